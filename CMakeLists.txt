@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.25)
+project(Tracery VERSION 0.1.0 LANGUAGES C CXX)
+
+option(TRACERY_BUILD_EXAMPLES "Build the example models" ${PROJECT_IS_TOP_LEVEL})
+option(TRACERY_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(TRACERY_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(TRACERY_WARNINGS_AS_ERRORS "Fail the build on a warning" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_EXTENSIONS OFF)
+
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+
+# Each folder may use only those before it.
+set(TRACERY_FOLDERS pytree core compiler distributions handlers infer io cli)
+add_library(tracery INTERFACE)
+add_library(Tracery::tracery ALIAS tracery)
+foreach(folder IN LISTS TRACERY_FOLDERS)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+    target_link_libraries(tracery INTERFACE tracery_${folder})
+  endif()
+endforeach()
+
+if(TRACERY_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(TRACERY_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(TRACERY_BUILD_BENCHMARKS)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,24 @@
+include(GNUInstallDirs)
+
+function(tracery_set_warnings target)
+  target_compile_options(${target} PRIVATE -Wall -Wextra
+                         $<$<BOOL:${TRACERY_WARNINGS_AS_ERRORS}>:-Werror>)
+endfunction()
+
+# Makes the calling folder the library tracery_NAME, from every source under its src/.
+# Internal headers are included from the project's root, as "core/src/program.h".
+function(tracery_add_library name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cc)
+  set(target tracery_${name})
+  add_library(${target} STATIC ${sources})
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_NAME ${name})
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(
+    ${target}
+    PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+    PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
+  # -O3 doubles the build time, and the hot loops are compiled at run time.
+  target_compile_options(${target} PRIVATE -fno-semantic-interposition $<$<CONFIG:Release>:-O2>)
+  tracery_set_warnings(${target})
+endfunction()

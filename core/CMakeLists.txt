@@ -1,0 +1,2 @@
+tracery_add_library(core)
+target_link_libraries(tracery_core PUBLIC tracery_pytree)

@@ -1,0 +1,65 @@
+#include "core/src/origin.h"
+
+#include <tracery/pytree/error.h>
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+namespace tracery::detail {
+namespace {
+
+thread_local Location user_location;
+thread_local const std::string* site_name = nullptr;
+
+bool is_library_file(std::string_view file) {
+  constexpr std::string_view here = __FILE__;
+  constexpr std::string_view root = here.substr(0, here.rfind("core/src/"));
+  constexpr std::array<std::string_view, 7> folders{
+      "core/src/", "distributions/src/", "handlers/src/", "compiler/src/", "infer/src/", "io/src/",
+      "cli/src/"};
+  if (!file.starts_with(root)) return false;
+  file.remove_prefix(root.size());
+  return std::ranges::any_of(folders, [&](auto folder) { return file.starts_with(folder); });
+}
+
+}  // namespace
+
+void note_location(Location where) {
+  thread_local const char* last_library_file = nullptr;
+  if (where.file == nullptr || where.file == last_library_file) return;
+  if (where.file != user_location.file && is_library_file(where.file)) {
+    last_library_file = where.file;
+  } else {
+    user_location = where;
+  }
+}
+
+Origin current_origin() {
+  if (site_name == nullptr) return {user_location, nullptr};
+  // The equations of one site share its name.
+  thread_local std::shared_ptr<const std::string> shared;
+  if (!shared || *shared != *site_name) shared = std::make_shared<std::string>(*site_name);
+  return {user_location, shared};
+}
+
+OriginScope::OriginScope(Location location, const std::string* site)
+    : outer_location_(user_location), outer_site_(site_name) {
+  note_location(location);
+  site_name = site;
+}
+
+OriginScope::~OriginScope() {
+  user_location = outer_location_;
+  site_name = outer_site_;
+}
+
+void fail_at_origin(const std::string& message) {
+  std::string whole = site_name != nullptr ? text("site '", *site_name, "': ", message) : message;
+  if (user_location.file != nullptr) {
+    whole += text(" (", user_location.file, ":", user_location.line, ")");
+  }
+  throw Error(whole);
+}
+
+}  // namespace tracery::detail

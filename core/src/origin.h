@@ -1,0 +1,49 @@
+// Where in the user's model the current op comes from, and errors that say so.
+#pragma once
+
+#include <tracery/core/location.h>
+
+#include <memory>
+#include <sstream>
+#include <string>
+
+namespace tracery::detail {
+
+struct Origin {
+  Location location;
+  std::shared_ptr<const std::string> site;  // null outside a site
+};
+
+Origin current_origin();
+
+// Attributes the ops of a scope to a site, or to the equation that they are derived from.
+// The name must outlive the scope.
+class OriginScope {
+ public:
+  OriginScope(Location location, const std::string* site);
+  explicit OriginScope(const Origin& origin) : OriginScope(origin.location, origin.site.get()) {}
+  ~OriginScope();
+  OriginScope(const OriginScope&) = delete;
+  OriginScope& operator=(const OriginScope&) = delete;
+
+ private:
+  Location outer_location_;
+  const std::string* outer_site_;
+};
+
+template <class... Parts>
+std::string text(const Parts&... parts) {
+  std::ostringstream out;
+  (out << ... << parts);
+  return out.str();
+}
+
+[[noreturn]] void fail_at_origin(const std::string& message);
+
+// Throws an Error: the current site, the parts joined, then the user's file and line.
+template <class... Parts>
+[[noreturn, gnu::cold, gnu::noinline]] void fail(const Parts&... parts) {
+  fail_at_origin(text(parts...));
+}
+
+}  // namespace tracery::detail

@@ -1,0 +1,48 @@
+// What a sampler sees of a model: a log density over a vector of unconstrained numbers.
+#pragma once
+
+#include <tracery/core/shape.h>
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace tracery {
+
+// A latent or deterministic site, as draws report it.
+struct Variable {
+  std::string name{};
+  Shape shape{};
+  DType dtype = DType::f64;
+};
+
+// Evaluates a target with scratch memory of its own, so each chain needs one. Allocates nothing.
+class Evaluator {
+ public:
+  virtual ~Evaluator() = default;
+
+  // Returns the log density and fills in its gradient. Either may be non-finite, which rejects
+  // the position. A fault in the model, such as a bad index, throws.
+  virtual double log_density(std::span<const double> position, std::span<double> gradient) = 0;
+
+  // Writes the target's variables at a position, one after another, each in row-major order.
+  virtual void constrain(std::span<const double> position, std::span<double> values) = 0;
+};
+
+class Target {
+ public:
+  virtual ~Target() = default;
+
+  virtual std::size_t dimension() const = 0;
+  virtual const std::vector<Variable>& variables() const = 0;
+  virtual std::unique_ptr<Evaluator> evaluator() const = 0;
+
+  // Says in words why the density or its gradient is not finite at a position.
+  virtual std::string explain(std::span<const double> /*position*/) const {
+    return "the log density or its gradient is not finite";
+  }
+};
+
+}  // namespace tracery

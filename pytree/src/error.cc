@@ -1,0 +1,1 @@
+#include <tracery/pytree/error.h>
