@@ -1,0 +1,3 @@
+tracery_add_library(infer)
+target_link_libraries(tracery_infer PUBLIC tracery_core PRIVATE Threads::Threads)
+target_include_directories(tracery_infer SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})

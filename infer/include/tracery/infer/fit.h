@@ -1,0 +1,65 @@
+// Fit: the draws of a run, and what the sampler recorded while making them.
+#pragma once
+
+#include <tracery/core/array.h>
+#include <tracery/infer/target.h>
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace tracery {
+
+// The transition that led to a draw.
+struct DrawStats {
+  double lp = 0;  // the unconstrained log density
+  double accept_stat = 0;
+  double step_size = 0;
+  int tree_depth = 0;
+  int leapfrog_steps = 0;
+  bool divergent = false;
+  double energy = 0;
+
+  friend bool operator==(const DrawStats&, const DrawStats&) = default;
+};
+
+// What warm-up settled on.
+struct Adaptation {
+  double step_size = 0;
+  std::vector<double> inverse_metric{};  // the diagonal, by unconstrained coordinate
+};
+
+struct ChainRecord {
+  std::vector<DrawStats> stats{};  // one for each kept draw; none if the method has no such thing
+  Adaptation adaptation{};
+  double warmup_seconds = 0;    // with the search for a starting point
+  double sampling_seconds = 0;  // with the work of the sinks
+
+  // Counted over every transition after warm-up, kept or thinned away.
+  std::int64_t transitions = 0;
+  std::int64_t leapfrog_steps = 0;
+  std::int64_t divergences = 0;
+  std::int64_t depth_limited = 0;  // ended by the depth limit, not by a U-turn or a divergence
+};
+
+class Fit {
+ public:
+  // `draws` has an array of shape [chain, draw, ...shape] for each variable, in their order.
+  Fit(std::vector<Variable> variables, std::vector<Array> draws, std::vector<ChainRecord> chains);
+
+  // The draws of a variable, of shape [chain, draw, ...shape]. Shares the fit's storage.
+  Array operator[](std::string_view name) const;
+  bool contains(std::string_view name) const;
+
+  const std::vector<Variable>& variables() const { return variables_; }
+  const std::vector<ChainRecord>& chains() const { return chains_; }
+  std::int64_t draws_per_chain() const { return draws_per_chain_; }
+
+ private:
+  std::vector<Variable> variables_;
+  std::vector<Array> draws_;
+  std::vector<ChainRecord> chains_;
+  std::int64_t draws_per_chain_ = 0;
+};
+
+}  // namespace tracery

@@ -1,0 +1,47 @@
+// The No-U-Turn Sampler, with a step size and a diagonal metric adapted during warm-up.
+#pragma once
+
+#include <tracery/infer/fit.h>
+#include <tracery/infer/sink.h>
+#include <tracery/infer/target.h>
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+namespace tracery {
+
+// How far one chain has come.
+struct Progress {
+  int chain = 0;
+  std::int64_t done = 0;  // transitions, of warm-up and sampling together
+  std::int64_t total = 0;
+  bool warming_up = false;
+  std::int64_t divergences = 0;  // after warm-up
+};
+
+struct NutsOptions {
+  int chains = 4;
+  int warmup = 1000;
+  int draws = 1000;  // transitions a chain after warm-up
+  int thin = 1;      // keeps the last transition, and every thin-th one before it
+  std::uint64_t seed = 0;
+  int threads = 0;  // 0 is as many as are useful; the draws do not depend on it
+  double target_accept = 0.8;
+  int max_tree_depth = 10;
+  std::vector<Sink*> sinks{};  // not owned
+
+  // Called from the chains' threads, one call at a time: when a chain starts, ends its warm-up and
+  // ends, and about 20 times a second between. An exception from it ends the run.
+  std::function<void(const Progress&)> progress{};
+
+  // Throws an Error that names the first option out of its range.
+  void validate() const;
+  // The number of draws that a chain keeps: draws / thin, rounded up.
+  int kept_draws() const;
+};
+
+Fit nuts(const Target& target, const NutsOptions& options = {});
+Fit nuts(const std::function<void()>& model, const NutsOptions& options = {});
+
+}  // namespace tracery

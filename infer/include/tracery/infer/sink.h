@@ -1,0 +1,37 @@
+// Sink: receives a run's draws as the chains make them.
+#pragma once
+
+#include <tracery/infer/fit.h>
+#include <tracery/infer/target.h>
+
+#include <span>
+#include <vector>
+
+namespace tracery {
+
+struct NutsOptions;
+
+// `begin_run` and `end_run` are called on the thread that started the run. The calls between them
+// come from the chains' threads: in order for one chain, but at the same time for different ones.
+// Chains count from 0. An exception from a sink ends the run and reaches its caller.
+class Sink {
+ public:
+  virtual ~Sink() = default;
+
+  virtual void begin_run(const std::vector<Variable>& /*variables*/,
+                         const NutsOptions& /*options*/) {}
+
+  // Comes before the chain's first draw, also when there is no warm-up.
+  virtual void end_warmup(int /*chain*/, const Adaptation& /*adaptation*/) {}
+
+  // A kept draw: the variables one after another, each in row-major order. The values are valid
+  // during the call only.
+  virtual void draw(int chain, const DrawStats& stats, std::span<const double> values) = 0;
+
+  virtual void end_chain(int /*chain*/, const ChainRecord& /*record*/) {}
+
+  // Called only if every chain has ended well.
+  virtual void end_run() {}
+};
+
+}  // namespace tracery

@@ -1,0 +1,55 @@
+// Checks that the parts of a Fit agree, and finds draws by name.
+#include <tracery/infer/fit.h>
+
+#include <algorithm>
+#include <string>
+#include <unordered_set>
+#include <utility>
+
+namespace tracery {
+
+Fit::Fit(std::vector<Variable> variables, std::vector<Array> draws, std::vector<ChainRecord> chains)
+    : variables_(std::move(variables)), draws_(std::move(draws)), chains_(std::move(chains)) {
+  if (chains_.empty()) throw Error("Fit: needs at least one chain");
+  if (draws_.size() != variables_.size()) {
+    throw Error("Fit: " + std::to_string(variables_.size()) + " variables, but draws of " +
+                std::to_string(draws_.size()));
+  }
+  const bool has_draw_axis = !draws_.empty() && draws_[0].rank() >= 2;
+  draws_per_chain_ = has_draw_axis ? draws_[0].shape()[1] : std::ssize(chains_[0].stats);
+
+  std::unordered_set<std::string_view> names;
+  for (std::size_t i = 0; i < variables_.size(); ++i) {
+    const Variable& variable = variables_[i];
+    if (!names.insert(variable.name).second) {
+      throw Error("Fit: two variables are named '" + variable.name + "'");
+    }
+    const Shape expected = Shape{std::ssize(chains_), draws_per_chain_} + variable.shape;
+    if (draws_[i].shape() != expected) {
+      throw Error("Fit: the draws of '" + variable.name + "' have shape " +
+                  to_string(draws_[i].shape()) + ", not " + to_string(expected));
+    }
+  }
+  for (const ChainRecord& chain : chains_) {
+    if (!chain.stats.empty() && std::ssize(chain.stats) != draws_per_chain_) {
+      throw Error("Fit: a chain has " + std::to_string(draws_per_chain_) +
+                  " draws, but statistics of " + std::to_string(chain.stats.size()));
+    }
+  }
+}
+
+Array Fit::operator[](std::string_view name) const {
+  const auto found = std::ranges::find(variables_, name, &Variable::name);
+  if (found != variables_.end()) return draws_[found - variables_.begin()];
+
+  std::string known;
+  for (const Variable& variable : variables_) known += (known.empty() ? "" : ", ") + variable.name;
+  throw Error("Fit: no variable is named '" + std::string(name) + "'; it has " +
+              (known.empty() ? "none" : known));
+}
+
+bool Fit::contains(std::string_view name) const {
+  return std::ranges::find(variables_, name, &Variable::name) != variables_.end();
+}
+
+}  // namespace tracery

@@ -1,0 +1,39 @@
+// The ranges of the sampler's options.
+#include <tracery/infer/nuts.h>
+
+#include <algorithm>
+#include <sstream>
+
+namespace tracery {
+namespace {
+
+template <class T>
+void require(bool holds, const char* name, const char* range, T value) {
+  if (holds) return;
+  std::ostringstream message;
+  message << "nuts: " << name << " must be " << range << ", but is " << value;
+  throw Error(message.str());
+}
+
+}  // namespace
+
+void NutsOptions::validate() const {
+  require(chains >= 1, "chains", "at least 1", chains);
+  require(warmup >= 0, "warmup", "at least 0", warmup);
+  require(draws >= 1, "draws", "at least 1", draws);
+  require(thin >= 1, "thin", "at least 1", thin);
+  require(threads >= 0, "threads", "at least 0", threads);
+  require(target_accept > 0 && target_accept < 1, "target_accept", "above 0 and below 1",
+          target_accept);
+  // A deeper tree's steps would not fit an int.
+  require(max_tree_depth >= 1 && max_tree_depth <= 30, "max_tree_depth", "from 1 to 30",
+          max_tree_depth);
+  if (std::ranges::count(sinks, nullptr) > 0) throw Error("nuts: one of the sinks is null");
+}
+
+int NutsOptions::kept_draws() const {
+  validate();
+  return (draws - 1) / thin + 1;
+}
+
+}  // namespace tracery
