@@ -1,0 +1,19 @@
+// None: the pytree that has no leaves.
+#pragma once
+
+#include <cstddef>
+#include <iosfwd>
+
+namespace tracery {
+
+struct None {
+  bool operator==(const None&) const = default;
+  // So that it can be the Aux of a custom node that has no static part.
+  std::size_t hash() const { return 0; }
+};
+
+inline constexpr None none{};
+
+std::ostream& operator<<(std::ostream& out, None);
+
+}  // namespace tracery

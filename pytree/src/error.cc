@@ -1,1 +1,0 @@
-#include <tracery/pytree/error.h>
