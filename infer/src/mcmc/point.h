@@ -1,0 +1,22 @@
+#pragma once
+
+#include <tracery/infer/target.h>
+
+#include "infer/src/mcmc/vector.h"
+
+namespace tracery::mcmc {
+
+// A position, with the log density and its gradient there.
+struct Point {
+  explicit Point(std::size_t dimension) : position(dimension), gradient(dimension) {}
+
+  void evaluate(Evaluator& evaluator) {
+    log_density = evaluator.log_density(position.span(), gradient.span());
+  }
+
+  Vector position;
+  Vector gradient;
+  double log_density = 0;
+};
+
+}  // namespace tracery::mcmc

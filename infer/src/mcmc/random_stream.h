@@ -1,0 +1,40 @@
+// A chain's random numbers. They depend on the seed and the chain alone, not on the thread or on
+// the standard library.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace tracery::mcmc {
+
+class RandomStream {
+ public:
+  using Buffer = std::array<std::uint64_t, 32>;
+
+  RandomStream(std::uint64_t seed, std::uint64_t chain) : seed_(seed), chain_(chain) {}
+
+  std::uint64_t bits() {
+    if (used_ == buffer_.size()) refill();
+    return buffer_[used_++];
+  }
+
+  // Strictly between 0 and 1.
+  double uniform() {
+    return (static_cast<double>(static_cast<std::int64_t>(bits() >> 12)) + 0.5) * 0x1p-52;
+  }
+
+  void fill_normal(std::span<double> draws);
+
+ private:
+  void refill();
+
+  std::uint64_t seed_;
+  std::uint64_t chain_;
+  std::uint64_t counter_ = 0;
+  Buffer buffer_{};
+  std::size_t used_ = buffer_.size();
+};
+
+}  // namespace tracery::mcmc

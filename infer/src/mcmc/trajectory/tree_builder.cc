@@ -1,0 +1,125 @@
+#include "infer/src/mcmc/trajectory/tree_builder.h"
+
+#include <cmath>
+#include <utility>
+
+#include "infer/src/mcmc/trajectory/selection.h"
+#include "infer/src/mcmc/trajectory/u_turn.h"
+
+namespace tracery::mcmc {
+
+class TreeBuilder::Trajectory {
+ public:
+  Trajectory(TreeBuilder& builder, const PointPool::Shared& start, const Metric& metric,
+             double step_size, RandomStream& random)
+      : builder_(builder),
+        metric_(metric),
+        random_(random),
+        step_size_(step_size),
+        start_energy_(start->energy),
+        earliest_(start),
+        latest_(start),
+        selection_(start) {}
+
+  // Doubles the length. Returns whether the trajectory may grow further.
+  bool extend(bool forwards) {
+    PointPool::Shared& near_end = forwards ? latest_ : earliest_;
+    const PointPool::Shared& far_end = forwards ? earliest_ : latest_;
+    Subtree added;
+    if (!build_subtree(*near_end, forwards, added)) return false;
+
+    ++depth_;
+    selection_.accept_doubling(random_);
+    const bool turned = turns({*far_end, *near_end}, added, forwards);
+    near_end = std::move(added.outer);
+    return !turned;
+  }
+
+  int depth() const { return depth_; }
+  PhasePoint& draw() const { return *selection_.chosen(); }
+
+  DrawStats stats() const {
+    return {.lp = draw().log_density,
+            .accept_stat = acceptance_sum_ / steps_,
+            .step_size = step_size_,
+            .tree_depth = depth_,
+            .leapfrog_steps = steps_,
+            .divergent = divergent_,
+            .energy = draw().energy};
+  }
+
+ private:
+  // `before` lists its ends in the order of building, which is that of time only going forwards.
+  static bool turns(Stretch before, const Subtree& after, bool forwards) {
+    return forwards ? makes_u_turn(before, {*after.inner, *after.outer})
+                    : makes_u_turn({*after.outer, *after.inner}, {before.latest, before.earliest});
+  }
+
+  // Takes 2^depth steps, joining siblings as a binary counter carries. Returns false, and the
+  // points do not count, if a step diverges or a part turns back.
+  bool build_subtree(const PhasePoint& end, bool forwards, Subtree& built) {
+    const double step = forwards ? step_size_ : -step_size_;
+    const PhasePoint* previous = &end;
+    for (unsigned leaf = 0;; ++leaf) {
+      built.outer = builder_.pool_.take();
+      metric_.leapfrog(builder_.evaluator_, *previous, step, *built.outer);
+      if (!record_step(built.outer)) return false;
+      previous = built.outer.get();
+      built.inner = built.outer;
+
+      int depth = 0;
+      for (; (leaf >> depth & 1) != 0; ++depth) {
+        Subtree sibling = std::move(builder_.waiting_[depth]);
+        if (turns({*sibling.inner, *sibling.outer}, built, forwards)) return false;
+        built.inner = std::move(sibling.inner);
+      }
+      if (depth == depth_) return true;
+      builder_.waiting_[depth] = std::exchange(built, {});
+    }
+  }
+
+  bool record_step(const PointPool::Shared& point) {
+    ++steps_;
+    const double energy_error = point->energy - start_energy_;
+    divergent_ = !std::isfinite(energy_error) || energy_error > max_energy_error;
+    if (!divergent_) acceptance_sum_ += selection_.add(point, -energy_error, random_);
+    return !divergent_;
+  }
+
+  TreeBuilder& builder_;
+  const Metric& metric_;
+  RandomStream& random_;
+  double step_size_;
+  double start_energy_;
+  PointPool::Shared earliest_;
+  PointPool::Shared latest_;
+  Selection<PointPool::Shared> selection_;
+  double acceptance_sum_ = 0;
+  int depth_ = 0;
+  int steps_ = 0;
+  bool divergent_ = false;
+};
+
+TreeBuilder::TreeBuilder(Evaluator& evaluator, std::size_t dimension, int max_depth)
+    : evaluator_(evaluator), max_depth_(max_depth), pool_(dimension), waiting_(max_depth) {}
+
+Transition TreeBuilder::transition(Point& point, const Metric& metric, double step_size,
+                                   RandomStream& random) {
+  PointPool::Shared start = pool_.take();
+  static_cast<Point&>(*start) = point;
+  metric.draw_momentum(*start, random);
+  Trajectory trajectory(*this, start, metric, step_size, random);
+  start.reset();
+
+  const std::uint64_t directions = random.bits();
+  bool may_grow = true;
+  while (may_grow && trajectory.depth() < max_depth_) {
+    may_grow = trajectory.extend((directions >> trajectory.depth() & 1) != 0);
+  }
+
+  const Transition made{.stats = trajectory.stats(), .depth_limited = may_grow};
+  std::swap<Point>(point, trajectory.draw());
+  return made;
+}
+
+}  // namespace tracery::mcmc

@@ -1,0 +1,45 @@
+// One transition of multinomial NUTS: doubles a trajectory until it turns back, and draws from it.
+#pragma once
+
+#include <tracery/infer/fit.h>
+
+#include <vector>
+
+#include "infer/src/mcmc/random_stream.h"
+#include "infer/src/mcmc/trajectory/metric.h"
+#include "infer/src/mcmc/trajectory/point_pool.h"
+
+namespace tracery::mcmc {
+
+struct Transition {
+  DrawStats stats{};
+  bool depth_limited = false;
+};
+
+// Holds scratch memory only: nothing passes from one transition to the next.
+class TreeBuilder {
+ public:
+  static constexpr double max_energy_error = 1000;
+
+  TreeBuilder(Evaluator& evaluator, std::size_t dimension, int max_depth);
+
+  // Moves `point`, whose density and gradient must be finite, to the next draw.
+  Transition transition(Point& point, const Metric& metric, double step_size, RandomStream& random);
+
+  std::size_t pooled_points() const { return pool_.size(); }
+
+ private:
+  // By distance from the trajectory's start.
+  struct Subtree {
+    PointPool::Shared inner;
+    PointPool::Shared outer;
+  };
+  class Trajectory;
+
+  Evaluator& evaluator_;
+  int max_depth_;
+  PointPool pool_;
+  std::vector<Subtree> waiting_;  // by depth, finished subtrees whose siblings are being built
+};
+
+}  // namespace tracery::mcmc
