@@ -1,0 +1,73 @@
+// Data: the named arrays that a model is fitted to.
+#pragma once
+
+#include <tracery/core/array.h>
+#include <tracery/core/location.h>
+
+#include <concepts>
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace tracery {
+
+namespace detail {
+// The name of an entry, with the position of the expression that asks for it.
+struct DataKey {
+  template <std::convertible_to<std::string_view> Text>
+  DataKey(const Text& text, Location where = Location::current()) : name(text) {
+    note_location(where);
+  }
+  std::string_view name;
+};
+
+struct DataEntry {
+  Array value{};
+  std::string file{};   // empty if set by the program
+  std::string fault{};  // why there is no value, which matters only once it is asked for
+};
+}  // namespace detail
+
+class Data {
+ public:
+  static constexpr std::int64_t max_file_bytes = std::int64_t{1} << 30;
+
+  Data() = default;
+  // Data{{"J", 2}, {"y", array({28.0, 8.0})}}
+  Data(std::initializer_list<std::pair<std::string, Array>> entries);
+
+  // Reads a file of Stan-style JSON: one object of numbers and nested arrays of them.
+  static Data read(const std::string& path);
+  // The same from memory. Messages call the text `name`.
+  static Data from_json(std::string_view text, const std::string& name = "JSON text");
+
+  // Adds the other's entries. A key in both is an error, and then nothing is added.
+  void merge(const Data& other);
+  // Adds an entry, or replaces it.
+  void set(const std::string& key, Array value);
+
+  Array operator[](detail::DataKey key) const;
+  // Checks the shape too. An empty entry takes any empty shape, since `[]` cannot say "0 by 3".
+  Array at(detail::DataKey key, const Shape& shape) const;
+  // A single whole number, which may be written as 8, 8.0 or [8].
+  std::int64_t integer(detail::DataKey key) const;
+
+  bool contains(std::string_view key) const { return entries_.contains(key); }
+  bool empty() const { return entries_.empty(); }
+  std::vector<std::string> keys() const;  // sorted
+
+ private:
+  const detail::DataEntry& usable_entry(std::string_view key) const;
+  void check_is_new(const std::string& key, const detail::DataEntry& entry) const;
+  void add(const std::string& key, detail::DataEntry entry);
+
+  std::map<std::string, detail::DataEntry, std::less<>> entries_;
+  std::vector<std::string> files_;
+};
+
+}  // namespace tracery

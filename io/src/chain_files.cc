@@ -1,0 +1,117 @@
+#include "io/src/chain_files.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <tracery/pytree/error.h>
+#include <unistd.h>
+
+#include <charconv>
+#include <fstream>
+#include <vector>
+
+#include "io/src/files.h"
+
+namespace tracery::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view prefix = "chain-";
+constexpr std::string_view finished = ".csv";
+constexpr std::string_view partial = ".csv.partial";
+
+std::string file_name(int number, std::string_view suffix) {
+  return std::string(prefix).append(std::to_string(number)).append(suffix);
+}
+
+fs::path created(const std::string& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) fail_on_file("create the folder", folder, error);
+  return folder;
+}
+
+// The folder's files for the chains after the first `skipped`.
+std::vector<fs::path> chain_files_in(const fs::path& folder, std::string_view suffix, int skipped) {
+  std::vector<fs::path> paths;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
+    const std::string name = entry->path().filename();
+    if (!name.starts_with(prefix)) continue;
+    int number = 0;
+    std::from_chars(name.data() + prefix.size(), name.data() + name.size(), number);
+    if (number > skipped && name == file_name(number, suffix)) paths.push_back(entry->path());
+  }
+  return paths;
+}
+
+bool starts_with(const fs::path& file, std::string_view signature) {
+  std::error_code ignored;
+  if (!fs::is_regular_file(file, ignored)) return false;
+  std::string start(signature.size(), '\0');
+  std::ifstream(file).read(start.data(), std::ssize(start));
+  return start == signature;
+}
+
+}  // namespace
+
+ChainFiles::Lock::Lock(const fs::path& folder)
+    : descriptor_(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
+  if (descriptor_ < 0) fail_on_file("open the folder", folder);
+  // Any other failure means a file system without locks, which is no reason to refuse a run.
+  if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    close(descriptor_);
+    throw Error("cannot write to '" + folder.string() + "': another run is writing there");
+  }
+}
+
+ChainFiles::Lock::~Lock() { close(descriptor_); }
+
+ChainFiles::ChainFiles(const std::string& folder, int chains)
+    : folder_(created(folder)), chains_(chains), lock_(folder_) {
+  remove_partial_files();  // those of a run that was killed
+  try {
+    for (int chain = 0; chain < chains; ++chain) {
+      std::error_code ignored;
+      if (fs::is_directory(path(chain, finished), ignored)) {
+        fail_on_file("write", path(chain, finished), make_error_code(std::errc::is_a_directory));
+      }
+      append(chain, "");
+    }
+  } catch (...) {
+    remove_partial_files();
+    throw;
+  }
+}
+
+ChainFiles::~ChainFiles() {
+  if (!is_complete_) remove_partial_files();
+}
+
+void ChainFiles::append(int chain, std::string_view bytes) const {
+  append_to_file(path(chain, partial), bytes);
+}
+
+void ChainFiles::commit(std::string_view signature) {
+  is_complete_ = true;  // from here on, a failure leaves the draws on disk
+  std::error_code error;
+  for (int chain = 0; chain < chains_; ++chain) {
+    fs::rename(path(chain, partial), path(chain, finished), error);
+    if (error) fail_on_file("rename the finished file", path(chain, partial), error);
+  }
+  for (const fs::path& stale : chain_files_in(folder_, finished, chains_)) {
+    if (starts_with(stale, signature)) fs::remove(stale, error);
+    if (error) fail_on_file("remove an earlier run's", stale, error);
+  }
+}
+
+fs::path ChainFiles::path(int chain, std::string_view suffix) const {
+  return folder_ / file_name(chain + 1, suffix);
+}
+
+void ChainFiles::remove_partial_files() const noexcept {
+  std::error_code ignored;
+  for (const fs::path& file : chain_files_in(folder_, partial, 0)) fs::remove(file, ignored);
+}
+
+}  // namespace tracery::detail

@@ -1,0 +1,131 @@
+#include <tracery/io/data.h>
+
+#include <algorithm>
+#include <cmath>
+#include <iomanip>
+
+#include "core/src/origin.h"
+#include "io/src/files.h"
+#include "io/src/json_data.h"
+
+namespace tracery {
+namespace {
+
+using detail::DataEntry;
+using detail::fail;
+using detail::text;
+
+std::string listed(const std::vector<std::string>& names) {
+  constexpr std::size_t most_shown = 40;
+  std::string list;
+  for (std::size_t i = 0; i < std::min(names.size(), most_shown); ++i) {
+    list += text(i > 0 ? ", '" : "'", names[i], "'");
+  }
+  if (names.size() > most_shown) list += text(" and ", names.size() - most_shown, " more");
+  return list;
+}
+
+std::string described(std::string_view key, const DataEntry& entry) {
+  return text("data: '", key, "'", entry.file.empty() ? "" : text(" in '", entry.file, "'"));
+}
+
+std::string source_of(const DataEntry& entry) {
+  return entry.file.empty() ? "the program" : text("'", entry.file, "'");
+}
+
+DataEntry entry_of(const std::string& key, Array value) {
+  if (!value.has_value()) throw Error(text("data: the array given for '", key, "' has no value"));
+  return {.value = std::move(value)};
+}
+
+}  // namespace
+
+Data::Data(std::initializer_list<std::pair<std::string, Array>> entries) {
+  for (const auto& [key, value] : entries) add(key, entry_of(key, value));
+}
+
+Data Data::read(const std::string& path) {
+  return from_json(detail::read_file(path, max_file_bytes), path);
+}
+
+Data Data::from_json(std::string_view text, const std::string& name) {
+  Data data;
+  data.files_ = {name};
+  for (auto& [key, entry] : detail::parse_json_data(text, name)) data.add(key, std::move(entry));
+  return data;
+}
+
+void Data::merge(const Data& other) {
+  for (const auto& [key, entry] : other.entries_) check_is_new(key, entry);
+  for (const auto& entry : other.entries_) entries_.insert(entry);
+  for (const std::string& file : other.files_) {
+    if (std::ranges::count(files_, file) == 0) files_.push_back(file);
+  }
+}
+
+void Data::set(const std::string& key, Array value) {
+  entries_.insert_or_assign(key, entry_of(key, std::move(value)));
+}
+
+void Data::add(const std::string& key, DataEntry entry) {
+  check_is_new(key, entry);
+  entries_.emplace(key, std::move(entry));
+}
+
+void Data::check_is_new(const std::string& key, const DataEntry& entry) const {
+  const auto found = entries_.find(key);
+  if (found == entries_.end()) return;
+  const DataEntry& earlier = found->second;
+  // Every file may have its own "description".
+  if (!earlier.value.has_value() && !entry.value.has_value()) return;
+  throw Error(text("data: '", key, "' is given twice, in ", source_of(earlier),
+                   earlier.file == entry.file ? "" : " and in " + source_of(entry)));
+}
+
+const DataEntry& Data::usable_entry(std::string_view key) const {
+  if (const auto found = entries_.find(key); found != entries_.end()) {
+    const DataEntry& entry = found->second;
+    if (!entry.value.has_value()) fail(described(key, entry), " ", entry.fault);
+    return entry;
+  }
+  if (entries_.empty() && files_.empty()) {
+    fail("data: the model needs '", key, "', but no data was given; pass --data FILE");
+  }
+  fail("data: no key '", key, "'", files_.empty() ? "" : " in " + listed(files_),
+       entries_.empty() ? "; there are no keys" : "; the keys are " + listed(keys()));
+}
+
+Array Data::operator[](detail::DataKey key) const { return usable_entry(key.name).value; }
+
+Array Data::at(detail::DataKey key, const Shape& shape) const {
+  const DataEntry& entry = usable_entry(key.name);
+  const Array& value = entry.value;
+  if (value.shape() == shape) return value;
+  if (value.size() == 0 && shape.elements() == 0) {
+    return {std::vector<std::int64_t>{}, shape, value.dtype()};
+  }
+  fail(described(key.name, entry), " has shape ", value.shape(), ", but the model needs ", shape);
+}
+
+std::int64_t Data::integer(detail::DataKey key) const {
+  const DataEntry& entry = usable_entry(key.name);
+  const Array& value = entry.value;
+  if (value.size() != 1) {
+    fail(described(key.name, entry), " must be one integer, but has shape ", value.shape());
+  }
+  if (value.dtype() != DType::f64) return value.integers()[0];
+  const double number = value.reals()[0];
+  if (number != std::trunc(number) || std::abs(number) >= 0x1p63) {
+    fail(described(key.name, entry), " must be an integer, not ", std::setprecision(17), number);
+  }
+  return static_cast<std::int64_t>(number);
+}
+
+std::vector<std::string> Data::keys() const {
+  std::vector<std::string> names;
+  names.reserve(entries_.size());
+  for (const auto& entry : entries_) names.push_back(entry.first);
+  return names;
+}
+
+}  // namespace tracery

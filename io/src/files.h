@@ -1,0 +1,22 @@
+// Whole-file reads and appends, with errors that name the file and the system's reason.
+#pragma once
+
+#include <cerrno>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <system_error>
+
+namespace tracery::detail {
+
+// Throws "cannot ACTION 'PATH': REASON".
+[[noreturn]] void fail_on_file(std::string_view action, const std::string& path,
+                               std::error_code reason = {errno, std::generic_category()});
+
+// Also reads pipes.
+std::string read_file(const std::string& path, std::int64_t max_bytes);
+
+// Creates the file if need be.
+void append_to_file(const std::string& path, std::string_view bytes);
+
+}  // namespace tracery::detail
