@@ -1,0 +1,36 @@
+// run_cli: turns a model into a command-line program.
+#pragma once
+
+#include <tracery/io/data.h>
+
+#include <concepts>
+#include <functional>
+#include <string>
+
+namespace tracery {
+
+struct CliOptions {
+  std::string description{};  // heads the --help text
+
+  // Gives the data when there is no --data, and then the note is printed.
+  std::function<Data()> default_data{};
+  std::string default_data_note{};
+};
+
+namespace detail {
+int run_model_cli(const std::function<void(const Data&)>& model, bool takes_data, int argc,
+                  const char* const* argv, const CliOptions& options);
+}  // namespace detail
+
+// Returns the exit status: 0 done, 1 a fault in the model, data or files, 2 wrong usage.
+template <class Model>
+  requires std::invocable<Model&, const Data&> || std::invocable<Model&>
+int run_cli(Model&& model, int argc, const char* const* argv, const CliOptions& options = {}) {
+  if constexpr (std::invocable<Model&, const Data&>) {
+    return detail::run_model_cli([&](const Data& data) { model(data); }, true, argc, argv, options);
+  } else {
+    return detail::run_model_cli([&](const Data&) { model(); }, false, argc, argv, options);
+  }
+}
+
+}  // namespace tracery

@@ -1,0 +1,123 @@
+#include "cli/src/verdict.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+#include "cli/src/wording.h"
+#include "core/src/origin.h"
+
+namespace tracery::cli {
+namespace {
+
+using detail::text;
+
+// As Vehtari et al. (2021) recommend.
+constexpr double highest_good_rhat = 1.01;
+constexpr double least_ess_per_chain = 100;
+constexpr std::int64_t least_draws_for_diagnostics = 4;
+
+template <class Visit>
+void for_each_element(const Summary& summary, const Visit& visit) {
+  for (const VariableSummary& variable : summary.variables) {
+    for (std::int64_t i = 0; i < std::ssize(variable.elements); ++i) visit(variable, i);
+  }
+}
+
+// "1.004 (tau)"
+template <class IsWorse>
+std::string worst(const Summary& summary, double Diagnostics::* figure, IsWorse is_worse,
+                  int decimals) {
+  double value = Diagnostics::undefined;
+  std::string name;
+  for_each_element(summary, [&](const VariableSummary& variable, std::int64_t i) {
+    const double candidate = variable.elements[i].*figure;
+    if (std::isnan(candidate) || !(std::isnan(value) || is_worse(candidate, value))) return;
+    value = candidate;
+    name = variable.element_name(i);
+  });
+  return std::isnan(value) ? "undefined" : text(fixed(value, decimals), " (", name, ")");
+}
+
+// "3 elements (mu, z[0], ...)", or nothing if there are none.
+std::string elements_where(const Summary& summary,
+                           const std::function<bool(const ElementSummary&)>& holds) {
+  constexpr std::int64_t most_named = 3;
+  std::int64_t count = 0;
+  std::string names;
+  for_each_element(summary, [&](const VariableSummary& variable, std::int64_t i) {
+    if (!holds(variable.elements[i]) || ++count > most_named) return;
+    names += (count > 1 ? ", " : "") + variable.element_name(i);
+  });
+  if (count <= most_named) return names;
+  return text(count, " elements (", names, ", ...)");
+}
+
+std::int64_t total(const Fit& fit, std::int64_t ChainRecord::* count) {
+  std::int64_t sum = 0;
+  for (const ChainRecord& chain : fit.chains()) sum += chain.*count;
+  return sum;
+}
+
+void add_sampler_warnings(std::vector<std::string>& found, const Fit& fit,
+                          const NutsOptions& options) {
+  const std::string transitions = counted(total(fit, &ChainRecord::transitions), "transition");
+  if (const std::int64_t count = total(fit, &ChainRecord::divergences); count > 0) {
+    found.push_back(text("Warning: ", count, " of ", transitions,
+                         " diverged, so the draws may be biased.\n  Try a --target-accept above ",
+                         options.target_accept, ", or a non-centred form of the model."));
+  }
+  if (const std::int64_t count = total(fit, &ChainRecord::depth_limited); count > 0) {
+    found.push_back(text("Warning: ", count, " of ", transitions,
+                         " stopped at the tree depth limit of ", options.max_tree_depth,
+                         ".\n  The chains move slowly. Try a higher --max-tree-depth, or less "
+                         "correlated parameters."));
+  }
+}
+
+void add_convergence_warnings(std::vector<std::string>& found, const Fit& fit,
+                              const Summary& summary) {
+  const auto warn_of = [&](const std::function<bool(const ElementSummary&)>& holds,
+                           const std::string& finding, const char* advice) {
+    const std::string elements = elements_where(summary, holds);
+    if (!elements.empty()) found.push_back(text("Warning: ", finding, elements, ".\n  ", advice));
+  };
+  warn_of([](const ElementSummary& element) { return element.rhat > highest_good_rhat; },
+          text("R-hat is above ", highest_good_rhat, " for "),
+          "The chains disagree. Try more --warmup and --draws, and look for several modes.");
+  const double least = least_ess_per_chain * fit.chains().size();
+  warn_of(
+      [&](const ElementSummary& element) {
+        return element.ess_bulk < least || element.ess_tail < least;
+      },
+      text("ESS is below ", least, " for "), "Their estimates are rough. Try more --draws.");
+  warn_of([](const ElementSummary& element) { return element.sd == 0; },
+          "every draw is the same for ",
+          "Unless the model holds them constant, the chains are stuck.");
+  warn_of([](const ElementSummary& element) { return !std::isfinite(element.mean); },
+          "some draws are NaN or infinite for ", "Check how the model computes them.");
+}
+
+}  // namespace
+
+std::string worst_diagnostics(const Summary& summary) {
+  return text("Worst: R-hat ", worst(summary, &Diagnostics::rhat, std::greater(), 3),  //
+              ", bulk ESS ", worst(summary, &Diagnostics::ess_bulk, std::less(), 0),   //
+              ", tail ESS ", worst(summary, &Diagnostics::ess_tail, std::less(), 0));
+}
+
+std::vector<std::string> warnings(const Fit& fit, const Summary& summary,
+                                  const NutsOptions& options) {
+  std::vector<std::string> found;
+  add_sampler_warnings(found, fit, options);
+  if (fit.draws_per_chain() < least_draws_for_diagnostics) {
+    found.push_back(text("Warning: R-hat and ESS need at least ", least_draws_for_diagnostics,
+                         " draws a chain. Try more --draws."));
+    return found;
+  }
+  add_convergence_warnings(found, fit, summary);
+  if (fit.chains().size() == 1) found.emplace_back("Note: R-hat needs at least 2 --chains.");
+  return found;
+}
+
+}  // namespace tracery::cli

@@ -1,0 +1,20 @@
+// Says in words how far a fit can be trusted, from all of its elements, printed or not.
+#pragma once
+
+#include <tracery/infer/fit.h>
+#include <tracery/infer/nuts.h>
+#include <tracery/infer/summary.h>
+
+#include <string>
+#include <vector>
+
+namespace tracery::cli {
+
+// One line with the highest R-hat and the lowest bulk and tail ESS, and whose they are.
+std::string worst_diagnostics(const Summary& summary);
+
+// Each says what is wrong and what to try.
+std::vector<std::string> warnings(const Fit& fit, const Summary& summary,
+                                  const NutsOptions& options);
+
+}  // namespace tracery::cli
