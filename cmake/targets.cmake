@@ -18,7 +18,10 @@ function(tracery_add_library name)
     PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
     PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
-  # -O3 doubles the build time, and the hot loops are compiled at run time.
-  target_compile_options(${target} PRIVATE -fno-semantic-interposition $<$<CONFIG:Release>:-O2>)
+  # -O3 doubles the build time, and the hot loops are compiled at run time. A project that
+  # includes this one and names no build type still gets a fast library.
+  target_compile_options(${target} PRIVATE -fno-semantic-interposition
+                         $<$<OR:$<CONFIG:Release>,$<CONFIG:>>:-O2>)
+  target_compile_definitions(${target} PRIVATE $<$<CONFIG:>:NDEBUG>)
   tracery_set_warnings(${target})
 endfunction()

@@ -87,12 +87,13 @@ std::vector<KeyPath> TreeDef::paths() const {
   std::vector<KeyPath> paths(num_leaves());
   auto next_path = paths.rbegin();
   std::vector<std::vector<Key>> keys_left;  // of each open node; the last leads to the entry
-  for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
-    if (entry->arity > 0) {
-      keys_left.push_back(detail::child_keys(*entry));
+  for (std::size_t i = entries.size(); i-- > 0;) {
+    const Entry& entry = entries[i];
+    if (entry.arity > 0) {
+      keys_left.push_back(detail::child_keys(entry));
       continue;
     }
-    if (entry->kind == NodeKind::leaf) {
+    if (entry.kind == NodeKind::leaf) {
       next_path->reserve(keys_left.size());
       for (const std::vector<Key>& keys : keys_left) next_path->push_back(keys.back());
       ++next_path;
