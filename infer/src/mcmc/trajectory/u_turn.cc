@@ -6,44 +6,33 @@ namespace tracery::mcmc {
 namespace {
 
 // How fast each of two points moves away from the other, summed one group of lanes at a time.
-class Separation {
- public:
-  Separation(const PhasePoint& earlier, const PhasePoint& later)
-      : earlier_x_(lanes_of(earlier.position)),
-        earlier_p_(lanes_of(earlier.momentum)),
-        later_x_(lanes_of(later.position)),
-        later_p_(lanes_of(later.momentum)) {}
-
+// It has no constructor, since clang 19 fails to link one that only cloned functions call.
+struct Separation {
   [[gnu::always_inline]] void add(std::size_t group) {
-    const Lanes displacement = later_x_[group] - earlier_x_[group];
-    at_earlier_ += displacement * earlier_p_[group];
-    at_later_ += displacement * later_p_[group];
+    const Lanes displacement = lanes_of(later.position)[group] - lanes_of(earlier.position)[group];
+    at_earlier += displacement * lanes_of(earlier.momentum)[group];
+    at_later += displacement * lanes_of(later.momentum)[group];
   }
 
-  [[gnu::always_inline]] bool grows() const {
-    return total(at_earlier_) > 0 && total(at_later_) > 0;
-  }
+  [[gnu::always_inline]] bool grows() const { return total(at_earlier) > 0 && total(at_later) > 0; }
 
- private:
-  Lanes at_earlier_{};
-  Lanes at_later_{};
-  const Lanes* earlier_x_;
-  const Lanes* earlier_p_;
-  const Lanes* later_x_;
-  const Lanes* later_p_;
+  const PhasePoint& earlier;
+  const PhasePoint& later;
+  Lanes at_earlier{};
+  Lanes at_later{};
 };
 
 TRACERY_SIMD_CLONES bool points_turn(const PhasePoint& earlier, const PhasePoint& later) {
-  Separation separation(earlier, later);
+  Separation separation{earlier, later};
   for (std::size_t i = 0, n = earlier.position.groups(); i < n; ++i) separation.add(i);
   return !separation.grows();
 }
 
 // The three checks share four points, so they share one pass.
 TRACERY_SIMD_CLONES bool stretches_turn(Stretch first, Stretch second) {
-  Separation whole(first.earliest, second.latest);
-  Separation without_end(first.earliest, second.earliest);
-  Separation without_start(first.latest, second.latest);
+  Separation whole{first.earliest, second.latest};
+  Separation without_end{first.earliest, second.earliest};
+  Separation without_start{first.latest, second.latest};
   for (std::size_t i = 0, n = first.earliest.position.groups(); i < n; ++i) {
     whole.add(i);
     without_end.add(i);
