@@ -51,13 +51,10 @@ void add_number(CLI::App& command, const std::string& flag, NutsOptions& options
 }
 
 void add_common_flags(CLI::App& command, Arguments& arguments) {
-  const auto add_files = [&](const std::vector<std::string>& files) {
-    arguments.data_files.insert(arguments.data_files.end(), files.begin(), files.end());
-  };
-  command
-      .add_option_function<std::vector<std::string>>("--data", add_files, "JSON data; may repeat")
+  command.add_option("--data", "JSON data; may repeat")
       ->type_name("FILE")
-      ->allow_extra_args(false);
+      ->take_all()
+      ->each([&](const std::string& file) { arguments.data_files.push_back(file); });
   add_number(command, "--seed", arguments.nuts, &NutsOptions::seed, "Random seed");
   add_number(command, "--threads", arguments.nuts, &NutsOptions::threads,
              "Threads, or 0 for as many as help");

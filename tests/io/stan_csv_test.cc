@@ -43,7 +43,7 @@ TEST(StanCsv, MatchesTheGoldenFile) {
   sink.draw(0, {-7.5, 0.9, 0.25, 3, 7, false, 9.25},
             std::vector<double>{1.0 / 3, 11, 12, 13, 21, 22, 23, 100000});
   sink.draw(0, {-8, 1, 0.25, 1, 1, true, 1e300},
-            std::vector<double>{-NAN, INFINITY, -INFINITY, 1e-300, -0.0, 0.1, 2, -5e9});
+            std::vector<double>{-std::nan(""), HUGE_VAL, -HUGE_VAL, 1e-300, -0.0, 0.1, 2, -5e9});
   sink.end_chain(0, {.warmup_seconds = 0.0000123, .sampling_seconds = 1234.5});
   sink.end_run();
   std::string written = contents_of(folder / "new/out/chain-1.csv");
