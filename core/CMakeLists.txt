@@ -1,2 +1,21 @@
+add_executable(tracery_generate_ops tools/generate_ops.cc)
+target_compile_features(tracery_generate_ops PRIVATE cxx_std_20)
+target_compile_options(tracery_generate_ops PRIVATE -O0)
+target_link_libraries(tracery_generate_ops PRIVATE yaml-cpp)
+tracery_set_warnings(tracery_generate_ops)
+
+set(op_header ${PROJECT_BINARY_DIR}/generated/core/op.h)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/generated/core)
+add_custom_command(
+  OUTPUT ${op_header}
+  COMMAND tracery_generate_ops ${CMAKE_CURRENT_SOURCE_DIR}/ops.yaml ${op_header}
+  DEPENDS tracery_generate_ops ops.yaml)
+add_custom_target(tracery_generated DEPENDS ${op_header})
+
 tracery_add_library(core)
-target_link_libraries(tracery_core PUBLIC tracery_pytree)
+# Elements of every type are moved as 64-bit words.
+target_compile_options(tracery_core PRIVATE -fno-strict-aliasing)
+add_dependencies(tracery_core tracery_generated)
+target_link_libraries(tracery_core PUBLIC tracery_pytree
+                      PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:Boost::headers>)
+target_include_directories(tracery_core SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})

@@ -14,7 +14,7 @@ using ValueId = std::int32_t;
 
 // Every element takes eight bytes, so kernels come in two kinds and vector lanes line up.
 // Ops that only move elements treat them all as words.
-using Word [[gnu::may_alias]] = std::int64_t;
+using Word = std::int64_t;
 
 struct Type {
   DType dtype = DType::f64;

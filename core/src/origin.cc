@@ -1,7 +1,5 @@
 #include "core/src/origin.h"
 
-#include <tracery/pytree/error.h>
-
 #include <algorithm>
 #include <array>
 #include <string_view>
@@ -43,6 +41,8 @@ Origin current_origin() {
   return {user_location, shared};
 }
 
+Location current_location() { return user_location; }
+
 OriginScope::OriginScope(Location location, const std::string* site)
     : outer_location_(user_location), outer_site_(site_name) {
   note_location(location);
@@ -54,12 +54,12 @@ OriginScope::~OriginScope() {
   site_name = outer_site_;
 }
 
-void fail_at_origin(const std::string& message) {
+std::string at_origin(const std::string& message) {
   std::string whole = site_name != nullptr ? text("site '", *site_name, "': ", message) : message;
   if (user_location.file != nullptr) {
     whole += text(" (", user_location.file, ":", user_location.line, ")");
   }
-  throw Error(whole);
+  return whole;
 }
 
 }  // namespace tracery::detail

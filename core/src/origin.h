@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tracery/core/location.h>
+#include <tracery/pytree/error.h>
 
 #include <memory>
 #include <sstream>
@@ -15,6 +16,7 @@ struct Origin {
 };
 
 Origin current_origin();
+Location current_location();
 
 // Attributes the ops of a scope to a site, or to the equation that they are derived from.
 // The name must outlive the scope.
@@ -38,12 +40,12 @@ std::string text(const Parts&... parts) {
   return out.str();
 }
 
-[[noreturn]] void fail_at_origin(const std::string& message);
+// The current site, the message, then the user's file and line.
+std::string at_origin(const std::string& message);
 
-// Throws an Error: the current site, the parts joined, then the user's file and line.
 template <class... Parts>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(const Parts&... parts) {
-  fail_at_origin(text(parts...));
+  throw Error(at_origin(text(parts...)));
 }
 
 }  // namespace tracery::detail

@@ -1,5 +1,5 @@
 # Tracery as other projects use it: installed, and through FetchContent.
-set(program structure.cc)
+set(program eight_schools.cc)
 
 set(check ${CMAKE_CURRENT_SOURCE_DIR}/check)
 set(settings ${program} -G ${CMAKE_GENERATOR} -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER})

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
@@ -20,14 +21,22 @@ std::ostream& operator<<(std::ostream& out, DType dtype);
 
 // A short list of integers, held without allocation.
 class Shape {
+  // Any integer type, so that a container's size() does not narrow between the braces.
+  struct Extent {
+    template <std::integral T>
+    Extent(T extent) : value(static_cast<std::int64_t>(extent)) {}
+    std::int64_t value;
+  };
+
  public:
   using value_type = std::int64_t;
   using const_iterator = const std::int64_t*;
   static constexpr std::size_t max_rank = 10;
 
   Shape() = default;
-  Shape(std::initializer_list<std::int64_t> extents)
-      : Shape(std::span(extents.begin(), extents.size())) {}
+  Shape(std::initializer_list<Extent> extents) {
+    for (const Extent extent : extents) push_back(extent.value);
+  }
   Shape(const std::vector<std::int64_t>& extents) : Shape(std::span(extents)) {}
   explicit Shape(std::span<const std::int64_t> extents);
 

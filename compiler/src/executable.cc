@@ -1,0 +1,59 @@
+#include "compiler/src/executable.h"
+
+#include <cstring>
+
+#include "compiler/src/llvm/printer.h"
+#include "compiler/src/loops/lowering.h"
+#include "compiler/src/passes/passes.h"
+#include "core/src/interpreter.h"
+
+namespace tracery::detail {
+
+Executable::Executable(const Closure& closure) : closure_(expand_composites(split_scans(closure))) {
+  const LoopProgram loops = lower(*closure_.program);
+  scratch_words_ = loops.scratch_words;
+  code_ = compile_llvm(print_llvm(loops, host_machine()));
+}
+
+Leaves Executable::operator()(Arrays arguments) const {
+  Invocation invocation(*this);
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    invocation.set_argument(i, packed_words(arguments[i]));
+  }
+  Leaves results;
+  for (const ValueId id : closure_.program->outputs) {
+    const NewArray result(closure_.program->types[id]);
+    invocation.set_result(results.size(), result.words);
+    results.push_back(result.array);
+  }
+  invocation.run();
+  return results;
+}
+
+Invocation::Invocation(const Executable& executable)
+    : closure_(executable.closure_),
+      function_(executable.code_->function()),
+      inputs_(closure_.program->inputs.size() - closure_.captures.size()),
+      outputs_(closure_.program->outputs.size()),
+      memory_(new Word[executable.scratch_words_ + cache_line_words]),
+      scratch_(memory_.get()) {
+  for (const Array& capture : closure_.captures) inputs_.push_back(packed_words(capture));
+  std::size_t slack = cache_line_words * sizeof(Word);
+  std::align(slack, 0, scratch_, slack);
+}
+
+// Machine code only says that an index was bad. The interpreter says which, and where.
+void Invocation::explain_failure() const {
+  Leaves arguments;
+  for (const Type& type : argument_types(closure_)) {
+    const NewArray copy(type);
+    if (copy.array.size() > 0) {
+      std::memcpy(copy.words, inputs_[arguments.size()], copy.array.size() * sizeof(Word));
+    }
+    arguments.push_back(copy.array);
+  }
+  detail::run(*closure_.program, joined(arguments, closure_.captures));
+  fail("take: an index is out of range");
+}
+
+}  // namespace tracery::detail

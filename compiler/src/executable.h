@@ -1,0 +1,48 @@
+// A program compiled to machine code, with the arrays that it captured.
+#pragma once
+
+#include "compiler/src/llvm/engine.h"
+#include "core/src/program.h"
+
+namespace tracery::detail {
+
+class Executable {
+ public:
+  // The captures must be concrete.
+  explicit Executable(const Closure& closure);
+
+  Leaves operator()(Arrays arguments) const;
+  const Closure& closure() const { return closure_; }
+
+ private:
+  friend class Invocation;
+
+  Closure closure_;  // as the passes left it
+  std::int64_t scratch_words_ = 0;
+  std::shared_ptr<const MachineCode> code_;
+};
+
+// The scratch memory and argument tables for calls from one thread. A call allocates nothing.
+// Arguments and results are row-major, eight bytes an element, and must not overlap.
+class Invocation {
+ public:
+  explicit Invocation(const Executable& executable);
+
+  void set_argument(std::size_t index, const void* elements) { inputs_[index] = elements; }
+  void set_result(std::size_t index, void* elements) { outputs_[index] = elements; }
+  void run() {
+    if (function_(inputs_.data(), outputs_.data(), scratch_) != 0) explain_failure();
+  }
+
+ private:
+  [[noreturn]] void explain_failure() const;
+
+  const Closure& closure_;
+  MachineCode::Function function_;
+  std::vector<const void*> inputs_;
+  std::vector<void*> outputs_;
+  std::unique_ptr<Word[]> memory_;
+  void* scratch_;
+};
+
+}  // namespace tracery::detail

@@ -1,0 +1,158 @@
+#include "compiler/src/llvm/engine.h"
+
+#include <dlfcn.h>
+#include <llvm-c/Analysis.h>
+#include <llvm-c/Core.h>
+#include <llvm-c/IRReader.h>
+#include <llvm-c/LLJIT.h>
+#include <llvm-c/Target.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <tracery/pytree/error.h>
+
+#include <algorithm>
+#include <list>
+#include <mutex>
+
+namespace tracery::detail {
+namespace {
+
+// The loops arrive fused and vectorised, so only scalar clean-up is left.
+constexpr const char* passes =
+    "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm))";
+constexpr std::size_t cached_modules = 32;
+
+template <class T>
+using Owned = std::unique_ptr<T, void (*)(T*)>;
+
+void check(LLVMErrorRef error) {
+  if (error == nullptr) return;
+  const Owned<char> message(LLVMGetErrorMessage(error), LLVMDisposeErrorMessage);
+  throw Error(std::string("jit: ") + message.get());
+}
+
+void check(LLVMBool failed, char* const* text) {
+  const Owned<char> message(*text, LLVMDisposeMessage);
+  if (failed != 0) throw Error(std::string("jit: ") + message.get());
+}
+
+LLVMTargetMachineRef make_target_machine() {
+  const Owned<char> triple(LLVMGetDefaultTargetTriple(), LLVMDisposeMessage);
+  const Owned<char> cpu(LLVMGetHostCPUName(), LLVMDisposeMessage);
+  const Owned<char> features(LLVMGetHostCPUFeatures(), LLVMDisposeMessage);
+  LLVMTargetRef target = nullptr;
+  char* message = nullptr;
+  check(LLVMGetTargetFromTriple(triple.get(), &target, &message), &message);
+  return LLVMCreateTargetMachine(target, triple.get(), cpu.get(), features.get(),
+                                 LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelJITDefault);
+}
+
+class LoadedModule final : public MachineCode {
+ public:
+  explicit LoadedModule(LLVMOrcResourceTrackerRef tracker) : tracker(tracker) {}
+  ~LoadedModule() override {
+    LLVMConsumeError(LLVMOrcResourceTrackerRemove(tracker));
+    LLVMOrcReleaseResourceTracker(tracker);
+  }
+  LoadedModule(const LoadedModule&) = delete;
+  LoadedModule& operator=(const LoadedModule&) = delete;
+
+  Function function() const override { return entry; }
+
+  LLVMOrcResourceTrackerRef tracker;
+  Function entry = nullptr;
+};
+
+class Engine {
+ public:
+  Engine() {
+    LLVMInitializeNativeTarget();
+    LLVMInitializeNativeAsmPrinter();
+    machine_ = make_target_machine();
+    LLVMOrcLLJITBuilderRef builder = LLVMOrcCreateLLJITBuilder();
+    LLVMOrcLLJITBuilderSetJITTargetMachineBuilder(
+        builder, LLVMOrcJITTargetMachineBuilderCreateFromTargetMachine(make_target_machine()));
+    check(LLVMOrcCreateLLJIT(&jit_, builder));
+  }
+
+  std::shared_ptr<const MachineCode> find_or_compile(const std::string& text) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = std::ranges::find(recent_, text, &Entry::first);
+    if (found == recent_.end()) {
+      recent_.emplace_front(text, compile(text));
+      if (recent_.size() > cached_modules) recent_.pop_back();
+    } else {
+      recent_.splice(recent_.begin(), recent_, found);
+    }
+    return recent_.front().second;
+  }
+
+ private:
+  using Entry = std::pair<std::string, std::shared_ptr<const MachineCode>>;
+
+  std::shared_ptr<const MachineCode> compile(const std::string& text) {
+    const Owned<LLVMOrcOpaqueThreadSafeContext> context(LLVMOrcCreateNewThreadSafeContext(),
+                                                        LLVMOrcDisposeThreadSafeContext);
+    LLVMModuleRef parsed = nullptr;
+    char* message = nullptr;
+    check(LLVMParseIRInContext(
+              LLVMOrcThreadSafeContextGetContext(context.get()),
+              LLVMCreateMemoryBufferWithMemoryRange(text.c_str(), text.size(), "model", 1), &parsed,
+              &message),
+          &message);
+    Owned<LLVMOpaqueModule> module(parsed, LLVMDisposeModule);
+    check(LLVMVerifyModule(parsed, LLVMReturnStatusAction, &message), &message);
+    LLVMSetTarget(parsed, LLVMOrcLLJITGetTripleString(jit_));
+    LLVMSetDataLayout(parsed, LLVMOrcLLJITGetDataLayoutStr(jit_));
+    const std::string name = "tracery_program_" + std::to_string(++modules_);
+    LLVMSetValueName2(LLVMGetNamedFunction(parsed, "run"), name.data(), name.size());
+    const Owned<LLVMOpaquePassBuilderOptions> options(LLVMCreatePassBuilderOptions(),
+                                                      LLVMDisposePassBuilderOptions);
+    check(LLVMRunPasses(parsed, passes, machine_, options.get()));
+
+    auto code = std::make_shared<LoadedModule>(
+        LLVMOrcJITDylibCreateResourceTracker(LLVMOrcLLJITGetMainJITDylib(jit_)));
+    check(LLVMOrcLLJITAddLLVMIRModuleWithRT(
+        jit_, code->tracker, LLVMOrcCreateNewThreadSafeModule(module.release(), context.get())));
+    LLVMOrcExecutorAddress address = 0;
+    check(LLVMOrcLLJITLookup(jit_, &address, name.c_str()));
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): ORC gives addresses as integers
+    code->entry = reinterpret_cast<MachineCode::Function>(address);
+    return code;
+  }
+
+  std::mutex mutex_;
+  LLVMTargetMachineRef machine_ = nullptr;
+  LLVMOrcLLJITRef jit_ = nullptr;
+  std::list<Entry> recent_;
+  std::uint64_t modules_ = 0;
+};
+
+// The vector function ABI's name for the widest vectors that we use on this machine.
+std::string vector_prefix() {
+#if defined(__x86_64__)
+  return __builtin_cpu_supports("avx2") ? "_ZGVdN4" : "_ZGVbN2";
+#else
+  return "_ZGVnN2";
+#endif
+}
+
+void* find_in_libmvec(const std::string& name, int operands) {
+  static void* const library = dlopen("libmvec.so.1", RTLD_NOW);
+  const std::string symbol = vector_prefix() + std::string(operands, 'v') + "_" + name;
+  return library != nullptr ? dlsym(library, symbol.c_str()) : nullptr;
+}
+
+}  // namespace
+
+const Machine& host_machine() {
+  static const Machine machine{vector_prefix().back() - '0', find_in_libmvec};
+  return machine;
+}
+
+std::shared_ptr<const MachineCode> compile_llvm(const std::string& module) {
+  // Never destroyed: compiled functions in static objects may outlive any other static.
+  static auto* const engine = new Engine;
+  return engine->find_or_compile(module);
+}
+
+}  // namespace tracery::detail

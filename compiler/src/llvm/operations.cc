@@ -1,0 +1,182 @@
+#include "compiler/src/llvm/operations.h"
+
+#include "core/src/ops/elementwise.h"
+
+namespace tracery::detail {
+namespace {
+
+template <class Pointer>
+std::string address_of(Pointer pointer) {
+  return "inttoptr (i64 " + std::to_string(reinterpret_cast<std::uintptr_t>(pointer)) + " to ptr)";
+}
+
+IrValue zero_like(const IrValue& x) { return IrText::constant(x.dtype, 0, x.width); }
+
+}  // namespace
+
+Operations::Operations(IrText& text, const Machine& machine)
+    : text_(text), machine_(machine), failed_(text.reserve("i1")) {
+  text_.line("store i1 0, ptr ", failed_);
+}
+
+IrValue Operations::failed() { return text_.value(DType::boolean, 1, "load i1, ptr ", failed_); }
+
+IrValue Operations::apply(Op op, DType result, const std::vector<IrValue>& in) {
+  const IrValue& x = in[0];
+  const IrValue& y = in.back();
+  const bool real = y.dtype == DType::f64;
+  const bool flags = y.dtype == DType::boolean;
+  const auto binary = [&](const char* name) { return instruction(name, result, x, y); };
+  // Only contraction to fused multiply-adds is allowed: NaN and infinity keep their meaning.
+  switch (op) {
+    case Op::add:
+      return binary(real ? "fadd contract" : "add");
+    case Op::subtract:
+      return binary(real ? "fsub contract" : "sub");
+    case Op::multiply:
+      return binary(real ? "fmul contract" : "mul");
+    case Op::divide:
+      return binary("fdiv");
+    case Op::guarded_multiply:
+      return text_.select(instruction("fcmp oeq", DType::boolean, x, zero_like(x)), zero_like(x),
+                          binary("fmul"));
+    case Op::negative:
+      return real ? text_.value(result, x.width, "fneg ", x.typed())
+                  : instruction("sub", result, zero_like(x), x);
+    case Op::abs:
+      return real ? intrinsic("fabs", in) : extreme(true, x, apply(Op::negative, result, in));
+    case Op::maximum:
+      return extreme(true, x, y);
+    case Op::minimum:
+      return extreme(false, x, y);
+    case Op::floor:
+      return intrinsic("floor", in);
+    case Op::rint:
+      return intrinsic("rint", in);
+    case Op::sqrt:
+      return intrinsic("sqrt", in);
+    case Op::convert:
+    case Op::relabel:
+      return convert(result, x);
+    case Op::stop_gradient:
+      return x;
+    case Op::equal:
+      return binary(real ? "fcmp oeq" : "icmp eq");
+    case Op::not_equal:
+      return binary(real ? "fcmp une" : "icmp ne");
+    case Op::less:
+      return binary(real ? "fcmp olt" : flags ? "icmp ult" : "icmp slt");
+    case Op::less_equal:
+      return binary(real ? "fcmp ole" : flags ? "icmp ule" : "icmp sle");
+    case Op::bitwise_and:
+      return binary("and");
+    case Op::bitwise_or:
+      return binary("or");
+    case Op::bitwise_xor:
+      return binary("xor");
+    case Op::left_shift:
+    case Op::right_shift:
+      return text_.select(
+          instruction("icmp ult", DType::boolean, y, IrText::constant(DType::i64, 64, y.width)),
+          binary(op == Op::left_shift ? "shl" : "lshr"), zero_like(x));
+    case Op::where:
+    case Op::patch:
+      return text_.select(x, in[1], y);
+    case Op::check_index:
+      return check_index(x, y);
+    case Op::pow:
+    case Op::exp:
+    case Op::expm1:
+    case Op::log:
+    case Op::log1p:
+    case Op::sin:
+    case Op::cos:
+    case Op::tan:
+    case Op::atan:
+    case Op::tanh:
+    case Op::erf:
+      return c_function(std::string(info(op).name), in);
+    default:
+      return interpreter_kernel(op, result, in);
+  }
+}
+
+IrValue Operations::instruction(const char* name, DType result, const IrValue& x,
+                                const IrValue& y) {
+  return text_.value(result, x.width, name, " ", x.typed(), ", ", y.name);
+}
+
+// NaN wins, as in NumPy.
+IrValue Operations::extreme(bool largest, const IrValue& x, const IrValue& y) {
+  const IrValue beats = apply(Op::less, DType::boolean, {largest ? y : x, largest ? x : y});
+  const IrValue best = text_.select(beats, x, y);
+  if (x.dtype != DType::f64) return best;
+  return text_.select(instruction("fcmp uno", DType::boolean, x, x), x, best);
+}
+
+IrValue Operations::convert(DType result, const IrValue& x) {
+  const IrValue same{x.name, result, x.width};
+  if (x.dtype == DType::f64) {
+    return text_.call("@llvm.fptosi.sat." + same.suffix() + "." + x.suffix(), result, x.width, {x});
+  }
+  const bool flag = x.dtype == DType::boolean;
+  if (result != DType::f64 && !flag) return same;
+  return text_.value(result, x.width,
+                     result != DType::f64 ? "zext "
+                     : flag               ? "uitofp "
+                                          : "sitofp ",
+                     x.typed(), " to ", same.type());
+}
+
+// A bad index is noted and replaced, so that the loop goes on without a branch or a wild access.
+IrValue Operations::check_index(const IrValue& index, const IrValue& size) {
+  const IrValue bad = instruction("icmp uge", DType::boolean, index, size);
+  const IrValue any = bad.width == 1 ? bad
+                                     : text_.call("@llvm.vector.reduce.or." + bad.suffix(),
+                                                  DType::boolean, 1, {bad});
+  const IrValue so_far = instruction("or", DType::boolean, failed(), any);
+  text_.line("store ", so_far.typed(), ", ptr ", failed_);
+  return text_.select(bad, zero_like(index), index);
+}
+
+IrValue Operations::intrinsic(const char* name, const std::vector<IrValue>& in) {
+  return text_.call(std::string("@llvm.") + name + "." + in[0].suffix(), DType::f64, in[0].width,
+                    in);
+}
+
+IrValue Operations::c_function(const std::string& name, const std::vector<IrValue>& in) {
+  const int width = in[0].width;
+  void* vector = width > 1 ? machine_.vector_function(name, static_cast<int>(in.size())) : nullptr;
+  const int lanes = vector != nullptr ? machine_.lanes : 1;
+  std::vector<IrValue> parts;
+  for (int first = 0; first < width; first += lanes) {
+    std::vector<IrValue> args;
+    args.reserve(in.size());
+    for (const IrValue& operand : in) args.push_back(text_.lanes(operand, first, lanes));
+    parts.push_back(
+        text_.call(vector != nullptr ? address_of(vector) : "@" + name, DType::f64, lanes, args));
+  }
+  return text_.join(parts, width);
+}
+
+// Spills the operands, and has the interpreter's own kernel compute all lanes.
+IrValue Operations::interpreter_kernel(Op op, DType result, const std::vector<IrValue>& in) {
+  const int width = in[0].width;
+  const std::string row = "[" + std::to_string(width) + " x i64]";
+  const std::string table = "[" + std::to_string(in.size()) + " x i64]";
+  const std::string pointers = text_.reserve(table);
+  const std::string strides = text_.reserve(table);
+  for (std::size_t k = 0; k < in.size(); ++k) {
+    const std::string spilled = text_.reserve(row);
+    text_.store(spilled, in[k]);
+    const std::string slot = text_.offset(pointers, std::to_string(k));
+    text_.line("store ptr ", spilled, ", ptr ", slot);
+    text_.store(text_.offset(strides, std::to_string(k)), IrText::constant(DType::i64, 1));
+  }
+  const std::string out = text_.reserve(row);
+  text_.line("call void ", address_of(as_elementwise(op)->kernel(in.back().dtype)), "(i64 ", width,
+             ", ptr ", out, ", ptr ", pointers, ", ptr ", strides, ") nounwind");
+  return text_.load(out, result, width);
+}
+
+}  // namespace tracery::detail

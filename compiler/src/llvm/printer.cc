@@ -1,0 +1,271 @@
+#include "compiler/src/llvm/printer.h"
+
+#include <algorithm>
+#include <bit>
+#include <functional>
+#include <unordered_map>
+
+#include "compiler/src/llvm/operations.h"
+#include "core/src/ops/reduction.h"
+
+namespace tracery::detail {
+namespace {
+
+using Kind = Statement::Kind;
+
+class Printer {
+ public:
+  Printer(const LoopProgram& program, const Machine& machine)
+      : program_(program),
+        full_width_(2 * machine.lanes),  // two registers hide the latency of a running sum
+        operations_(text_, machine),
+        values_(program.registers.size()) {}
+
+  std::string print() {
+    for (const Buffer& buffer : program_.buffers) pointers_.push_back(pointer_to(buffer));
+    print(program_.body);
+    const std::string status = text_.named("zext ", operations_.failed().typed(), " to i64");
+    text_.line("ret i64 ", status);
+    return text_.module("i64 @run(ptr %inputs, ptr %outputs, ptr noalias %scratch)");
+  }
+
+ private:
+  // The lanes of one access: `stride` words apart, unless they are `scattered` by registers.
+  struct Address {
+    std::string first;
+    std::int64_t stride = 0;
+    std::vector<std::pair<IrValue, std::int64_t>> scattered;
+  };
+
+  std::string pointer_to(const Buffer& buffer) {
+    const std::string slot = std::to_string(buffer.slot);
+    if (buffer.kind == Buffer::Kind::scratch) return text_.offset("%scratch", slot);
+    if (buffer.kind == Buffer::Kind::local) {
+      return text_.reserve("[" + std::to_string(buffer.size) +
+                           (buffer.dtype == DType::f64 ? " x double]" : " x i64]"));
+    }
+    const char* table = buffer.kind == Buffer::Kind::input ? "%inputs" : "%outputs";
+    return text_.named("load ptr, ptr ", text_.offset(table, slot), ", !invariant.load !{}");
+  }
+
+  std::string advanced(const std::string& pointer, const IrValue& count, std::int64_t factor) {
+    return text_.offset(
+        pointer, factor == 1 ? count.name : text_.named("mul ", count.typed(), ", ", factor));
+  }
+
+  Address address(const Statement& access) {
+    Address at{text_.offset(pointers_[access.buffer], std::to_string(access.index.offset)), 0, {}};
+    for (const auto& [reg, factor] : access.index.terms) {
+      if (values_[reg].width > 1) {
+        at.scattered.emplace_back(values_[reg], factor);
+        continue;
+      }
+      at.first = advanced(at.first, values_[reg], factor);
+      if (reg == lane_counter_) at.stride += factor;
+    }
+    return at;
+  }
+
+  // Calls `visit(pointer, first lane, lanes)` once if the lanes are adjacent, or else for each.
+  template <class Visit>
+  void for_each_run(const Statement& access, const Visit& visit) {
+    const Address at = address(access);
+    if (at.stride == 1 && at.scattered.empty()) return visit(at.first, 0, width_);
+    for (int lane = 0; lane < width_; ++lane) {
+      std::string pointer = text_.offset(at.first, std::to_string(lane * at.stride));
+      for (const auto& [indices, factor] : at.scattered) {
+        pointer = advanced(pointer, text_.lane(indices, lane), factor);
+      }
+      visit(pointer, lane, 1);
+    }
+  }
+
+  IrValue operand(const Statement& statement, std::size_t k) {
+    return text_.splat(values_[statement.operands[k]], width_);
+  }
+
+  void combine_into(const std::string& pointer, Op op, const IrValue& term) {
+    text_.store(pointer, operations_.apply(op, term.dtype,
+                                           {text_.load(pointer, term.dtype, term.width), term}));
+  }
+
+  void print(const Block& block) {
+    for (const Statement& statement : block) print(statement);
+  }
+
+  void print(const Statement& statement) {
+    switch (statement.kind) {
+      case Kind::declare:
+        return;
+      case Kind::constant:
+        values_[statement.result] =
+            IrText::constant(program_.registers[statement.result], statement.number);
+        return;
+      case Kind::apply:
+        return print_apply(statement);
+      case Kind::load:
+        return print_load(statement);
+      case Kind::store:
+      case Kind::accumulate:
+        return print_write(statement);
+      case Kind::loop:
+        return count_up(statement.result, statement.number, 1, [&] { print(statement.body); });
+      case Kind::parallel_loop:
+        return print_parallel_loop(statement);
+      case Kind::leave_unless:
+        return print_leave(statement);
+      case Kind::branch:
+        return print_branch(statement);
+    }
+  }
+
+  void print_apply(const Statement& statement) {
+    std::vector<IrValue> operands;
+    operands.reserve(statement.operands.size());
+    for (std::size_t k = 0; k < statement.operands.size(); ++k) {
+      operands.push_back(operand(statement, k));
+    }
+    values_[statement.result] =
+        operations_.apply(statement.op, program_.registers[statement.result], operands);
+  }
+
+  void print_load(const Statement& statement) {
+    const Buffer& buffer = program_.buffers[statement.buffer];
+    std::vector<IrValue> parts;
+    for_each_run(statement, [&](const std::string& pointer, int /*first*/, int lanes) {
+      parts.push_back(text_.load(pointer, buffer.dtype, lanes, buffer.kind == Buffer::Kind::input));
+    });
+    values_[statement.result] = text_.join(parts, width_);
+  }
+
+  void print_write(const Statement& statement) {
+    const IrValue term = operand(statement, 0);
+    if (const auto partial = partials_.find(&statement); partial != partials_.end()) {
+      const auto& [pointer, identity] = partial->second;
+      const IrValue rest = IrText::constant(term.dtype, identity, partial_width_);
+      const bool full = width_ == partial_width_;
+      return combine_into(pointer, statement.op,
+                          full ? term : text_.join({term, rest}, partial_width_));
+    }
+    for_each_run(statement, [&](const std::string& pointer, int first, int lanes) {
+      const IrValue run = text_.lanes(term, first, lanes);
+      statement.kind == Kind::store ? text_.store(pointer, run)
+                                    : combine_into(pointer, statement.op, run);
+    });
+  }
+
+  // Runs at least once.
+  void count_up(Register counter, std::int64_t end, int step, const std::function<void()>& body) {
+    const std::string slot = text_.reserve("i64");
+    const std::string head = text_.new_label();
+    exits_.push_back(text_.new_label());
+    text_.store(slot, IrText::constant(DType::i64, 0));
+    text_.line("br label %", head);
+    text_.label(head);
+    values_[counter] = text_.load(slot, DType::i64, 1);
+    const IrValue next =
+        text_.value(DType::i64, 1, "add nsw ", values_[counter].typed(), ", ", step);
+    body();
+    text_.store(slot, next);
+    const std::string more = text_.named("icmp slt ", next.typed(), ", ", end);
+    text_.line("br i1 ", more, ", label %", head, ", label %", exits_.back());
+    text_.label(exits_.back());
+    exits_.pop_back();
+  }
+
+  // Whole vectors in a loop, then the rest as one narrower vector. A total that all steps share is
+  // kept as partial totals, one a lane.
+  void print_parallel_loop(const Statement& loop) {
+    const std::int64_t whole = loop.number / full_width_ * full_width_;
+    const auto rest = static_cast<int>(loop.number - whole);
+    partial_width_ = whole > 0 ? full_width_ : static_cast<int>(std::bit_ceil(unsigned(rest)));
+    std::vector<const Statement*> totals;
+    for (const Statement& statement : loop.body) {
+      if (statement.kind != Kind::accumulate || varies_in(loop, statement.index)) continue;
+      const DType dtype = program_.buffers[statement.buffer].dtype;
+      const auto& [pointer, identity] = partials_[&statement] = {
+          text_.reserve(
+              IrValue{"", dtype == DType::f64 ? dtype : DType::i64, partial_width_}.type()),
+          identity_bits(statement.op, dtype)};
+      text_.store(pointer, IrText::constant(dtype, identity, partial_width_));
+      totals.push_back(&statement);
+    }
+    lane_counter_ = loop.result;
+    width_ = full_width_;
+    if (whole > width_) {
+      count_up(loop.result, whole, width_, [&] { print(loop.body); });
+    } else if (whole > 0) {
+      print_at(loop, 0);
+    }
+    width_ = rest;
+    if (rest > 0) print_at(loop, whole);
+    width_ = 1;
+    lane_counter_ = -1;
+
+    for (const Statement* total : totals) {
+      const DType dtype = program_.buffers[total->buffer].dtype;
+      IrValue partial = text_.load(partials_.at(total).first, dtype, partial_width_);
+      for (int half = partial_width_ / 2; half > 0; half /= 2) {
+        partial = operations_.apply(
+            total->op, dtype, {text_.lanes(partial, 0, half), text_.lanes(partial, half, half)});
+      }
+      combine_into(address(*total).first, total->op, partial);
+    }
+    partials_.clear();
+  }
+
+  void print_at(const Statement& loop, std::int64_t position) {
+    values_[loop.result] = IrText::constant(DType::i64, position);
+    print(loop.body);
+  }
+
+  static bool varies_in(const Statement& loop, const Index& index) {
+    return std::ranges::any_of(index.terms, [&](const auto& term) {
+      return term.first == loop.result ||
+             std::ranges::find(loop.body, term.first, &Statement::result) != loop.body.end();
+    });
+  }
+
+  // After a bad index the condition means nothing, and might never turn false.
+  void print_leave(const Statement& statement) {
+    const IrValue goes_on = text_.select(operations_.failed(), IrText::constant(DType::boolean, 0),
+                                         operand(statement, 0));
+    const std::string next = text_.new_label();
+    text_.line("br ", goes_on.typed(), ", label %", next, ", label %", exits_.back());
+    text_.label(next);
+  }
+
+  void print_branch(const Statement& statement) {
+    const std::array labels{text_.new_label(), text_.new_label(), text_.new_label()};
+    text_.line("br ", operand(statement, 0).typed(), ", label %", labels[0], ", label %",
+               labels[1]);
+    for (const int side : {0, 1}) {
+      text_.label(labels[side]);
+      print(side == 0 ? statement.body : statement.otherwise);
+      text_.line("br label %", labels[2]);
+    }
+    text_.label(labels[2]);
+  }
+
+  const LoopProgram& program_;
+  int full_width_;
+  IrText text_;
+  Operations operations_;
+  std::vector<IrValue> values_;        // by register
+  std::vector<std::string> pointers_;  // by buffer
+  std::vector<std::string> exits_;     // of the open loops
+
+  // Inside a parallel loop. Its counter stays a scalar: the position of lane 0.
+  int width_ = 1;
+  int partial_width_ = 1;
+  Register lane_counter_ = -1;
+  std::unordered_map<const Statement*, std::pair<std::string, std::int64_t>> partials_;
+};
+
+}  // namespace
+
+std::string print_llvm(const LoopProgram& program, const Machine& machine) {
+  return Printer(program, machine).print();
+}
+
+}  // namespace tracery::detail

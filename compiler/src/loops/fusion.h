@@ -1,0 +1,20 @@
+// Groups a program's equations into kernels: loop nests whose members hand each other elements in
+// registers.
+#pragma once
+
+#include <optional>
+
+#include "core/src/program.h"
+
+namespace tracery::detail {
+
+// A kernel over `shape`, or one equation that is not a loop over elements.
+struct Step {
+  std::optional<Shape> shape;
+  std::vector<const Equation*> equations;
+};
+
+// In an order in which they can run.
+std::vector<Step> fuse(const Program& program);
+
+}  // namespace tracery::detail

@@ -1,0 +1,145 @@
+// One fused kernel as a loop nest. Only values that are used outside it reach memory.
+#include <unordered_map>
+
+#include "compiler/src/loops/scope.h"
+#include "core/src/ops/reduction.h"
+#include "core/src/ops/views.h"
+
+namespace tracery::detail {
+namespace {
+
+class Kernel {
+ public:
+  Kernel(LoweringScope& scope, const Step& step)
+      : scope_(scope), builder_(scope.builder), shape_(*step.shape) {
+    for (const Equation* equation : step.equations) {
+      for (const ValueId id : equation->operands) ++inner_uses_[id];
+    }
+    for (const Equation* equation : step.equations) members_.push_back(prepare(*equation));
+  }
+
+  void emit() {
+    std::vector<View> views;
+    for (const Member& member : members_) {
+      for (const auto& view : joined(member.reads, std::vector{member.write})) {
+        if (view && view->buffer >= 0) views.push_back(*view);
+      }
+    }
+    builder_.for_each(shape_, views, [&](const LoopBuilder::Locate& locate) {
+      registers_.clear();
+      for (const Member& member : members_) emit(member, locate);
+    });
+  }
+
+ private:
+  // An equation with its memory accesses, as views of the kernel's shape. An operand made in this
+  // kernel has none, nor has a result that stays in it.
+  struct Member {
+    const Equation& equation;
+    std::vector<std::optional<View>> reads;
+    std::optional<View> write;
+  };
+
+  // A view of the kernel's shape that walks `indices` on the leading axes, or a row of `table` on
+  // the trailing ones.
+  View over_indices(const View& indices) const {
+    View view = indices.shared();
+    view.type.shape = shape_;
+    while (view.strides.rank() < shape_.rank()) view.strides.push_back(0);
+    return view;
+  }
+  View over_row(const View& table) const { return table.row({}).broadcast_to(shape_); }
+
+  // The base of an update becomes the result, without a copy if nothing else uses it.
+  View take_base(const Equation& equation) {
+    const ValueId base = equation.operands[0];
+    if (scope_.views[base].owned && scope_.uses[base] == 1) return scope_.views[base];
+    View result = scope_.place(equation.results[0]);
+    builder_.copy(scope_.views[base], result);
+    return result;
+  }
+
+  Member prepare(const Equation& equation) {
+    Member member{equation, {}, {}};
+    const Op op = equation.op;
+    const bool indexed = op == Op::gather || op == Op::scatter_add;
+    for (std::size_t k = 0; k < equation.operands.size(); ++k) {
+      const ValueId id = equation.operands[k];
+      const View& view = scope_.views[id];
+      if (k == 0 && op == Op::gather) {
+        member.reads.emplace_back(over_row(view));
+      } else if (registers_.contains(id) || (k == 0 && (indexed || op == Op::add_slice))) {
+        member.reads.emplace_back();
+      } else {
+        member.reads.emplace_back(indexed && k == 1 ? over_indices(view)
+                                                    : view.broadcast_to(shape_));
+      }
+    }
+
+    const ValueId id = equation.results[0];
+    View& result = scope_.views[id];
+    if (op == Op::scatter_add) {
+      result = take_base(equation);
+      member.write = over_row(result);
+    } else if (op == Op::add_slice) {
+      result = take_base(equation);
+      const Addressing window =
+          *address_view(Op::slice, equation.attributes, result.type.shape, result.strides);
+      member.write = View{{result.type.dtype, shape_},
+                          result.buffer,
+                          result.start.plus({window.offset}, 1),
+                          window.strides};
+    } else if (is_reduction(op)) {
+      result = scope_.place(id);
+      builder_.copy(View::constant(result.type, identity_bits(combining_op(op), result.type.dtype)),
+                    result);
+      member.write = result.broadcast_to(shape_);
+    } else {
+      registers_[id] = -1;
+      if (inner_uses_[id] < scope_.uses[id]) member.write = result = scope_.place(id);
+    }
+    return member;
+  }
+
+  void emit(const Member& member, const LoopBuilder::Locate& locate) {
+    const Equation& equation = member.equation;
+    const auto operand = [&](std::size_t k) {
+      const auto& view = member.reads[k];
+      return view ? builder_.load(*view, locate(*view)) : registers_.at(equation.operands[k]);
+    };
+    const auto in_row = [&](const View& row, ValueId table) {
+      return locate(row).plus({0, {{operand(1), 1}}}, scope_.views[table].strides[0]);
+    };
+    const ValueId id = equation.results[0];
+    if (equation.op == Op::scatter_add) {
+      return builder_.accumulate(Op::add, *member.write, in_row(*member.write, id), operand(2));
+    }
+    if (equation.op == Op::add_slice || is_reduction(equation.op)) {
+      const Op combine = equation.op == Op::add_slice ? Op::add : combining_op(equation.op);
+      return builder_.accumulate(combine, *member.write, locate(*member.write),
+                                 operand(member.reads.size() - 1));
+    }
+    if (equation.op == Op::gather) {
+      registers_[id] =
+          builder_.load(*member.reads[0], in_row(*member.reads[0], equation.operands[0]));
+    } else {
+      std::vector<Register> operands;
+      for (std::size_t k = 0; k < member.reads.size(); ++k) operands.push_back(operand(k));
+      registers_[id] = builder_.apply(equation.op, scope_.program.types[id].dtype, operands);
+    }
+    if (member.write) builder_.store(*member.write, locate(*member.write), registers_[id]);
+  }
+
+  LoweringScope& scope_;
+  LoopBuilder& builder_;
+  Shape shape_;
+  std::unordered_map<ValueId, int> inner_uses_;
+  std::unordered_map<ValueId, Register> registers_;  // of the values made in this kernel
+  std::vector<Member> members_;
+};
+
+}  // namespace
+
+void lower_kernel(LoweringScope& scope, const Step& kernel) { Kernel(scope, kernel).emit(); }
+
+}  // namespace tracery::detail

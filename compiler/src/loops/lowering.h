@@ -1,0 +1,10 @@
+#pragma once
+
+#include "compiler/src/loops/loop_ir.h"
+
+namespace tracery::detail {
+
+// The fused loops of a program that expand_composites has passed over.
+LoopProgram lower(const Program& program);
+
+}  // namespace tracery::detail

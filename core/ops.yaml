@@ -1,0 +1,93 @@
+# Every primitive op, once. The build generates the Op enum and its lookups from this table.
+#
+#   family      where the op's rules stand: src/ops/FAMILY.cc, or src/control/ for control
+#   operands    their names; a last name that ends in "..." stands for any number
+#   attributes  integer constants, in order; a last name that ends in "..." is a list
+
+# The families arithmetic, logic, math, special and random are elementwise, and broadcast.
+add: {family: arithmetic, operands: [x, y]}
+subtract: {family: arithmetic, operands: [x, y]}
+multiply: {family: arithmetic, operands: [x, y]}
+# Zero where x is zero, whatever y holds.
+guarded_multiply: {family: arithmetic, operands: [x, y]}
+divide: {family: arithmetic, operands: [x, y]}
+floor_divide: {family: arithmetic, operands: [x, y]}
+remainder: {family: arithmetic, operands: [x, y]}
+negative: {family: arithmetic, operands: [x]}
+abs: {family: arithmetic, operands: [x]}
+maximum: {family: arithmetic, operands: [x, y]}
+minimum: {family: arithmetic, operands: [x, y]}
+floor: {family: arithmetic, operands: [x]}
+rint: {family: arithmetic, operands: [x]}
+# Between f64 and the integer types.
+convert: {family: arithmetic, operands: [x], attributes: [dtype]}
+# Among the integer types, keeping the bits.
+relabel: {family: arithmetic, operands: [x], attributes: [dtype]}
+stop_gradient: {family: arithmetic, operands: [x]}
+
+equal: {family: logic, operands: [x, y]}
+not_equal: {family: logic, operands: [x, y]}
+less: {family: logic, operands: [x, y]}
+less_equal: {family: logic, operands: [x, y]}
+bitwise_and: {family: logic, operands: [x, y]}
+bitwise_or: {family: logic, operands: [x, y]}
+bitwise_xor: {family: logic, operands: [x, y]}
+left_shift: {family: logic, operands: [x, count]}
+right_shift: {family: logic, operands: [x, count]}
+where: {family: logic, operands: [condition, x, y]}
+# The value of `where`, with the derivative of x alone.
+patch: {family: logic, operands: [condition, x, fill]}
+# The index itself, or an error unless 0 <= index < size.
+check_index: {family: logic, operands: [index, size]}
+
+sqrt: {family: math, operands: [x]}
+pow: {family: math, operands: [x, y]}
+exp: {family: math, operands: [x]}
+expm1: {family: math, operands: [x]}
+log: {family: math, operands: [x]}
+log1p: {family: math, operands: [x]}
+sin: {family: math, operands: [x]}
+cos: {family: math, operands: [x]}
+tan: {family: math, operands: [x]}
+atan: {family: math, operands: [x]}
+tanh: {family: math, operands: [x]}
+sigmoid: {family: math, operands: [x]}
+softplus: {family: math, operands: [x]}
+
+erf: {family: special, operands: [x]}
+erfinv: {family: special, operands: [x]}
+lgamma: {family: special, operands: [x]}
+polygamma: {family: special, operands: [order, x]}
+
+# Both words of a Threefry-2x32 block, as one integer.
+threefry: {family: random, operands: [key_high, key_low, counter]}
+# The 32 bits from `shift` upwards.
+word_at: {family: random, operands: [bits, shift]}
+bits_to_uniform: {family: random, operands: [bits]}
+
+literal: {family: shaping, operands: [], attributes: [dtype, bits]}
+broadcast: {family: shaping, operands: [x], attributes: [shape...]}
+reshape: {family: shaping, operands: [x], attributes: [shape...]}
+transpose: {family: shaping, operands: [x], attributes: [axes...]}
+concatenate: {family: shaping, operands: [parts...], attributes: [axis]}
+
+slice: {family: indexing, operands: [x], attributes: [axis, start, step, count]}
+add_slice: {family: indexing, operands: [base, update], attributes: [axis, start, step, count]}
+# On the leading axis, by indices that check_index has passed.
+gather: {family: indexing, operands: [x, indices]}
+scatter_add: {family: indexing, operands: [base, indices, updates]}
+
+# The reduced axes stay, with length one.
+reduce_sum: {family: reduction, operands: [x], attributes: [axes...]}
+reduce_max: {family: reduction, operands: [x], attributes: [axes...]}
+reduce_min: {family: reduction, operands: [x], attributes: [axes...]}
+
+# With guard 1, zeros of x annihilate whatever y holds; with guard 2, those of y.
+matmul: {family: matmul, operands: [x, y], attributes: [guard]}
+
+# Operands: the carries, the series, then constants. The body takes the position first.
+scan: {family: control, operands: [inputs...], attributes: [carries, series, length, reverse]}
+# Like scan without series; it repeats while the first carry is true.
+while_loop: {family: control, operands: [inputs...], attributes: [carries]}
+# The first `true_inputs` of the inputs go to the true branch, the others to the false one.
+cond: {family: control, operands: [predicate, inputs...], attributes: [true_inputs]}

@@ -1,0 +1,152 @@
+// Evaluating a scan, and its reverse-mode derivative: a scan the other way that recomputes each
+// step from the carries that the way forward saved.
+#include <tracery/core/shaping.h>
+
+#include <algorithm>
+
+#include "core/src/analysis.h"
+#include "core/src/control/loop_rules.h"
+#include "core/src/interpreter.h"
+#include "core/src/ops/views.h"
+#include "core/src/transforms/batching.h"
+#include "core/src/transforms/reverse.h"
+
+namespace tracery::detail {
+namespace {
+
+// Steps without carries run as one batch, unless its intermediates would take too much memory.
+bool runs_at_once(const LoopLayout& layout) {
+  constexpr std::int64_t widest_step = 64;
+  return layout.carries == 0 && widest_value(layout.body) <= widest_step &&
+         !contains_op(layout.body, [](Op op) { return op == Op::while_loop; });
+}
+
+Guard across_loop(Guard guard) { return guard == Guard::none ? guard : Guard::always; }
+
+class Scan final : public LoopRules {
+ public:
+  Scan() : LoopRules(Op::scan) {}
+
+  Leaves evaluate(const Call& call) const override {
+    const LoopLayout layout(call.op, call.attributes);
+    Leaves inputs = joined(Leaves(1), call.operands);
+    Leaves results;
+    if (runs_at_once(layout)) {
+      inputs[0] = arange(layout.length);
+      for (const Batched& output :
+           run_batched(layout.body, inputs, Flags(1 + layout.series, true), layout.length)) {
+        results.push_back(output.with_axis(layout.length));
+      }
+      return results;
+    }
+    std::vector<NewArray> stacks;
+    for (const Type& type : part(types(call), layout.carries, layout.body.outputs.size())) {
+      stacks.emplace_back(type);
+    }
+    for (std::int64_t step = 0; step < layout.length; ++step) {
+      const std::int64_t position = layout.reverse ? layout.length - 1 - step : step;
+      inputs[0] = position;
+      for (std::size_t i = layout.carries; i < layout.first_constant(); ++i) {
+        inputs[1 + i] = call[i][position];
+      }
+      const Leaves outputs = run(layout.body, inputs);
+      std::copy_n(outputs.begin(), layout.carries, inputs.begin() + 1);
+      for (std::size_t i = 0; i < stacks.size(); ++i) {
+        const Array& row = outputs[layout.carries + i];
+        copy_elements(row, stacks[i].words + position * row.size(), row_major_strides(row.shape()));
+      }
+    }
+    results = part(inputs, 1, 1 + layout.carries);
+    for (const NewArray& stack : stacks) results.push_back(stack.array);
+    return results;
+  }
+
+  Leaves record(const Call& call) const override {
+    const LoopLayout layout(call.op, call.attributes);
+    Loop loop(layout.length, layout.reverse);
+    const Leaves inputs = enter(loop, layout, call.operands);
+    const Leaves outputs = run(layout.body, inputs);
+    return loop.finish_scan(
+        Arrays(outputs).first(layout.carries),
+        joined(Arrays(outputs).subspan(layout.carries), part(inputs, 1, 1 + layout.carries)));
+  }
+
+  void vjp(const Call& call, Arrays recorded, std::span<const Cotangent> cotangents,
+           Adjoints& into) const override {
+    const LoopLayout layout(call.op, call.attributes);
+    Flags has_cotangent;
+    for (const Cotangent& cotangent : cotangents)
+      has_cotangent.push_back(cotangent.value.has_value());
+    const Flags needed = needed_operands(call.attributes, has_cotangent);
+    const Flags varies = dependent_results(call.attributes, into.wanted(), Dependence::derivative);
+    Flags flows;
+    Guard guard = Guard::none;
+    for (std::size_t i = 0; i < needed.size(); ++i) {
+      flows.push_back(needed[i] && (i < layout.carries ? varies[i] : into.wants(i)));
+      if (i >= layout.carries || !flows[i]) continue;
+      const Guard unused = layout.length > 1 ? Guard::last_step : Guard::always;
+      guard = std::max(guard, has_cotangent[i] ? across_loop(cotangents[i].guard) : unused);
+    }
+    const Arrays saved_carries = recorded.subspan(cotangents.size());
+    if (!pull_back(call, saved_carries, cotangents, flows, guard, into)) {
+      pull_back(call, saved_carries, cotangents, flows, Guard::always, into);
+    }
+  }
+
+ private:
+  // Does nothing, and says so, if the carries' cotangents turn out to need more than `guard`.
+  bool pull_back(const Call& call, Arrays saved_carries, std::span<const Cotangent> cotangents,
+                 const Flags& flows, Guard guard, Adjoints& into) const {
+    const LoopLayout layout(call.op, call.attributes);
+    const std::size_t count = call.operands.size();
+    Loop loop(layout.length, !layout.reverse);
+    std::vector<Cotangent> seeds(cotangents.size());
+    for (std::size_t i = 0; i < seeds.size(); ++i) {
+      if (i < layout.carries && flows[i]) {
+        seeds[i] = {loop.carry(or_zeros(cotangents[i].value, call[i].shape())), guard};
+      } else if (i >= layout.carries && cotangents[i].value.has_value()) {
+        seeds[i] = {loop.element(cotangents[i].value), across_loop(cotangents[i].guard)};
+      }
+    }
+    Leaves inputs{loop.position()};
+    std::vector<Cotangent> totals(1 + count);
+    for (std::size_t i = 0; i < count; ++i) {
+      const bool constant = i >= layout.first_constant();
+      inputs.push_back(constant ? call[i]
+                                : loop.element(i < layout.carries ? saved_carries[i] : call[i]));
+      if (constant && flows[i]) totals[1 + i] = {loop.carry(zeros(call[i].shape()))};
+    }
+    const std::vector<Cotangent> pulled =
+        Tape(layout.body, inputs, joined(Flags{false}, flows)).pull_back(seeds, totals);
+
+    Leaves steps(count);
+    for (std::size_t i = 0; i < count; ++i) {
+      if (!flows[i]) continue;
+      if (i < layout.carries && pulled[1 + i].guard > guard) return false;
+      steps[i] = or_zeros(pulled[1 + i].value, inputs[1 + i].shape());
+    }
+    const std::size_t constants = count - layout.first_constant();
+    const Leaves results = finish(
+        loop, joined(part(steps, 0, layout.carries), part(steps, layout.first_constant(), count)),
+        part(steps, layout.carries, layout.first_constant()));
+    for (std::size_t i = 0; i < count; ++i) {
+      const Guard found = pulled[1 + i].guard;
+      if (i >= layout.carries && i < layout.first_constant()) {
+        into.add(i, {results[constants + i], across_loop(found)});
+      } else {
+        into.add(i, {results[i < layout.carries ? i : i - layout.series],
+                     found == Guard::always ? found : Guard::none});
+      }
+    }
+    return true;
+  }
+};
+
+}  // namespace
+
+const ControlPrimitive& scan_rules() {
+  static const Scan rules;
+  return rules;
+}
+
+}  // namespace tracery::detail

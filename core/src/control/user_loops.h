@@ -1,0 +1,10 @@
+#pragma once
+
+#include <tracery/core/array.h>
+
+namespace tracery::detail {
+
+// One boolean. `what` starts the message if there are more.
+Array as_condition(const char* what, const Array& value);
+
+}  // namespace tracery::detail

@@ -1,0 +1,142 @@
+// Comparisons, bits and selection.
+#include <tracery/core/ops.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "core/src/ops/elementwise.h"
+#include "core/src/stage.h"
+#include "core/src/transforms/reverse.h"
+
+namespace tracery {
+namespace detail {
+namespace {
+
+using Int = std::int64_t;
+using Bits = std::uint64_t;
+
+constexpr RowKernel choose = each([](Int flag, Int x, Int y) { return flag != 0 ? x : y; });
+
+Array simplify_choice(Arrays in) {
+  if (const auto flag = literal_value(in[0])) return in[*flag != 0 ? 1 : 2];
+  return identical(in[1], in[2]) ? in[1] : Array();
+}
+
+// For && with `neutral` true and || with `neutral` false.
+Array simplify_connective(Arrays in, bool neutral) {
+  if (in[0].dtype() != DType::boolean) return {};
+  for (const int k : {0, 1}) {
+    if (const auto flag = literal_value(in[k])) return (*flag != 0) == neutral ? in[1 - k] : in[k];
+  }
+  return {};
+}
+
+class Where final : public Elementwise {
+ public:
+  Where()
+      : Elementwise({.op = Op::where,
+                     .real = choose,
+                     .integer = choose,
+                     .simplify = simplify_choice,
+                     .selects = true}) {}
+
+  Array jvp(const Call& call, const Array& /*result*/, Arrays tangents) const override {
+    return where(call[0], or_zeros(tangents[1], {}), or_zeros(tangents[2], {}));
+  }
+  void vjp(const Call& call, const Array& /*result*/, const Cotangent& cotangent,
+           Adjoints& operands) const override {
+    if (operands.wants(1)) operands.add(1, {where(call[0], cotangent.value, 0.0), Guard::always});
+    if (operands.wants(2)) operands.add(2, {where(call[0], 0.0, cotangent.value), Guard::always});
+  }
+};
+
+template <class Compare>
+ElementwiseRule comparison(Op op) {
+  return {.op = op,
+          .real = each([](double x, double y) { return Compare{}(x, y); }),
+          .integer = each([](Int x, Int y) { return Compare{}(x, y); }),
+          .result = DType::boolean};
+}
+
+const std::vector<Elementwise>& family() {
+  static const std::vector<Elementwise> rules{
+      comparison<std::equal_to<>>(Op::equal),
+      comparison<std::not_equal_to<>>(Op::not_equal),
+      comparison<std::less<>>(Op::less),
+      comparison<std::less_equal<>>(Op::less_equal),
+      {{.op = Op::bitwise_and,
+        .integer = each([](Bits x, Bits y) { return x & y; }),
+        .simplify = [](Arrays in) { return simplify_connective(in, true); }}},
+      {{.op = Op::bitwise_or,
+        .integer = each([](Bits x, Bits y) { return x | y; }),
+        .simplify = [](Arrays in) { return simplify_connective(in, false); }}},
+      {{.op = Op::bitwise_xor, .integer = each([](Bits x, Bits y) { return x ^ y; })}},
+      {{.op = Op::left_shift, .integer = each([](Bits x, Bits n) { return n < 64 ? x << n : 0; })}},
+      {{.op = Op::right_shift,
+        .integer = each([](Bits x, Bits n) { return n < 64 ? x >> n : 0; })}},
+      {{.op = Op::patch,
+        .real = choose,
+        .partial = [](const Point& at) { return at.wrt == 1 ? Array(1.0) : Array(); },
+        .simplify = [](Arrays in) { return is_literal(in[0], 1) ? in[1] : Array(); }}},
+      {{.op = Op::check_index, .integer = each([](Int index, Int size) {
+                                 if (index >= 0 && index < size) return index;
+                                 fail("take: index ", index, " is out of range for size ", size,
+                                      "; indices start at 0");
+                               })}},
+  };
+  return rules;
+}
+
+Array as_flags(const Array& x) { return astype(x, DType::boolean); }
+
+Array apply_exact(Op op, const Array& x, const Array& y) {
+  return apply_promoted(op, x, y, DType::boolean);
+}
+
+}  // namespace
+
+const Primitive* logic_rules(Op op) {
+  static const Where where_rules;
+  return op == Op::where ? &where_rules : find_rules(family(), op);
+}
+
+Array patch(const Array& condition, const Array& x, double fill) {
+  return apply_op(Op::patch, {condition, x, fill});
+}
+
+}  // namespace detail
+
+using detail::apply_exact;
+using detail::as_flags;
+using detail::Op;
+
+Array operator==(const Operand& x, const Operand& y) { return apply_exact(Op::equal, x, y); }
+Array operator!=(const Operand& x, const Operand& y) { return apply_exact(Op::not_equal, x, y); }
+Array operator<(const Operand& x, const Operand& y) { return apply_exact(Op::less, x, y); }
+Array operator<=(const Operand& x, const Operand& y) { return apply_exact(Op::less_equal, x, y); }
+Array operator>(const Operand& x, const Operand& y) { return y < x; }
+Array operator>=(const Operand& x, const Operand& y) { return y <= x; }
+Array operator!(const Operand& x) { return as_flags(x) ^ Array(true); }
+Array operator&&(const Operand& x, const Operand& y) { return as_flags(x) & as_flags(y); }
+Array operator||(const Operand& x, const Operand& y) { return as_flags(x) | as_flags(y); }
+Array operator&(const Operand& x, const Operand& y) { return apply_exact(Op::bitwise_and, x, y); }
+Array operator|(const Operand& x, const Operand& y) { return apply_exact(Op::bitwise_or, x, y); }
+Array operator^(const Operand& x, const Operand& y) { return apply_exact(Op::bitwise_xor, x, y); }
+
+Array left_shift(const Operand& x, const Operand& count) {
+  return detail::apply_promoted(Op::left_shift, x, count);
+}
+Array right_shift(const Operand& x, const Operand& count) {
+  return detail::apply_promoted(Op::right_shift, x, count);
+}
+
+Array isnan(const Operand& x) { return apply_exact(Op::not_equal, x, x); }
+Array isinf(const Operand& x) { return abs(x) == std::numeric_limits<double>::infinity(); }
+Array isfinite(const Operand& x) { return abs(x) < std::numeric_limits<double>::infinity(); }
+
+Array where(const Operand& condition, const Operand& x, const Operand& y) {
+  const DType dtype = std::max(x.dtype(), y.dtype());
+  return detail::apply_op(Op::where, {as_flags(condition), astype(x, dtype), astype(y, dtype)});
+}
+
+}  // namespace tracery

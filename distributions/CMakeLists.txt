@@ -1,0 +1,2 @@
+tracery_add_library(distributions)
+target_link_libraries(tracery_distributions PUBLIC tracery_core)

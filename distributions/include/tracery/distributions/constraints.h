@@ -1,0 +1,94 @@
+// Sets of values: the supports of distributions and the domains of their parameters.
+#pragma once
+
+#include <tracery/core/trees.h>
+
+#include <string>
+
+namespace tracery {
+
+class Constraint {
+ public:
+  enum class Kind : std::uint8_t {
+    anything,       // even NaN: for what is checked in another way
+    real,           // finite
+    extended_real,  // anything but NaN
+    positive,
+    nonnegative,
+    greater_than,  // bounds belong to their sets
+    less_than,
+    interval,
+    unit_interval,
+    boolean,
+    nonnegative_integer,
+  };
+
+  constexpr Constraint() = default;
+  constexpr explicit Constraint(Kind kind, int independent_axes = 0)
+      : kind_(kind), independent_axes_(independent_axes) {}
+  // A bound that the kind lacks is an Array without a value.
+  Constraint(Kind kind, const Array& lower, const Array& upper, int independent_axes = 0);
+
+  Kind kind() const { return kind_; }
+  const Array& lower() const { return lower_; }
+  const Array& upper() const { return upper_; }
+  // The number of last axes that make up one value, and how many of those were independent.
+  int event_rank() const;
+  int independent_axes() const { return independent_axes_; }
+  bool is_discrete() const;
+
+  // Whether each value belongs to the set.
+  Array check(const Operand& value) const;
+
+ private:
+  Kind kind_ = Kind::real;
+  int independent_axes_ = 0;
+  Array lower_;
+  Array upper_;
+};
+
+// Completes "it must be ...": "positive", "between 0 and 2".
+std::string to_string(const Constraint& constraint);
+
+namespace constraints {
+
+inline const Constraint real{Constraint::Kind::real};
+inline const Constraint real_vector{Constraint::Kind::real, 1};
+inline const Constraint extended_real{Constraint::Kind::extended_real};
+inline const Constraint positive{Constraint::Kind::positive};
+inline const Constraint nonnegative{Constraint::Kind::nonnegative};
+inline const Constraint unit_interval{Constraint::Kind::unit_interval};
+inline const Constraint boolean{Constraint::Kind::boolean};
+inline const Constraint nonnegative_integer{Constraint::Kind::nonnegative_integer};
+
+// Bounds may be symbolic, and so depend on other latents.
+Constraint greater_than(const Operand& lower);
+Constraint less_than(const Operand& upper);
+Constraint interval(const Operand& lower, const Operand& upper);
+// Takes `axes` more of the last axes as one value.
+Constraint independent(const Constraint& base, int axes);
+
+}  // namespace constraints
+
+namespace detail {
+struct ConstraintLayout {
+  Constraint::Kind kind;
+  int independent_axes;
+
+  friend bool operator==(const ConstraintLayout&, const ConstraintLayout&) = default;
+  std::size_t hash() const { return static_cast<std::size_t>(kind) * 16 + independent_axes; }
+};
+std::ostream& operator<<(std::ostream& out, const ConstraintLayout& layout);
+}  // namespace detail
+
+template <>
+struct tree::Node<Constraint> {
+  static constexpr const char* name = "Constraint";
+  using Children = std::tuple<std::optional<Array>, std::optional<Array>>;
+  using Aux = tracery::detail::ConstraintLayout;
+  static std::pair<Children, Aux> flatten(const Constraint& constraint);
+  static Constraint unflatten(const Aux& layout, const Children& bounds);
+  static std::vector<Key> keys(const Aux& layout);
+};
+
+}  // namespace tracery

@@ -1,0 +1,8 @@
+// Every distribution, constraint and transform.
+#pragma once
+
+#include <tracery/distributions/bijections.h>
+#include <tracery/distributions/constraints.h>
+#include <tracery/distributions/continuous.h>
+#include <tracery/distributions/distribution.h>
+#include <tracery/distributions/improper.h>

@@ -1,0 +1,85 @@
+// Distribution::to_event: batch axes of a base distribution, taken as one event.
+#include "distributions/src/combinators/independent.h"
+
+#include <tracery/core/ops.h>
+
+#include "core/src/origin.h"
+
+namespace tracery {
+namespace detail {
+namespace {
+
+std::vector<Parameter> with_more_event_axes(std::vector<Parameter> parameters, int axes) {
+  for (Parameter& parameter : parameters) {
+    parameter.constraint = constraints::independent(parameter.constraint, axes);
+  }
+  return parameters;
+}
+
+class Independent final : public Family {
+ public:
+  Independent(std::shared_ptr<const Family> base, const Shape& axes)
+      : Family(base->name(), with_more_event_axes(base->parameters(), axes.rank())),
+        base_(std::move(base)),
+        axes_(axes) {}
+
+  const std::shared_ptr<const Family>& base() const { return base_; }
+
+  Constraint support(Parameters p) const override {
+    return constraints::independent(base_->support(p), axes_.rank());
+  }
+  Array log_prob(Parameters p, const Array& value) const override {
+    const Distribution members({base_, axes_}, {p.begin(), p.end()});
+    return sum(members.log_prob(value), Axes::last(axes_.rank()));
+  }
+  Array sample(Parameters p, const Array& key, const Shape& shape) const override {
+    return base_->sample(p, key, shape + axes_);
+  }
+  Array mean(Parameters p) const override { return base_->mean(p); }
+  Array variance(Parameters p) const override { return base_->variance(p); }
+  Shape event_shape(Parameters p) const override { return axes_ + base_->event_shape(p); }
+
+  std::vector<Requirement> requirements(Parameters p) const override {
+    std::vector<Requirement> each = base_->requirements(p);
+    for (Requirement& requirement : each) {
+      requirement.holds =
+          all(requirement.holds, Axes::last(std::min(axes_.rank(), requirement.holds.rank())));
+    }
+    return each;
+  }
+  bool equals(const Family& other) const override {
+    const auto* twin = dynamic_cast<const Independent*>(&other);
+    return twin != nullptr && axes_ == twin->axes_ && base_->equals(*twin->base_);
+  }
+
+ private:
+  std::shared_ptr<const Family> base_;
+  Shape axes_;
+};
+
+}  // namespace
+
+Distribution without_event_axes(const Distribution& distribution) {
+  const auto* joint = dynamic_cast<const Independent*>(distribution.family().get());
+  if (joint == nullptr) return distribution;
+  const Distribution members(joint->base(), distribution.parameters());
+  return without_event_axes(
+      members.expand(distribution.shape().drop_last(members.event_shape().rank())));
+}
+
+}  // namespace detail
+
+Distribution Distribution::to_event(std::optional<int> axes, Location where) const {
+  detail::note_location(where);
+  const int count = axes.value_or(batch_shape_.rank());
+  if (count < 0 || count > batch_shape_.rank()) {
+    detail::fail(name(), ": cannot take ", count, " axes of the batch shape ", batch_shape_,
+                 " as an event");
+  }
+  if (count == 0) return *this;
+  return Distribution(std::make_shared<detail::Independent>(family(), batch_shape_.last(count)),
+                      detail::flatten_distribution(*this).first)
+      .expand(batch_shape_.drop_last(count));
+}
+
+}  // namespace tracery

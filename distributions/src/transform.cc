@@ -1,0 +1,100 @@
+// Chains of bijectors, and the chain that leads onto each constraint.
+#include <tracery/core/ops.h>
+#include <tracery/distributions/bijections.h>
+
+#include "core/src/ops/elementwise.h"
+
+namespace tracery {
+
+Array Transform::operator()(const Operand& x) const {
+  Array y = detail::as_real(x);
+  for (const auto& [bijector, parameters] : steps_) y = bijector->forward(parameters, y);
+  return y;
+}
+
+Array Transform::inverse(const Operand& y) const {
+  Array x = detail::as_real(y);
+  for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
+    x = step->bijector->inverse(step->parameters, x);
+  }
+  return x;
+}
+
+Array Transform::log_det(const Operand& x) const {
+  Array at = detail::as_real(x);
+  int event_axes = event_rank();
+  Array total = zeros(x.shape().drop_last(event_axes));
+  for (const auto& [bijector, parameters] : steps_) {
+    const Array term = bijector->log_det(parameters, at);
+    total += sum(term, Axes::last(event_axes - bijector->event_rank()));
+    event_axes += bijector->forward_shape(at.shape()).rank() - at.rank();
+    at = bijector->forward(parameters, at);
+  }
+  return total;
+}
+
+Transform Transform::then(const Transform& next) const {
+  return Transform(detail::joined(steps_, next.steps_));
+}
+
+int Transform::event_rank() const {
+  int rank = 0;
+  int added = 0;  // by the steps so far
+  for (const Step& step : steps_) {
+    const int own = step.bijector->event_rank();
+    rank = std::max(rank, own - added);
+    added += step.bijector->forward_shape(Shape().padded(own)).rank() - own;
+  }
+  return rank;
+}
+
+Shape Transform::forward_shape(const Shape& x) const {
+  Shape shape = x;
+  for (const Step& step : steps_) shape = step.bijector->forward_shape(shape);
+  return shape;
+}
+
+Shape Transform::inverse_shape(const Shape& y) const {
+  Shape shape = y;
+  for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
+    shape = step->bijector->inverse_shape(shape);
+  }
+  return shape;
+}
+
+Constraint Transform::codomain(const Constraint& domain) const {
+  Constraint set = domain;
+  for (const auto& [bijector, parameters] : steps_) set = bijector->codomain(parameters, set);
+  return set;
+}
+
+Transform biject_to(const Constraint& constraint) {
+  using Kind = Constraint::Kind;
+  using transforms::affine;
+  const Array& lower = constraint.lower();
+  const Array& upper = constraint.upper();
+  switch (constraint.kind()) {
+    case Kind::anything:
+    case Kind::real:
+    case Kind::extended_real:
+      return {};
+    case Kind::positive:
+    case Kind::nonnegative:
+      return transforms::exp();
+    case Kind::greater_than:
+      return transforms::exp().then(affine(lower, 1.0));
+    case Kind::less_than:
+      return transforms::exp().then(affine(upper, -1.0));
+    case Kind::interval:
+      return transforms::sigmoid().then(affine(lower, upper - lower));
+    case Kind::unit_interval:
+      return transforms::sigmoid();
+    case Kind::boolean:
+    case Kind::nonnegative_integer:
+      break;
+  }
+  detail::fail("biject_to: a value that is ", to_string(constraint),
+               " is discrete, so nothing maps real numbers onto it");
+}
+
+}  // namespace tracery

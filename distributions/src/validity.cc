@@ -1,0 +1,107 @@
+#include "distributions/src/validity.h"
+
+#include <tracery/core/ops.h>
+
+#include <algorithm>
+
+#include "core/src/array_node.h"
+#include "core/src/origin.h"
+
+namespace tracery::detail {
+namespace {
+
+bool known_true(const Array& flags) {
+  if (!flags.is_concrete()) return false;
+  const Array distinct = without_repeats(flags);
+  return std::ranges::find(distinct.integers(), 0) == distinct.integers().end();
+}
+
+Shape first_true(const Array& flags) {
+  std::int64_t flat = std::ranges::find(flags.integers(), 1) - flags.integers().begin();
+  Shape position = flags.shape();
+  for (int axis = flags.rank() - 1; axis >= 0; --axis) {
+    position[axis] = flat % flags.shape()[axis];
+    flat /= flags.shape()[axis];
+  }
+  return position;
+}
+
+// The flags that are false although the mask is true, or no value if none is known to be.
+Array faults(const Array& fine, const Array& mask) {
+  if (!fine.is_concrete() || known_true(fine) || !mask.is_concrete()) return {};
+  const Array exposed = !fine && mask;
+  return any(exposed).item<bool>() ? exposed : Array();
+}
+
+// The event of `value` at a position in a batch that it broadcasts to, and its index in `value`.
+std::pair<Array, Shape> event_at(Array value, int event_rank, const Shape& position) {
+  Shape index = position.last(value.rank() - event_rank);
+  for (int axis = 0; axis < index.rank(); ++axis) {
+    index[axis] = std::min(index[axis], value.shape()[0] - 1);
+    value = value[index[axis]];
+  }
+  return {value, index};
+}
+
+std::string subscript(const Shape& index) { return index.empty() ? "" : to_string(index); }
+
+}  // namespace
+
+std::string first_position(const Array& flags) { return subscript(first_true(flags)); }
+
+Array staged_check(const Constraint& constraint, const Array& value) {
+  using Kind = Constraint::Kind;
+  if (constraint.kind() == Kind::real || constraint.kind() == Kind::extended_real) return true;
+  const Array fine = constraint.check(value);
+  return known_true(fine) ? Array(true) : fine;
+}
+
+Array has_valid_parameters(const Distribution& distribution) {
+  const Family& family = *distribution.family();
+  Array valid = true;
+  for (std::size_t k = 0; k < family.parameters().size(); ++k) {
+    valid = valid && staged_check(family.parameters()[k].constraint, distribution.parameters()[k]);
+  }
+  for (const Requirement& requirement : family.requirements(distribution.parameters())) {
+    if (!known_true(requirement.holds)) valid = valid && requirement.holds;
+  }
+  return valid;
+}
+
+void check_within(const Constraint& constraint, const Array& value, const Array& mask,
+                  const std::string& what) {
+  if (!value.is_concrete()) return;
+  Array fine = constraint.check(value);
+  // Whatever symbolic bounds turn out to be, NaN is not between them.
+  if (!fine.is_concrete()) fine = all(!isnan(value), Axes::last(constraint.event_rank()));
+  const Array bad = faults(fine, mask);
+  if (!bad.has_value()) return;
+  const auto [event, index] = event_at(value, constraint.event_rank(), first_true(bad));
+  fail(what, subscript(index), " is ", event, ", but must be ", to_string(constraint),
+       any(isnan(event)).item<bool>() ? "; for missing data, use obs_mask or Mask" : "");
+}
+
+void check_parameters(const Distribution& distribution, const Array& mask) {
+  const Family& family = *distribution.family();
+  const std::vector<Array>& values = distribution.parameters();
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    const Parameter& parameter = family.parameters()[k];
+    if (!values[k].is_concrete() || known_true(parameter.constraint.check(values[k]))) continue;
+    check_within(parameter.constraint, values[k], mask, family.name() + ": " + parameter.name);
+  }
+  for (const Requirement& requirement : family.requirements(values)) {
+    const Array bad = faults(requirement.holds, mask);
+    if (!bad.has_value()) continue;
+    std::string found;
+    for (std::size_t k = 0; k < values.size(); ++k) {
+      const Parameter& parameter = family.parameters()[k];
+      const int event_rank = parameter.constraint.event_rank();
+      if (!values[k].is_concrete() || values[k].rank() - event_rank > bad.rank()) continue;
+      const auto [event, index] = event_at(values[k], event_rank, first_true(bad));
+      found += text(found.empty() ? "" : ", ", parameter.name, subscript(index), " is ", event);
+    }
+    fail(family.name(), ": ", requirement.description, ", but ", found);
+  }
+}
+
+}  // namespace tracery::detail

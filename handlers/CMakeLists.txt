@@ -1,0 +1,2 @@
+tracery_add_library(handlers)
+target_link_libraries(tracery_handlers PUBLIC tracery_distributions)

@@ -1,0 +1,40 @@
+// Plates: sets of sites that are independent along one batch axis.
+#pragma once
+
+#include <tracery/handlers/handler.h>
+
+#include <optional>
+#include <utility>
+
+namespace tracery {
+
+struct PlateOptions {
+  // The batch axis, from the end. By default the last one that no plate around it has.
+  std::optional<int> dim{};
+};
+
+// Until the end of its scope, sample sites have an axis of its size.
+class Plate final : public Handler {
+ public:
+  [[nodiscard]] Plate(std::string name, std::int64_t size, const PlateOptions& options = {},
+                      Location where = Location::current());
+
+  // Of its members.
+  const Array& indices() const { return indices_; }
+
+  void process(Site& site) override;
+
+ private:
+  PlateFrame frame_;
+  Array indices_;
+};
+
+// What `body()` returns, run inside a plate.
+template <class Body>
+decltype(auto) plate(std::string name, std::int64_t size, Body&& body,
+                     const PlateOptions& options = {}, Location where = Location::current()) {
+  const Plate members(std::move(name), size, options, where);
+  return std::forward<Body>(body)();
+}
+
+}  // namespace tracery

@@ -1,0 +1,36 @@
+// The statements of a model.
+#pragma once
+
+#include <tracery/handlers/site.h>
+
+#include <optional>
+#include <string>
+
+namespace tracery {
+
+struct SampleOptions {
+  Array obs{};
+  // Where it is false, `obs` is missing and the entry is a latent. The sites are then
+  // NAME_observed, NAME_unobserved and the deterministic NAME, which joins them.
+  Array obs_mask{};
+};
+
+// A random variable: observed, given by a handler, or drawn.
+Array sample(std::string name, const Distribution& distribution, const SampleOptions& options = {},
+             Location where = Location::current());
+
+// A quantity to optimise. It is `init` unless a handler gives it a value, and is one value even
+// inside a loop.
+Array param(std::string name, const Operand& init,
+            const Constraint& constraint = constraints::real);
+
+// Records a derived value.
+Array deterministic(std::string name, const Operand& value);
+
+// Adds to the log density, once for each member of the plates around it.
+void factor(std::string name, const Operand& log_factor);
+
+// A fresh random key from the nearest Seed.
+Array prng_key(Location where = Location::current());
+
+}  // namespace tracery

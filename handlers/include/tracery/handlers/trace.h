@@ -1,0 +1,57 @@
+// The record of a model's run: its sites, in order. A Trace is a pytree.
+#pragma once
+
+#include <tracery/handlers/site.h>
+
+#include <functional>
+#include <string_view>
+#include <unordered_map>
+
+namespace tracery {
+
+class Trace {
+ public:
+  std::size_t size() const { return sites_.size(); }
+  bool empty() const { return sites_.empty(); }
+  std::vector<Site>::const_iterator begin() const { return sites_.begin(); }
+  std::vector<Site>::const_iterator end() const { return sites_.end(); }
+
+  bool contains(std::string_view name) const { return find(name) != nullptr; }
+  const Site* find(std::string_view name) const;
+  const Site& operator[](std::string_view name) const;
+  // A repeated name is an error.
+  void add(Site site);
+
+  // The values of the sample sites that are not observed, and of the params.
+  Values latents() const;
+  // The joint log density.
+  Array log_prob() const;
+
+ private:
+  std::vector<Site> sites_;
+  std::unordered_map<std::string, std::size_t> positions_;
+};
+
+// Runs a model and records its sites. Handlers outside still see them.
+Trace trace(const std::function<void()>& model);
+
+namespace detail {
+struct TraceLayout {
+  std::vector<std::string> names;
+
+  friend bool operator==(const TraceLayout&, const TraceLayout&) = default;
+  std::size_t hash() const { return names.size(); }
+};
+}  // namespace detail
+
+template <>
+struct tree::Node<Trace> {
+  static constexpr const char* name = "Trace";
+  using Children = std::vector<Site>;
+  using Aux = tracery::detail::TraceLayout;
+  static std::pair<Children, Aux> flatten(const Trace& trace);
+  static Trace unflatten(const Aux& layout, Children sites);
+  static std::vector<Key> keys(const Aux& layout);
+};
+
+}  // namespace tracery

@@ -1,0 +1,64 @@
+#include <tracery/core/ops.h>
+#include <tracery/handlers/plate.h>
+
+#include <algorithm>
+
+#include "handlers/src/stack.h"
+
+namespace tracery {
+
+using detail::fail;
+
+Plate::Plate(std::string name, std::int64_t size, const PlateOptions& options, Location where)
+    : frame_{std::move(name), options.dim.value_or(0), size, size} {
+  const detail::OriginScope origin(where, &frame_.name);
+  if (frame_.name.empty()) fail("a plate needs a name");
+  if (size < 0) fail("the plate's size is ", size, ", but must not be negative");
+  if (options.dim && (*options.dim >= 0 || *options.dim < -static_cast<int>(Shape::max_rank))) {
+    fail("the plate's dim is ", *options.dim, ", but counts from the end: -1, -2, ...");
+  }
+  // The plates around it put their frames before its own.
+  Site site{.name = frame_.name, .kind = SiteKind::plate, .plates = {frame_}, .location = where};
+  site.transit.shared = true;
+  indices_ = detail::HandlerStack::dispatch_from(*this, site);
+  frame_.dim = site.plates.back().dim;
+}
+
+void Plate::process(Site& site) {
+  if (site.kind == SiteKind::plate) {
+    site.plates.insert(site.plates.end() - 1, frame_);
+    return;
+  }
+  if (site.kind != SiteKind::sample && site.kind != SiteKind::deterministic) return;
+  site.plates.push_back(frame_);
+  if (site.kind != SiteKind::sample) return;
+
+  Shape batch = site.distribution.batch_shape().padded(-frame_.dim);
+  std::int64_t& extent = batch[batch.rank() + frame_.dim];
+  if (extent != 1 && extent != frame_.subsample_size) {
+    fail("the distribution has batch shape ", site.distribution.batch_shape(), ", but plate '",
+         frame_.name, "' needs ", frame_.subsample_size, " on axis ", frame_.dim);
+  }
+  extent = frame_.subsample_size;
+  site.distribution = site.distribution.expand(batch);
+}
+
+void detail::settle_plate(Site& site) {
+  PlateFrame& own = site.plates.back();
+  const auto holder = [&](int dim) {
+    const auto found = std::find_if(site.plates.begin(), site.plates.end() - 1,
+                                    [&](const PlateFrame& outer) { return outer.dim == dim; });
+    return found == site.plates.end() - 1 ? nullptr : &*found;
+  };
+  if (own.dim == 0) {
+    for (own.dim = -1; holder(own.dim) != nullptr;) --own.dim;
+  } else if (const PlateFrame* outer = holder(own.dim)) {
+    fail("plate '", outer->name, "' around it has dim ", own.dim, " already");
+  }
+  if (!site.value.has_value()) site.value = arange(own.size);
+  if (site.value.dtype() != DType::i64 || site.value.shape() != Shape{own.subsample_size}) {
+    fail("the plate needs ", own.subsample_size, " integer indices, not ", type_of(site.value));
+  }
+}
+
+}  // namespace tracery

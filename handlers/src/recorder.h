@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+
+namespace tracery::detail {
+
+// Has the innermost `trace` of this thread throw the message when its model returns. False if
+// there is none.
+bool report_when_traced(const std::string& message);
+
+}  // namespace tracery::detail

@@ -1,0 +1,38 @@
+// The handler stack of this thread, and how a site travels through it.
+#pragma once
+
+#include <tracery/handlers/handler.h>
+
+#include "core/src/effects.h"
+
+namespace tracery::detail {
+
+class HandlerStack {
+ public:
+  // Sends a new site through all handlers, and returns what the model goes on with.
+  static Array dispatch(Site& site);
+  // Likewise, but only the handlers outside `sender` process it.
+  static Array dispatch_from(const Handler& sender, Site& site);
+  // Hands a done site to the handlers that its step reached.
+  static void deliver(Site& site);
+
+ private:
+  static Array dispatch(Site& site, std::size_t outside);
+  static void come_back(Site& site);
+};
+
+// Keeps every site, and every request for a key, from the handlers outside.
+class Barrier final : public Handler {
+  void process(Site& site) override { site.stop = true; }
+};
+
+// The frames between the current handler and the site.
+std::span<Frame* const> visible_frames(const Site& site);
+
+// Gives a processed site its value and checks it. Returns what an intervention puts in its place.
+Array settle(Site& site);
+void settle_plate(Site& site);
+// Checks the parameters and any observation, as far as they are concrete.
+void validate(const Site& site);
+
+}  // namespace tracery::detail

@@ -1,0 +1,121 @@
+#include <tracery/core/ops.h>
+#include <tracery/handlers/trace.h>
+
+#include <utility>
+
+#include "handlers/src/recorder.h"
+#include "handlers/src/stack.h"
+
+namespace tracery {
+namespace {
+
+using detail::fail;
+
+class Recorder;
+thread_local Recorder* innermost_recorder = nullptr;
+
+class Recorder final : public Handler {
+ public:
+  Recorder() : outer_(std::exchange(innermost_recorder, this)) {}
+  ~Recorder() override { innermost_recorder = outer_; }
+
+  // A plate that is opened again has the same members.
+  void process(Site& site) override {
+    if (site.kind != SiteKind::plate || site.value.has_value()) return;
+    if (const Site* first = recorded.find(site.name); first != nullptr && repeats(*first, site)) {
+      site.value = first->value;
+    }
+  }
+
+  void postprocess(Site& site) override {
+    if (site.kind == SiteKind::prng_key || site.kind == SiteKind::subsample) return;
+    for (const detail::Frame* frame : detail::visible_frames(site)) {
+      if (frame->kind != detail::FrameKind::while_loop || site.transit.shared) continue;
+      fail("a site in a while_loop cannot be recorded, since nobody knows how often it runs. Use ",
+           "scan or fori_loop with concrete bounds, or hide it with a Block");
+    }
+    if (site.in_step()) return;
+    if (site.transit.shared) {
+      if (const Site* first = recorded.find(site.name); first != nullptr && repeats(*first, site))
+        return;
+    }
+    recorded.add(site);
+  }
+
+  Trace recorded;
+  std::string complaint;
+
+ private:
+  // Plates and params may be named again, for the same thing.
+  static bool repeats(const Site& first, const Site& again) {
+    if (again.kind == SiteKind::param) {
+      return first.transit.shared && first.kind != SiteKind::plate &&
+             first.value.shape() == again.value.shape();
+    }
+    return first.kind == SiteKind::plate && again.kind == SiteKind::plate &&
+           first.plates.back().size == again.plates.back().size &&
+           first.plates.back().subsample_size == again.plates.back().subsample_size;
+  }
+
+  Recorder* outer_;
+};
+
+}  // namespace
+
+bool detail::report_when_traced(const std::string& message) {
+  if (innermost_recorder == nullptr) return false;
+  if (innermost_recorder->complaint.empty()) innermost_recorder->complaint = message;
+  return true;
+}
+
+const Site* Trace::find(std::string_view name) const {
+  const auto found = positions_.find(std::string(name));
+  return found == positions_.end() ? nullptr : &sites_[found->second];
+}
+
+const Site& Trace::operator[](std::string_view name) const {
+  if (const Site* site = find(name)) return *site;
+  constexpr std::size_t listed = 12;
+  std::string names;
+  for (std::size_t i = 0; i < std::min(size(), listed); ++i) names += " '" + sites_[i].name + "'";
+  throw Error(detail::text("the trace has no site '", name, "'; it has", empty() ? " none" : names,
+                           size() > listed ? " and more" : ""));
+}
+
+void Trace::add(Site site) {
+  if (const auto [entry, is_new] = positions_.emplace(site.name, size()); !is_new) {
+    const Site& first = sites_[entry->second];
+    const detail::OriginScope origin(site.location, &site.name);
+    fail("the name is repeated: a ", first.kind, " site",
+         first.location.file != nullptr ? detail::text(" on line ", first.location.line) : "",
+         " has it already. In a loop, use scan or a Plate, or add the index to the name");
+  }
+  sites_.push_back(std::move(site));
+}
+
+Values Trace::latents() const {
+  Values values;
+  for (const Site& site : sites_) {
+    if (site.kind == SiteKind::param || (site.kind == SiteKind::sample && !site.observed)) {
+      values.set(site.name, site.value);
+    }
+  }
+  return values;
+}
+
+Array Trace::log_prob() const {
+  Array total = 0.0;
+  for (const Site& site : sites_) {
+    if (site.kind == SiteKind::sample) total += sum(site.log_prob());
+  }
+  return total;
+}
+
+Trace trace(const std::function<void()>& model) {
+  Recorder recorder;
+  model();
+  if (!recorder.complaint.empty()) throw Error(recorder.complaint);
+  return std::move(recorder.recorded);
+}
+
+}  // namespace tracery

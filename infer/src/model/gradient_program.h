@@ -1,0 +1,10 @@
+#pragma once
+
+#include "infer/src/model/staged_model.h"
+
+namespace tracery::detail {
+
+// From the coordinates of each latent to the log density, then its gradient in each.
+Closure gradient_program(const StagedModel& model);
+
+}  // namespace tracery::detail
