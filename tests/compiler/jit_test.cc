@@ -1,0 +1,165 @@
+#include <tracery/compiler/jit.h>
+
+#include <thread>
+
+#include "compiler/src/executable.h"
+#include "compiler/src/llvm/printer.h"
+#include "compiler/src/loops/lowering.h"
+#include "core/src/interpreter.h"
+#include "tests/support/allocations.h"
+#include "tests/support/errors.h"
+#include "tests/support/op_cases.h"
+
+namespace tracery::testing {
+namespace {
+
+using Point = std::pair<Array, Array>;
+
+class CompiledOps : public ::testing::TestWithParam<OpCase> {};
+
+TEST_P(CompiledOps, MatchTheInterpreter) {
+  const OpCase& op = GetParam();
+  const auto results = [&](const Point& at) {
+    if (!op.reverse_mode) return std::vector{op(at), jvp(op, at, at).second};
+    const auto [x, y] = grad([&](const Point& p) { return sum(square(op(p))); })(at);
+    return std::vector{op(at), x, y};
+  };
+  const std::vector<Array> expected = results(op.point(1));
+  const std::vector<Array> compiled = jit(results)(op.point(1));
+  for (std::size_t i = 0; i < expected.size(); ++i)
+    EXPECT_TRUE(close(compiled[i], expected[i])) << i;
+}
+
+INSTANTIATE_TEST_SUITE_P(Ops, CompiledOps, ::testing::ValuesIn(op_cases()));
+
+detail::Closure staged(const std::function<Array(Array)>& f, const Shape& shape) {
+  return detail::stage_function(std::vector{detail::Type{DType::f64, shape}},
+                                [&](detail::Arrays in) { return detail::Leaves{f(in[0])}; });
+}
+
+detail::LoopProgram loops_of(const std::function<Array(Array)>& f, const Shape& shape) {
+  return lower(*detail::Executable(staged(f, shape)).closure().program);
+}
+
+std::ptrdiff_t count(const detail::LoopProgram& loops, detail::Statement::Kind kind) {
+  return std::ranges::count(loops.body, kind, &detail::Statement::kind);
+}
+
+TEST(Jit, NonFiniteNumbersKeepTheirMeaning) {
+  const Array special = array({NAN, INFINITY, -INFINITY, 0.0, -1.0, 800.0, -800.0, 1e-300, 2.5});
+  const auto f = [](Array x) {
+    return std::vector{exp(x),
+                       log(x),
+                       log1p(x),
+                       softplus(x),
+                       sigmoid(x),
+                       0 * x,
+                       maximum(x, 1),
+                       max(x),
+                       min(x),
+                       isnan(x),
+                       isfinite(x),
+                       x - x,
+                       minimum(1, x),
+                       pow(x, 1.5),
+                       round(x),
+                       sign(x),
+                       xlogy(x == 1, x),
+                       tanh(x),
+                       astype(x, DType::i64)};
+  };
+  const std::vector<Array> compiled = jit(f)(special);
+  for (std::size_t i = 0; i < compiled.size(); ++i) {
+    EXPECT_TRUE(close(compiled[i], f(special)[i], 1e-14, 0)) << i;
+  }
+}
+
+TEST(Jit, StagesOnceForEachShape) {
+  int stagings = 0;
+  const auto doubled = jit([&](Array x) { return ++stagings, 2 * x; });
+  EXPECT_TRUE(same(doubled(array({1.0, 2.0})), array({2.0, 4.0})));
+  EXPECT_TRUE(same(doubled(array({3.0, 4.0})), array({6.0, 8.0})));
+  EXPECT_EQ(stagings, 1);
+  EXPECT_TRUE(same(doubled(3), 6));
+  EXPECT_TRUE(same(doubled(zeros({0})), zeros({0})));
+  EXPECT_EQ(stagings, 3);
+  EXPECT_TRUE(close(grad([&](Array x) { return square(doubled(x)); })(1.0), 8.0));
+}
+
+TEST(Jit, NewDataOfTheSameShapeReusesTheMachineCode) {
+  const auto code_for = [](const Array& data) {
+    const auto loops = loops_of([&](Array x) { return sum(x * data) + mean(data); }, {20});
+    return detail::compile_llvm(print_llvm(loops, detail::host_machine()));
+  };
+  EXPECT_EQ(code_for(seeded(1, {20})), code_for(seeded(2, {20})));
+}
+
+TEST(Jit, ABadIndexIsAnErrorThatNamesIt) {
+  const auto lookup = jit([](Array table, Array indices) { return sum(table[indices]); });
+  const Array table = array({10.0, 20.0, 30.0});
+  EXPECT_TRUE(same(lookup(table, array({1, 1, 2})), 70.0));
+  EXPECT_THAT([&] { lookup(table, array({1, 1, 3})); },
+              fails_with("index 3", "size 3", "jit_test.cc"));
+  EXPECT_THAT([&] { lookup(table, arange(20) * -1000000000000); },
+              fails_with("index -1000000000000"));
+  const auto search = jit([](Array values) {
+    return while_loop([&](Array i) { return values[i] < 99; }, [](Array i) { return i + 1; }, 0);
+  });
+  EXPECT_THAT([&] { search(table); }, fails_with("index 3"));
+}
+
+TEST(Jit, ValueAndGradientOfARegressionAreOnePassWithoutScratchMemory) {
+  const Array x = seeded(1, {1000});
+  const Array y = seeded(2, {1000});
+  const auto both = [&](Array beta) {
+    const auto [value, slopes] =
+        value_and_grad([&](Array b) { return sum(square(y - b[0] - exp(b[1]) * x)); })(beta);
+    return value + slopes;
+  };
+  const detail::LoopProgram loops = loops_of(both, {2});
+  EXPECT_EQ(count(loops, detail::Statement::Kind::parallel_loop), 1);
+  EXPECT_EQ(loops.scratch_words, 0);
+}
+
+TEST(Jit, BuffersThatAreDeadAreReused) {
+  const auto rounds = [](Array x) {
+    for (int i = 0; i < 10; ++i) x = exp(x) / sum(exp(x));
+    return x;
+  };
+  EXPECT_LT(loops_of(rounds, {1000}).scratch_words, 3000);
+}
+
+TEST(Jit, AScanWhoseCarryIsItsLastInputNeedsNoSerialLoop) {
+  const auto differences = [](Array x) {
+    return scan([](Array last, Array next) { return std::pair{next, next - last}; }, 0.0, x).second;
+  };
+  EXPECT_EQ(count(loops_of(differences, {100}), detail::Statement::Kind::loop), 0);
+  EXPECT_TRUE(same(jit(differences)(array({1.0, 4.0, 9.0})), array({1.0, 3.0, 5.0})));
+}
+
+TEST(Jit, ACompiledGradientAllocatesNothing) {
+  const detail::Executable gradient(
+      staged(grad([](Array y) { return sum(branches(ones({2, 5}), y)); }), {100}));
+  detail::Invocation call(gradient);
+  const Array at = seeded(1, {100});
+  std::vector<double> slopes(100);
+  call.set_argument(0, at.reals().data());
+  call.set_result(0, slopes.data());
+  EXPECT_EQ(allocations_of([&] { call.run(); }), 0);
+  EXPECT_TRUE(same(Array(slopes, {100}), gradient({&at, 1})[0]));
+}
+
+TEST(Jit, CompilesAndRunsOnSeveralThreads) {
+  const auto total = jit([](Array x) { return sum(square(x)); });
+  std::vector<double> found(4);
+  {
+    std::vector<std::jthread> threads;
+    threads.reserve(4);
+    for (int i = 0; i < 4; ++i)
+      threads.emplace_back([&, i] { found[i] = total(ones({i + 9})).item(); });
+  }
+  EXPECT_THAT(found, ::testing::ElementsAre(9, 10, 11, 12));
+}
+
+}  // namespace
+}  // namespace tracery::testing
