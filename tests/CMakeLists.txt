@@ -2,14 +2,18 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 # One program a folder. Suites named *Reference compare with the files of tests/reference.
-foreach(folder IN LISTS TRACERY_FOLDERS)
+foreach(folder IN LISTS TRACERY_FOLDERS ITEMS examples)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
   if(NOT sources)
     continue()
   endif()
   set(target ${folder}_test)
+  set(library tracery_${folder})
+  if(folder STREQUAL examples)
+    set(library Tracery::tracery)
+  endif()
   add_executable(${target} ${sources})
-  target_link_libraries(${target} PRIVATE tracery_${folder} GTest::gmock_main
+  target_link_libraries(${target} PRIVATE ${library} GTest::gmock_main
                                           nlohmann_json::nlohmann_json)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
   target_compile_definitions(${target} PRIVATE TRACERY_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
@@ -19,3 +23,12 @@ foreach(folder IN LISTS TRACERY_FOLDERS)
   gtest_discover_tests(${target} TEST_FILTER "*Reference.*" DISCOVERY_MODE PRE_TEST
                        PROPERTIES LABELS reference)
 endforeach()
+
+# Every example runs without data. Those that sample from the command line do so briefly.
+if(TRACERY_BUILD_EXAMPLES)
+  file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*.cc)
+  foreach(source IN LISTS examples)
+    cmake_path(GET source STEM name)
+    add_test(NAME Example.${name} COMMAND ${name} --chains 1 --warmup 100 --draws 50)
+  endforeach()
+endif()

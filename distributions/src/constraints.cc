@@ -32,6 +32,8 @@ Array check_events(const Constraint& set, const Array& x) {
       return x >= set.lower() && x <= set.upper();
     case Kind::unit_interval:
       return x >= 0.0 && x <= 1.0;
+    case Kind::simplex:
+      return all(x >= 0.0, -1) && abs(sum(x, -1) - 1.0) < 1e-6;
     case Kind::boolean:
       return x == 0 || x == 1;
     case Kind::nonnegative_integer:
@@ -62,7 +64,7 @@ Constraint::Constraint(Kind kind, const Array& lower, const Array& upper, int in
       lower_(real_or_none(lower)),
       upper_(real_or_none(upper)) {}
 
-int Constraint::event_rank() const { return independent_axes_; }
+int Constraint::event_rank() const { return independent_axes_ + (kind_ == Kind::simplex ? 1 : 0); }
 
 bool Constraint::is_discrete() const {
   return kind_ == Kind::boolean || kind_ == Kind::nonnegative_integer;
@@ -100,6 +102,8 @@ std::string to_string(const Constraint& constraint) {
       return "between " + lower + " and " + upper;
     case Kind::unit_interval:
       return "between 0 and 1";
+    case Kind::simplex:
+      return "a simplex (entries of at least 0 that sum to 1)";
     case Kind::boolean:
       return "0 or 1";
     case Kind::nonnegative_integer:

@@ -89,6 +89,8 @@ Transform biject_to(const Constraint& constraint) {
       return transforms::sigmoid().then(affine(lower, upper - lower));
     case Kind::unit_interval:
       return transforms::sigmoid();
+    case Kind::simplex:
+      return transforms::stick_breaking();
     case Kind::boolean:
     case Kind::nonnegative_integer:
       break;

@@ -13,6 +13,6 @@ Block::Block(std::vector<std::string> names)
 
 Block::Block(SiteKind kind) : Block([kind](const Site& site) { return site.kind == kind; }) {}
 
-void Block::process(Site& site) { site.stop = site.kind != SiteKind::prng_key && hides_(site); }
+void Block::process(Site& site) { site.stop = !site.name.empty() && hides_(site); }
 
 }  // namespace tracery

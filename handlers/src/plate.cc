@@ -1,3 +1,4 @@
+#include <tracery/core/control_flow.h>
 #include <tracery/core/ops.h>
 #include <tracery/handlers/plate.h>
 
@@ -9,11 +10,46 @@ namespace tracery {
 
 using detail::fail;
 
+namespace {
+
+// Floyd's algorithm, whose cost does not depend on the plate's size.
+Array draw_members(const Site& site, const PlateFrame& plate) {
+  const Array key = detail::key_for(site);
+  if (!key.has_value())
+    fail("a subsampled plate needs a Seed, or indices from Substitute or Replay");
+  const Array slots = arange(plate.subsample_size);
+  const Array limits = slots + (plate.size - plate.subsample_size);
+  const auto add = [&](Array chosen, std::tuple<Array, Array, Array> step) {
+    const auto& [slot, limit, candidate] = step;
+    return std::pair{
+        where(slots == slot, where(any(chosen == candidate), limit, candidate), chosen), none};
+  };
+  return scan(add, full(slots.shape(), -1),
+              std::tuple{slots, limits, rng::randint(key, slots.shape(), 0, limits + 1)})
+      .first;
+}
+
+void pick_members(Site& site, const PlateFrame& plate, const Array& indices) {
+  const int axis = site.value.rank() - site.constraint.event_rank() + plate.dim;
+  if (axis < 0 || site.value.shape()[axis] == 1) return;
+  if (site.value.shape()[axis] != plate.size) {
+    fail("subsample: the data have shape ", site.value.shape(), ", but plate '", plate.name,
+         "' needs ", plate.size, " on axis ", axis);
+  }
+  site.value = take(site.value, indices, axis);
+}
+
+}  // namespace
+
 Plate::Plate(std::string name, std::int64_t size, const PlateOptions& options, Location where)
-    : frame_{std::move(name), options.dim.value_or(0), size, size} {
+    : frame_{std::move(name), options.dim.value_or(0), size,
+             options.subsample_size.value_or(size)} {
   const detail::OriginScope origin(where, &frame_.name);
   if (frame_.name.empty()) fail("a plate needs a name");
   if (size < 0) fail("the plate's size is ", size, ", but must not be negative");
+  if (frame_.subsample_size > size || frame_.subsample_size < std::min<std::int64_t>(size, 1)) {
+    fail("subsample_size is ", frame_.subsample_size, ", but must be from 1 to the size, ", size);
+  }
   if (options.dim && (*options.dim >= 0 || *options.dim < -static_cast<int>(Shape::max_rank))) {
     fail("the plate's dim is ", *options.dim, ", but counts from the end: -1, -2, ...");
   }
@@ -29,6 +65,7 @@ void Plate::process(Site& site) {
     site.plates.insert(site.plates.end() - 1, frame_);
     return;
   }
+  if (site.kind == SiteKind::subsample) return pick_members(site, frame_, indices_);
   if (site.kind != SiteKind::sample && site.kind != SiteKind::deterministic) return;
   site.plates.push_back(frame_);
   if (site.kind != SiteKind::sample) return;
@@ -41,6 +78,15 @@ void Plate::process(Site& site) {
   }
   extent = frame_.subsample_size;
   site.distribution = site.distribution.expand(batch);
+  if (frame_.subsample_size < frame_.size) site.scale *= Array(frame_.size) / frame_.subsample_size;
+}
+
+Array subsample(const Operand& data, int event_rank) {
+  Site site{.kind = SiteKind::subsample,
+            .value = data,
+            .constraint = constraints::independent(constraints::real, event_rank),
+            .location = detail::current_location()};
+  return detail::HandlerStack::dispatch(site);
 }
 
 void detail::settle_plate(Site& site) {
@@ -55,7 +101,9 @@ void detail::settle_plate(Site& site) {
   } else if (const PlateFrame* outer = holder(own.dim)) {
     fail("plate '", outer->name, "' around it has dim ", own.dim, " already");
   }
-  if (!site.value.has_value()) site.value = arange(own.size);
+  if (!site.value.has_value()) {
+    site.value = own.subsample_size == own.size ? arange(own.size) : draw_members(site, own);
+  }
   if (site.value.dtype() != DType::i64 || site.value.shape() != Shape{own.subsample_size}) {
     fail("the plate needs ", own.subsample_size, " integer indices, not ", type_of(site.value));
   }

@@ -71,7 +71,6 @@ class Sites final : public Region {
  public:
   explicit Sites(const Frame& frame)
       : in_loop_(frame.position.has_value()), collector_(std::in_place, frame, sites_) {}
-  ~Sites() noexcept override { collector_.reset(); }
 
   Leaves close() override {
     collector_.reset();

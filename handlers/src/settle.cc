@@ -9,14 +9,6 @@
 namespace tracery::detail {
 namespace {
 
-// A site that a Block hid from the Seed asks for its key on its own.
-Array key_for(const Site& site) {
-  if (site.key.has_value()) return site.key;
-  Site request{.kind = SiteKind::prng_key, .location = site.location};
-  request.transit.shared = site.transit.shared;
-  return HandlerStack::dispatch(request);
-}
-
 // Stands in for a latent that does not exist, because its branch is not taken.
 Array placeholder(const Distribution& distribution) {
   const Constraint support = distribution.support();
@@ -89,12 +81,21 @@ void settle_sample(Site& site) {
 
 }  // namespace
 
+Array key_for(const Site& site) {
+  if (site.key.has_value()) return site.key;
+  Site request{.kind = SiteKind::prng_key, .location = site.location};
+  request.transit.shared = site.transit.shared;
+  return HandlerStack::dispatch(request);
+}
+
 void validate(const Site& site) {
   if (site.kind == SiteKind::param)
     check_within(site.constraint, site.value, site.active, "the value");
   if (site.kind != SiteKind::sample) return;
   const Array counted = is_literal(site.active, 1) ? site.mask : site.mask && site.active;
   check_parameters(site.distribution, counted);
+  if (!is_literal(site.scale, 1))
+    check_within(constraints::nonnegative, site.scale, counted, "the scale");
   if (site.observed && site.value.has_value() && site.value.size() > 0) {
     check_within(site.distribution.support(), site.value, counted, "the observation");
   }

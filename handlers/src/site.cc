@@ -85,6 +85,7 @@ Array Site::element(const Array& series) const {
 void Site::supply(const Array& series) {
   const detail::Supplied given = layered(pick_step(*this, series), {value, transit.covers});
   value = given.value;
+  transit.supplied = true;
   transit.covers = given.covers;
 }
 

@@ -16,7 +16,7 @@ Handler::Handler() : frames_outside_(detail::open_frames().size()) {
   detail::set_effects_hook(detail::open_region);
 }
 
-Handler::~Handler() noexcept(false) {
+Handler::~Handler() {
   std::erase(handlers, this);
   if (handlers.empty()) detail::set_effects_hook(nullptr);
 }
@@ -48,7 +48,7 @@ Array HandlerStack::dispatch(Site& site, std::size_t outside) {
     handlers[i - 1]->note_hidden(site);
   }
   const Array intervened = settle(site);
-  come_back(site);
+  if (!site.transit.replaced) come_back(site);
   return intervened.has_value() ? intervened : site.value;
 }
 

@@ -31,6 +31,9 @@ std::span<Frame* const> visible_frames(const Site& site);
 
 // Gives a processed site its value and checks it. Returns what an intervention puts in its place.
 Array settle(Site& site);
+// The site's key or, if a Block hid it from the Seed, one that it asks for. No value without a
+// Seed.
+Array key_for(const Site& site);
 void settle_plate(Site& site);
 // Checks the parameters and any observation, as far as they are concrete.
 void validate(const Site& site);

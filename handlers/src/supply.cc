@@ -67,4 +67,8 @@ void Substitute::process(Site& site) {
   site.supply(*value);
 }
 
+void Do::process(Site& site) {
+  if (const Array* value = match(site)) site.intervene(*value);
+}
+
 }  // namespace tracery

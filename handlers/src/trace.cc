@@ -17,7 +17,7 @@ thread_local Recorder* innermost_recorder = nullptr;
 class Recorder final : public Handler {
  public:
   Recorder() : outer_(std::exchange(innermost_recorder, this)) {}
-  ~Recorder() override { innermost_recorder = outer_; }
+  ~Recorder() { innermost_recorder = outer_; }
 
   // A plate that is opened again has the same members.
   void process(Site& site) override {
@@ -48,9 +48,8 @@ class Recorder final : public Handler {
  private:
   // Plates and params may be named again, for the same thing.
   static bool repeats(const Site& first, const Site& again) {
-    if (again.kind == SiteKind::param) {
-      return first.transit.shared && first.kind != SiteKind::plate &&
-             first.value.shape() == again.value.shape();
+    if (first.kind == SiteKind::param && again.kind == SiteKind::param) {
+      return first.value.shape() == again.value.shape();
     }
     return first.kind == SiteKind::plate && again.kind == SiteKind::plate &&
            first.plates.back().size == again.plates.back().size &&
@@ -91,6 +90,23 @@ void Trace::add(Site site) {
          " has it already. In a loop, use scan or a Plate, or add the index to the name");
   }
   sites_.push_back(std::move(site));
+}
+
+Trace Trace::step(const Operand& index) const {
+  if (index.rank() != 0) fail("Trace::step: needs one index, not shape ", index.shape());
+  auto [leaves, def] = tree::flatten<Array>(*this);
+  const Shape steps =
+      leaves.empty() || leaves[0].rank() == 0 ? Shape() : leaves[0].shape().first(1);
+  for (std::size_t i = 0; i < leaves.size(); ++i) {
+    Array& leaf = leaves[i];
+    if (leaf.rank() == 0 || leaf.shape().first(1) != steps) {
+      fail("Trace::step: the trace is not stacked, since ", to_string(def.paths()[i]),
+           " has shape ", leaf.shape());
+    }
+    const bool known = index.is_concrete() && index.dtype() == DType::i64;
+    leaf = known ? leaf[index.item<std::int64_t>()] : leaf[index];
+  }
+  return tree::unflatten<Trace>(def, leaves);
 }
 
 Values Trace::latents() const {

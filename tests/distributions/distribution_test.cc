@@ -43,6 +43,20 @@ TEST(Distribution, StacksWithoutMisaligningItsParameters) {
   EXPECT_NE(tree::flatten(Normal()).def, tree::flatten(Cauchy()).def);
 }
 
+TEST(Distribution, DrawsHaveTheMeanAndVarianceOfTheirFamily) {
+  constexpr int count = 20000;
+  const std::vector<Distribution> all{
+      Normal(1, 2),         HalfNormal(2),
+      Uniform(-1, 3),       Gamma(array({0.5, 7.0}), 2),
+      Beta(0.5, 3),         Dirichlet(array({0.5, 2.0, 3.0})),
+      Bernoulli::logits(1), Poisson(array({0.5, 9.0, 10.0, 300.0}))};
+  for (const Distribution& family : all) {
+    const Array z = (family.sample(rng::key(1), {count}) - family.mean()) / sqrt(family.variance());
+    EXPECT_TRUE(close(mean(z, 0), zeros(family.shape()), 0, 4 / std::sqrt(count))) << family.name();
+    EXPECT_TRUE(close(mean(square(z), 0), ones(family.shape()), 0.1)) << family.name();
+  }
+}
+
 TEST(Bijections, LandInTheSetInvertAndHaveTheirJacobians) {
   const Array x = array({-3.0, 0.0, 0.7});
   for (const Constraint& set :

@@ -61,6 +61,7 @@ namespace transforms {
 Transform affine(const Operand& loc, const Operand& scale);
 Transform exp();
 Transform sigmoid();
+Transform stick_breaking();  // onto the simplex
 }  // namespace transforms
 
 // The map from unconstrained space onto a continuous set.

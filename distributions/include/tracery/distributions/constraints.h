@@ -19,6 +19,7 @@ class Constraint {
     less_than,
     interval,
     unit_interval,
+    simplex,
     boolean,
     nonnegative_integer,
   };
@@ -58,6 +59,7 @@ inline const Constraint extended_real{Constraint::Kind::extended_real};
 inline const Constraint positive{Constraint::Kind::positive};
 inline const Constraint nonnegative{Constraint::Kind::nonnegative};
 inline const Constraint unit_interval{Constraint::Kind::unit_interval};
+inline const Constraint simplex{Constraint::Kind::simplex};
 inline const Constraint boolean{Constraint::Kind::boolean};
 inline const Constraint nonnegative_integer{Constraint::Kind::nonnegative_integer};
 

@@ -30,4 +30,14 @@ struct Uniform : Distribution {
   explicit Uniform(const Operand& low = 0.0, const Operand& high = 1.0);
 };
 
+struct Gamma : Distribution {
+  using Distribution::Distribution;
+  explicit Gamma(const Operand& concentration, const Operand& rate = 1.0);
+};
+
+struct Beta : Distribution {
+  using Distribution::Distribution;
+  Beta(const Operand& concentration1, const Operand& concentration0);
+};
+
 }  // namespace tracery

@@ -2,7 +2,10 @@
 #pragma once
 
 #include <tracery/distributions/bijections.h>
+#include <tracery/distributions/combinators.h>
 #include <tracery/distributions/constraints.h>
 #include <tracery/distributions/continuous.h>
+#include <tracery/distributions/discrete.h>
 #include <tracery/distributions/distribution.h>
 #include <tracery/distributions/improper.h>
+#include <tracery/distributions/multivariate.h>

@@ -15,8 +15,6 @@ class HandlerStack;
 class Handler {
  public:
   [[nodiscard]] Handler();
-  // Condition and its kin report here a name that matched no site.
-  virtual ~Handler() noexcept(false);
   Handler(const Handler&) = delete;
   Handler& operator=(const Handler&) = delete;
 
@@ -25,6 +23,10 @@ class Handler {
   virtual void postprocess(Site& /*site*/) {}
 
  protected:
+  // Not virtual, so that only Condition and its kin have a destructor that may throw. To own
+  // handlers of any type, use std::shared_ptr<Handler>.
+  ~Handler();
+
   // From `process`: makes a further site, which only the handlers outside this one process.
   Array send(Site site) const;
 

@@ -11,6 +11,8 @@ namespace tracery {
 struct PlateOptions {
   // The batch axis, from the end. By default the last one that no plate around it has.
   std::optional<int> dim{};
+  // Has this many members, drawn without replacement, and scales their densities up to `size`.
+  std::optional<std::int64_t> subsample_size{};
 };
 
 // Until the end of its scope, sample sites have an axis of its size.
@@ -28,6 +30,10 @@ class Plate final : public Handler {
   PlateFrame frame_;
   Array indices_;
 };
+
+// The rows of `data` that the subsampled plates around it have drawn. Its last `event_rank` axes
+// are not batch axes.
+Array subsample(const Operand& data, int event_rank = 0);
 
 // What `body()` returns, run inside a plate.
 template <class Body>

@@ -37,6 +37,8 @@ struct Transit {
   std::size_t first_frame = 0;  // the first that the current handler sees
   std::size_t reach = 0;        // the outermost handler that it got to
   bool shared = false;          // by all steps of the loops around it, as a param is
+  bool supplied = false;        // its value is from a handler
+  bool replaced = false;        // by another site, which is recorded in its place
   Array covers{};
   Supplied intervention{};
 };

@@ -16,7 +16,7 @@ struct SupplyOptions {
 namespace detail {
 class Supplier : public Handler {
  public:
-  ~Supplier() noexcept(false) override;
+  ~Supplier() noexcept(false);
 
  protected:
   Supplier(const char* handler, Values values, const SupplyOptions& options, Location where);
@@ -60,6 +60,16 @@ class Substitute final : public detail::Supplier {
   [[nodiscard]] explicit Substitute(Values values, const SupplyOptions& options = {},
                                     Location where = Location::current())
       : Supplier("Substitute", std::move(values), options, where) {}
+  void process(Site& site) override;
+};
+
+// Intervenes: the model goes on with the given values. The sites themselves stay as they were, and
+// are scored at their own values. Of two interventions, the inner wins.
+class Do final : public detail::Supplier {
+ public:
+  [[nodiscard]] explicit Do(Values values, const SupplyOptions& options = {},
+                            Location where = Location::current())
+      : Supplier("Do", std::move(values), options, where) {}
   void process(Site& site) override;
 };
 

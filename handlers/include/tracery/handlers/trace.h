@@ -19,6 +19,8 @@ class Trace {
   bool contains(std::string_view name) const { return find(name) != nullptr; }
   const Site* find(std::string_view name) const;
   const Site& operator[](std::string_view name) const;
+  // Of a trace that a scan or vmap has stacked: that of one step. The step may be symbolic.
+  Trace step(const Operand& index) const;
   // A repeated name is an error.
   void add(Site site);
 
@@ -31,6 +33,10 @@ class Trace {
   std::vector<Site> sites_;
   std::unordered_map<std::string, std::size_t> positions_;
 };
+
+// A table of the sites and their shapes.
+std::ostream& operator<<(std::ostream& out, const Trace& trace);
+std::string to_string(const Trace& trace);
 
 // Runs a model and records its sites. Handlers outside still see them.
 Trace trace(const std::function<void()>& model);

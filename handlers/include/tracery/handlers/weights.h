@@ -19,4 +19,14 @@ class Mask final : public Handler {
   Array flags_;
 };
 
+// Multiplies log densities by a factor of at least 0, as weights or tempering do.
+class Scale final : public Handler {
+ public:
+  [[nodiscard]] explicit Scale(const Operand& factor);
+  void process(Site& site) override;
+
+ private:
+  Array factor_;
+};
+
 }  // namespace tracery

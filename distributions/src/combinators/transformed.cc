@@ -1,0 +1,113 @@
+#include "distributions/src/combinators/transformed.h"
+
+#include <tracery/core/ops.h>
+
+#include <algorithm>
+
+#include "core/src/program.h"
+
+namespace tracery {
+namespace detail {
+namespace {
+
+// Its parameters are those of the base, then those of each step, which broadcast against whole
+// events.
+class Transformed final : public Family {
+ public:
+  Transformed(const Distribution& base, const Transform& transform)
+      : Family("Transformed" + base.name(), declare(base, transform)), base_(base.family()) {
+    for (const auto& [bijector, parameters] : transform.steps()) {
+      steps_.emplace_back(bijector, parameters.size());
+    }
+  }
+
+  TransformedParts parts(Parameters p) const {
+    std::size_t used = base_->parameters().size();
+    const Distribution base(base_, part(p, 0, used));
+    std::vector<Transform::Step> steps;
+    for (const auto& [bijector, count] : steps_) {
+      steps.push_back({bijector, part(p, used, used + count)});
+      used += count;
+    }
+    return {base, Transform(steps)};
+  }
+
+  Constraint support(Parameters p) const override {
+    const auto [base, transform] = parts(p);
+    return transform.codomain(base.support());
+  }
+  Array log_prob(Parameters p, const Array& value) const override {
+    const auto [base, transform] = parts(p);
+    const Array x = transform.inverse(value);
+    const int summed = base.event_shape().rank() - transform.event_rank();
+    return base.log_prob(x) - sum(transform.log_det(x), Axes::last(summed));
+  }
+  Array sample(Parameters p, const Array& key, const Shape& shape) const override {
+    const auto [base, transform] = parts(p);
+    return transform(base.expand(shape).sample(key));
+  }
+  Shape event_shape(Parameters p) const override {
+    const auto [base, transform] = parts(p);
+    return transform.forward_shape(base.event_shape());
+  }
+  std::vector<Requirement> requirements(Parameters p) const override {
+    return base_->requirements(p.first(base_->parameters().size()));
+  }
+  bool equals(const Family& other) const override {
+    const auto* twin = dynamic_cast<const Transformed*>(&other);
+    const auto name = [](const auto& step) { return step.first->name(); };
+    return twin != nullptr && base_->equals(*twin->base_) &&
+           std::ranges::equal(steps_, twin->steps_, {}, name, name);
+  }
+
+ private:
+  static std::vector<Parameter> declare(const Distribution& base, const Transform& transform) {
+    std::vector<Parameter> all = base.family()->parameters();
+    Shape event = base.event_shape();
+    for (const auto& [bijector, parameters] : transform.steps()) {
+      for (std::size_t k = 0; k < parameters.size(); ++k) {
+        all.push_back({text(bijector->name(), "_", k),
+                       constraints::independent(constraints::real, event.rank())});
+      }
+      event = bijector->forward_shape(event);
+    }
+    return all;
+  }
+
+  std::shared_ptr<const Family> base_;
+  std::vector<std::pair<std::shared_ptr<const Bijector>, std::size_t>> steps_;
+};
+
+Distribution push_forward(Distribution base, const Transform& transform, Location where) {
+  note_location(where);
+  if (base.support().is_discrete()) fail("TransformedDistribution: ", base.name(), " is discrete");
+  base = base.to_event(std::max(transform.event_rank() - base.event_shape().rank(), 0));
+  const auto family = std::make_shared<Transformed>(base, transform);
+  Leaves parameters = base.parameters();
+  for (const Transform::Step& step : transform.steps()) {
+    for (const Array& value : step.parameters) {
+      const int event_rank = family->parameters()[parameters.size()].constraint.event_rank();
+      parameters.push_back(reshape(value, value.shape().padded(event_rank)));
+    }
+  }
+  const Distribution image(family, parameters);
+  return image.expand(broadcast_shapes(image.batch_shape(), base.batch_shape()));
+}
+
+}  // namespace
+
+std::optional<TransformedParts> transformed_parts(const Distribution& distribution) {
+  const auto* family = dynamic_cast<const Transformed*>(distribution.family().get());
+  if (family == nullptr) return std::nullopt;
+  TransformedParts parts = family->parts(distribution.parameters());
+  parts.base = parts.base.expand(distribution.batch_shape());
+  return parts;
+}
+
+}  // namespace detail
+
+TransformedDistribution::TransformedDistribution(const Distribution& base,
+                                                 const Transform& transform, Location where)
+    : Distribution(detail::push_forward(base, transform, where)) {}
+
+}  // namespace tracery

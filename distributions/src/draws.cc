@@ -1,0 +1,83 @@
+#include "distributions/src/draws.h"
+
+#include <tracery/core/control_flow.h>
+#include <tracery/core/ops.h>
+
+namespace tracery::detail {
+namespace {
+
+// Repeats `propose(key)`, which gives candidates and whether each is accepted, until every element
+// has one. An element with a bad parameter must count as accepted.
+Array until_accepted(const Array& key, const Shape& shape,
+                     const std::function<std::pair<Array, Array>(const Array& key)>& propose) {
+  using State = std::tuple<Array, Array, Array>;  // round, draws, accepted
+  const auto round = [&](const State& state) {
+    const auto& [number, draws, accepted] = state;
+    const auto [candidates, fine] = propose(rng::fold_in(key, number));
+    return State{number + 1, where(accepted, draws, candidates), accepted || fine};
+  };
+  return std::get<1>(
+      tracery::while_loop([](const State& state) { return !all(std::get<2>(state)); }, round,
+                          State{0, zeros(shape), full(shape, false)}));
+}
+
+// Sums the probabilities of 0, 1, ... until they pass a uniform draw.
+Array poisson_by_inversion(const Array& key, const Array& rate, const Shape& shape) {
+  using State =
+      std::tuple<Array, Array, Array>;  // count, its probability, what is left of the draw
+  const auto goes_on = [](const State& state) {
+    return std::get<2>(state) > std::get<1>(state) && std::get<1>(state) > 0.0;
+  };
+  const auto next = [&](const State& state) {
+    const auto& [count, mass, left] = state;
+    const Array moves = goes_on(state);
+    return State{count + moves, where(moves, mass * rate / (count + 1), mass),
+                 where(moves, left - mass, left)};
+  };
+  return std::get<0>(tracery::while_loop(
+      [&](const State& state) { return any(goes_on(state)); }, next,
+      State{zeros(shape), broadcast_to(exp(-rate), shape), rng::uniform(key, shape)}));
+}
+
+// Hörmann's transformed rejection (1993), for rates of 10 and more.
+Array poisson_by_rejection(const Array& key, const Array& rate, const Shape& shape) {
+  const Array b = 0.931 + 2.53 * sqrt(rate);
+  const Array a = -0.059 + 0.02483 * b;
+  return until_accepted(key, shape, [&](const Array& fresh) {
+    const Array draws = rng::uniform(fresh, Shape{2} + shape);
+    const Array u = draws[0] - 0.5;
+    const Array margin = 0.5 - abs(u);
+    const Array count = floor((2 * a / margin + b) * u + rate + 0.43);
+    const Array hat = log(draws[1] * (1.1239 + 1.1328 / (b - 3.4)) / (a / square(margin) + b));
+    const Array squeezed = margin >= 0.07 && draws[1] <= 0.9277 - 3.6224 / (b - 2);
+    const Array under = count >= 0 && hat <= count * log(rate) - rate - lgamma(count + 1);
+    return std::pair{count, squeezed || under || !isfinite(rate)};
+  });
+}
+
+}  // namespace
+
+// Marsaglia and Tsang's method (2000) for concentration + 1, times a power of a uniform draw.
+Array log_gamma_draw(const Array& key, const Array& concentration, const Shape& shape) {
+  const Array keys = rng::split(key);
+  const Array d = stop_gradient(concentration) + 2.0 / 3;
+  const Array boosted = until_accepted(keys[0], shape, [&](const Array& fresh) {
+    const Array both = rng::split(fresh);
+    const Array x = rng::normal(both[0], shape);
+    const Array log_v = 3 * log1p(x / sqrt(9 * d));
+    const Array fine =
+        log(rng::uniform(both[1], shape)) < 0.5 * square(x) + d * (log_v - expm1(log_v));
+    return std::pair{log(d) + log_v, fine || !(d > 0.5 && isfinite(d))};
+  });
+  return boosted + log1p(-rng::uniform(keys[1], shape)) / stop_gradient(concentration);
+}
+
+Array poisson_draw(const Array& key, const Array& rate, const Shape& shape) {
+  const Array keys = rng::split(key);
+  const Array fixed = stop_gradient(rate);
+  return astype(where(fixed < 10, poisson_by_inversion(keys[0], minimum(fixed, 10), shape),
+                      poisson_by_rejection(keys[1], maximum(fixed, 10), shape)),
+                DType::i64);
+}
+
+}  // namespace tracery::detail

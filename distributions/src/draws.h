@@ -1,0 +1,12 @@
+// Standard draws that take a rejection loop, shared by several families.
+#pragma once
+
+#include <tracery/core/array.h>
+
+namespace tracery::detail {
+
+// The logarithm of a Gamma(concentration, 1) draw, which does not underflow for small ones.
+Array log_gamma_draw(const Array& key, const Array& concentration, const Shape& shape);
+Array poisson_draw(const Array& key, const Array& rate, const Shape& shape);
+
+}  // namespace tracery::detail
