@@ -58,6 +58,7 @@ erf: {family: special, operands: [x]}
 erfinv: {family: special, operands: [x]}
 lgamma: {family: special, operands: [x]}
 polygamma: {family: special, operands: [order, x]}
+bits_to_normal: {family: special, operands: [bits]}
 
 # Both words of a Threefry-2x32 block, as one integer.
 threefry: {family: random, operands: [key_high, key_low, counter]}

@@ -20,12 +20,17 @@ std::shared_ptr<const detail::ArrayNode> adopt(std::vector<T> elements, const de
     fail("Array: ", elements.size(), " elements do not fill the shape ", type.shape);
   }
   auto owner = std::make_shared<const std::vector<T>>(std::move(elements));
-  auto node = std::make_shared<detail::ArrayNode>();
-  node->type = type;
+  auto node = std::make_shared<detail::ArrayNode>(type);
   node->strides = detail::row_major_strides(type.shape);
   node->data = reinterpret_cast<const detail::Word*>(owner->data());
   node->owner = std::move(owner);
   return node;
+}
+
+Array new_literal(std::int64_t bits, DType dtype) {
+  detail::NewArray made({dtype, {}}, /*is_literal=*/true);
+  *made.words = bits;
+  return std::move(made.array);
 }
 
 void collect(const Literal& literal, const Shape& shape, std::vector<const Literal*>& numbers) {
@@ -86,9 +91,17 @@ void Array::set_literal(double number) {
 }
 
 void Array::set_literal(std::int64_t number, DType dtype) {
-  detail::NewArray made({dtype, {}}, /*is_literal=*/true);
-  *made.words = number;
-  *this = std::move(made.array);
+  // Zeros and ones are everywhere, so each exists once, never freed and with no count to update.
+  static const auto* const common = new std::array{
+      new_literal(0, DType::boolean), new_literal(1, DType::boolean),
+      new_literal(0, DType::i64),     new_literal(1, DType::i64),
+      new_literal(0, DType::f64),     new_literal(std::bit_cast<std::int64_t>(1.0), DType::f64)};
+  for (const Array& known : *common) {
+    if (known.node_->scalar != number || known.node_->type.dtype != dtype) continue;
+    node_ = {std::shared_ptr<void>(), known.node_.get()};
+    return;
+  }
+  *this = new_literal(number, dtype);
 }
 
 bool Array::is_concrete() const { return !detail::node_of(*this).stage; }

@@ -53,8 +53,7 @@ Shape broadcast_strides(const Shape& shape, const Shape& strides, const Shape& t
 }
 
 NewArray::NewArray(const Type& type, bool is_literal) {
-  auto node = std::make_shared<ArrayNode>();
-  node->type = type;
+  auto node = std::make_shared<ArrayNode>(type);
   words = &node->scalar;
   if (!type.shape.empty()) {
     check_extents(type.shape);
@@ -73,8 +72,7 @@ NewArray::NewArray(const Type& type, bool is_literal) {
 
 Array view_of(const Array& base, const Shape& shape, const Shape& strides, std::int64_t offset) {
   const ArrayNode& source = node_of(base);
-  auto node = std::make_shared<ArrayNode>();
-  node->type = {source.type.dtype, shape};
+  auto node = std::make_shared<ArrayNode>(Type{source.type.dtype, shape});
   node->strides = strides;
   node->is_literal = source.is_literal && shape.elements() > 0;
   // A single element is copied, so that it does not keep a large array alive.

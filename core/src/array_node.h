@@ -24,6 +24,8 @@ struct Type {
 std::ostream& operator<<(std::ostream& out, const Type& type);  // "f64[2, 3]"
 
 struct ArrayNode {
+  explicit ArrayNode(const Type& type) : type(type) {}
+
   Type type;
 
   // Symbolic: a value of the program that `stage` is building.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <string_view>
 
 namespace tracery::detail {
@@ -24,10 +25,13 @@ bool is_library_file(std::string_view file) {
 }  // namespace
 
 void note_location(Location where) {
-  thread_local const char* last_library_file = nullptr;
-  if (where.file == nullptr || where.file == last_library_file) return;
+  // Every op comes here, mostly from the same few of our files.
+  thread_local std::array<const char*, 61> library_files{};
+  const char*& known =
+      library_files[reinterpret_cast<std::uintptr_t>(where.file) % library_files.size()];
+  if (where.file == nullptr || where.file == known) return;
   if (where.file != user_location.file && is_library_file(where.file)) {
-    last_library_file = where.file;
+    known = where.file;
   } else {
     user_location = where;
   }

@@ -1,6 +1,7 @@
 #include <tracery/core/shape.h>
 
 #include <algorithm>
+#include <functional>
 #include <ostream>
 
 #include "core/src/origin.h"
@@ -41,7 +42,9 @@ Shape operator+(const Shape& front, const Shape& back) {
   return joined;
 }
 
-bool operator==(const Shape& a, const Shape& b) { return std::ranges::equal(a, b); }
+bool operator==(const Shape& a, const Shape& b) {
+  return a.rank_ == b.rank_ && std::equal(a.begin(), a.end(), b.begin(), std::equal_to());
+}
 
 std::string to_string(const Shape& shape) {
   std::string list;

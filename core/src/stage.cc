@@ -53,8 +53,7 @@ ValueId Stage::add_value(const Type& type) {
 
 Array Stage::array_of(ValueId id) {
   if (values_[id].outside.has_value()) return values_[id].outside;
-  auto node = std::make_shared<ArrayNode>();
-  node->type = values_[id].type;
+  auto node = std::make_shared<ArrayNode>(values_[id].type);
   node->stage = shared_from_this();
   node->id = id;
   return ArrayAccess::wrap(std::move(node));

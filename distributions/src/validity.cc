@@ -3,6 +3,7 @@
 #include <tracery/core/ops.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/src/array_node.h"
 #include "core/src/origin.h"
@@ -14,6 +15,14 @@ bool known_true(const Array& flags) {
   if (!flags.is_concrete()) return false;
   const Array distinct = without_repeats(flags);
   return std::ranges::find(distinct.integers(), 0) == distinct.integers().end();
+}
+
+// The commonest parameters pass without any array being made.
+bool plainly_within(const Constraint& constraint, const Array& value) {
+  if (value.rank() != 0 || value.dtype() != DType::f64) return false;
+  const double number = value.reals()[0];
+  return std::isfinite(number) && (constraint.kind() == Constraint::Kind::real ||
+                                   (constraint.kind() == Constraint::Kind::positive && number > 0));
 }
 
 Shape first_true(const Array& flags) {
@@ -86,7 +95,7 @@ void check_parameters(const Distribution& distribution, const Array& mask) {
   const std::vector<Array>& values = distribution.parameters();
   for (std::size_t k = 0; k < values.size(); ++k) {
     const Parameter& parameter = family.parameters()[k];
-    if (!values[k].is_concrete() || known_true(parameter.constraint.check(values[k]))) continue;
+    if (!values[k].is_concrete() || plainly_within(parameter.constraint, values[k])) continue;
     check_within(parameter.constraint, values[k], mask, family.name() + ": " + parameter.name);
   }
   for (const Requirement& requirement : family.requirements(values)) {

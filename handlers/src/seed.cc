@@ -14,6 +14,8 @@ void Seed::process(Site& site) {
   Array key = rng::fold_in(key_, number);
   for (const Array& position : site.positions()) key = rng::fold_in(key, position);
   (site.kind == SiteKind::sample ? site.key : site.value) = key;
+  // A request that has been met concerns nobody further out.
+  site.stop = site.kind == SiteKind::prng_key;
 }
 
 }  // namespace tracery

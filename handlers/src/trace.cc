@@ -68,28 +68,29 @@ bool detail::report_when_traced(const std::string& message) {
 }
 
 const Site* Trace::find(std::string_view name) const {
-  const auto found = positions_.find(std::string(name));
-  return found == positions_.end() ? nullptr : &sites_[found->second];
+  const auto found = by_name_.find(name);
+  return found == by_name_.end() ? nullptr : found->second;
 }
 
 const Site& Trace::operator[](std::string_view name) const {
   if (const Site* site = find(name)) return *site;
   constexpr std::size_t listed = 12;
   std::string names;
-  for (std::size_t i = 0; i < std::min(size(), listed); ++i) names += " '" + sites_[i].name + "'";
+  for (std::size_t i = 0; i < std::min(size(), listed); ++i) names += " '" + sites_[i]->name + "'";
   throw Error(detail::text("the trace has no site '", name, "'; it has", empty() ? " none" : names,
                            size() > listed ? " and more" : ""));
 }
 
 void Trace::add(Site site) {
-  if (const auto [entry, is_new] = positions_.emplace(site.name, size()); !is_new) {
-    const Site& first = sites_[entry->second];
-    const detail::OriginScope origin(site.location, &site.name);
+  auto kept = std::make_shared<const Site>(std::move(site));
+  if (const auto [entry, is_new] = by_name_.emplace(kept->name, kept.get()); !is_new) {
+    const Site& first = *entry->second;
+    const detail::OriginScope origin(kept->location, &kept->name);
     fail("the name is repeated: a ", first.kind, " site",
          first.location.file != nullptr ? detail::text(" on line ", first.location.line) : "",
          " has it already. In a loop, use scan or a Plate, or add the index to the name");
   }
-  sites_.push_back(std::move(site));
+  sites_.push_back(std::move(kept));
 }
 
 Trace Trace::step(const Operand& index) const {
@@ -111,7 +112,7 @@ Trace Trace::step(const Operand& index) const {
 
 Values Trace::latents() const {
   Values values;
-  for (const Site& site : sites_) {
+  for (const Site& site : *this) {
     if (site.kind == SiteKind::param || (site.kind == SiteKind::sample && !site.observed)) {
       values.set(site.name, site.value);
     }
@@ -121,7 +122,7 @@ Values Trace::latents() const {
 
 Array Trace::log_prob() const {
   Array total = 0.0;
-  for (const Site& site : sites_) {
+  for (const Site& site : *this) {
     if (site.kind == SiteKind::sample) total += sum(site.log_prob());
   }
   return total;

@@ -68,7 +68,7 @@ TEST(Block, HidesByNameKindAndPredicateButLetsKeysThrough) {
   EXPECT_EQ(visible([](const Site& site) { return !site.observed; }), "y ");
 }
 
-TEST(Handlers, BelongToTheirThreadAndLeaveWithAnException) {
+TEST(HandlerStack, BelongToTheirThreadAndLeaveWithAnException) {
   const Seed outer(0);
   std::jthread([] { EXPECT_THAT(model, fails_with("no Seed")); }).join();
   EXPECT_THAT(
@@ -81,7 +81,7 @@ TEST(Handlers, BelongToTheirThreadAndLeaveWithAnException) {
   EXPECT_EQ(trace(model)["mu"].value.shape(), Shape{});
 }
 
-TEST(Handlers, ANameThatMatchesNoSiteIsReported) {
+TEST(HandlerStack, ANameThatMatchesNoSiteIsReported) {
   const auto misspelt = [] {
     const auto given = std::make_unique<Condition>(Values{{"mu", 1.0}, {"zz", 0.0}});
     model();

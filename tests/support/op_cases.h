@@ -63,7 +63,8 @@ inline std::vector<OpCase> elementwise_cases() {
       {"softplus", OF_X_Y(softplus(9 * (x - y)) + logaddexp(x, y))},
       {"erf", OF_X_Y(erf(x) + erfinv(y))},
       {"lgamma", OF_X_Y(lgamma(4 * x) + digamma(1 + y))},
-      {"random", OF_X_Y(x * rng::normal(rng::fold_in(rng::key(whole(y[0], 9)), 3), {5}))},
+      {"random", OF_X_Y(rng::uniform(rng::key(whole(y[1], 9))) +
+                        x * rng::normal(rng::fold_in(rng::key(whole(y[0], 9)), 3), {5}))},
   };
 }
 

@@ -222,6 +222,8 @@ Array round(const Operand& x) {
 Array astype(const Operand& x, DType dtype) {
   if (x.dtype() == dtype) return x;
   if (dtype == DType::boolean) return x != 0;
+  if (const auto number = detail::literal_value(x); number && x.rank() == 0 && dtype == DType::f64)
+    return *number;
   const detail::Attributes target{{static_cast<std::int64_t>(dtype)}};
   if (dtype == DType::u32)
     return apply_op(Op::relabel, {astype(x, DType::i64) & 0xffffffffU}, target);

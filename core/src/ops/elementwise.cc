@@ -38,6 +38,23 @@ void fill_rows(RowKernel kernel, const Shape& shape, const Pointers& data, Strid
   });
 }
 
+// Along an axis on which every operand repeats, so does the result.
+Array evaluate_rows(const Call& call, const Type& type, RowKernel row, const Pointers& data,
+                    bool literal) {
+  const std::size_t count = call.operands.size();
+  Strides strides;
+  Shape distinct = Shape().padded(type.shape.rank());
+  for (std::size_t k = 0; k < count; ++k) {
+    strides[k] = broadcast_strides(call[k].shape(), node_of(call[k]).strides, type.shape);
+    for (int axis = 0; axis < distinct.rank(); ++axis) {
+      if (strides[k][axis] != 0) distinct[axis] = type.shape[axis];
+    }
+  }
+  const NewArray result({type.dtype, distinct}, literal);
+  fill_rows(row, distinct, data, strides, count, result.words);
+  return broadcast_to(result.array, type.shape);
+}
+
 }  // namespace
 
 Type Elementwise::type(const Call& call) const {
@@ -67,23 +84,12 @@ Array Elementwise::evaluate(const Call& call, const Type& type) const {
     literal = literal && node_of(call[k]).is_literal;
   }
   if (type.shape.elements() <= 1) {
-    const NewArray result(type, literal);
+    NewArray result(type, literal);
     constexpr std::array<std::int64_t, max_elementwise_operands> still{};
     row(type.shape.elements(), result.words, data.data(), still.data());
-    return result.array;
+    return std::move(result.array);
   }
-  // Along an axis on which every operand repeats, so does the result.
-  Strides strides;
-  Shape distinct = Shape().padded(type.shape.rank());
-  for (std::size_t k = 0; k < count; ++k) {
-    strides[k] = broadcast_strides(call[k].shape(), node_of(call[k]).strides, type.shape);
-    for (int axis = 0; axis < distinct.rank(); ++axis) {
-      if (strides[k][axis] != 0) distinct[axis] = type.shape[axis];
-    }
-  }
-  const NewArray result({type.dtype, distinct}, literal);
-  fill_rows(row, distinct, data, strides, count, result.words);
-  return broadcast_to(result.array, type.shape);
+  return evaluate_rows(call, type, row, data, literal);
 }
 
 Array Elementwise::simplify(const Call& call, const Type& type) const {

@@ -2,8 +2,6 @@
 #include <Random123/threefry.h>
 #include <tracery/core/ops.h>
 
-#include <numbers>
-
 #include "core/src/ops/elementwise.h"
 
 namespace tracery {
@@ -91,7 +89,7 @@ Array uniform(const Operand& key, const Shape& shape) {
 }
 
 Array normal(const Operand& key, const Shape& shape) {
-  return std::numbers::sqrt2 * erfinv(2.0 * uniform(key, shape) + (-1 + 0x1p-53));
+  return detail::apply_op(detail::Op::bits_to_normal, {blocks(key, shape)});
 }
 
 Array randint(const Operand& key, const Shape& shape, const Operand& low, const Operand& high) {

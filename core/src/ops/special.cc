@@ -42,6 +42,12 @@ const std::vector<Elementwise>& family() {
       {{.op = Op::erfinv,
         .real = each([](double x) { return scalar_erfinv(x); }),
         .partial = [](const Point& at) { return 0.5 / inv_sqrtpi * exp(square(at.result)); }}},
+      {{.op = Op::bits_to_normal,
+        .integer = each([](std::uint64_t bits) {
+          const double uniform = static_cast<double>(bits >> 12U) * 0x1p-52;
+          return std::numbers::sqrt2 * scalar_erfinv(2 * uniform + (-1 + 0x1p-53));
+        }),
+        .result = DType::f64}},
       {{.op = Op::lgamma,
         .real = each([](double x) {
           int sign = 0;  // std::lgamma writes it to a global

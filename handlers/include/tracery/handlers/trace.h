@@ -10,11 +10,34 @@
 namespace tracery {
 
 class Trace {
+  // Sites are large, so they stay in place as a trace grows, and copies share them.
+  using Sites = std::vector<std::shared_ptr<const Site>>;
+
  public:
+  class Iterator {
+   public:
+    using iterator_category = std::forward_iterator_tag;
+    using value_type = Site;
+    using difference_type = std::ptrdiff_t;
+    using pointer = const Site*;
+    using reference = const Site&;
+
+    explicit Iterator(Sites::const_iterator at) : at_(at) {}
+    Iterator() = default;
+    reference operator*() const { return **at_; }
+    pointer operator->() const { return at_->get(); }
+    Iterator& operator++() { return *this = Iterator(at_ + 1); }
+    Iterator operator++(int) { return Iterator(at_++); }
+    bool operator==(const Iterator& other) const = default;
+
+   private:
+    Sites::const_iterator at_;
+  };
+
   std::size_t size() const { return sites_.size(); }
   bool empty() const { return sites_.empty(); }
-  std::vector<Site>::const_iterator begin() const { return sites_.begin(); }
-  std::vector<Site>::const_iterator end() const { return sites_.end(); }
+  Iterator begin() const { return Iterator(sites_.begin()); }
+  Iterator end() const { return Iterator(sites_.end()); }
 
   bool contains(std::string_view name) const { return find(name) != nullptr; }
   const Site* find(std::string_view name) const;
@@ -30,8 +53,8 @@ class Trace {
   Array log_prob() const;
 
  private:
-  std::vector<Site> sites_;
-  std::unordered_map<std::string, std::size_t> positions_;
+  Sites sites_;
+  std::unordered_map<std::string_view, const Site*> by_name_;
 };
 
 // A table of the sites and their shapes.
