@@ -17,5 +17,5 @@ tracery_add_library(core)
 target_compile_options(tracery_core PRIVATE -fno-strict-aliasing)
 add_dependencies(tracery_core tracery_generated)
 target_link_libraries(tracery_core PUBLIC tracery_pytree
-                      PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:Boost::headers>)
+                      PRIVATE absl::hash $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:Boost::headers>)
 target_include_directories(tracery_core SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})

@@ -1,9 +1,9 @@
 #include "core/src/stage.h"
 
+#include <absl/hash/hash.h>
 #include <tracery/core/shaping.h>
 
 #include <algorithm>
-#include <boost/container_hash/hash.hpp>
 
 namespace tracery::detail {
 namespace {
@@ -11,17 +11,11 @@ namespace {
 thread_local std::vector<Stage*> open_stages;
 
 std::size_t hash_of(const Equation& equation) {
-  auto hash = static_cast<std::size_t>(equation.op);
-  boost::hash_combine(hash, equation.operands);
-  boost::hash_combine(hash, equation.attributes.ints);
-  return hash;
+  return absl::HashOf(equation.op, equation.operands, equation.attributes.ints);
 }
 
 std::size_t hash_of(const ArrayNode& node) {
-  std::size_t hash = node.id;
-  boost::hash_combine(hash, node.stage.get());
-  boost::hash_combine(hash, static_cast<const void*>(node.data));
-  return hash;
+  return absl::HashOf(node.id, node.stage.get(), static_cast<const void*>(node.data));
 }
 
 }  // namespace

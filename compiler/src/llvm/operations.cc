@@ -109,13 +109,13 @@ IrValue Operations::instruction(const char* name, DType result, const IrValue& x
 // NaN wins, as in NumPy.
 IrValue Operations::extreme(bool largest, const IrValue& x, const IrValue& y) {
   const IrValue beats = apply(Op::less, DType::boolean, {largest ? y : x, largest ? x : y});
-  const IrValue best = text_.select(beats, x, y);
+  IrValue best = text_.select(beats, x, y);
   if (x.dtype != DType::f64) return best;
   return text_.select(instruction("fcmp uno", DType::boolean, x, x), x, best);
 }
 
 IrValue Operations::convert(DType result, const IrValue& x) {
-  const IrValue same{x.name, result, x.width};
+  IrValue same{x.name, result, x.width};
   if (x.dtype == DType::f64) {
     return text_.call("@llvm.fptosi.sat." + same.suffix() + "." + x.suffix(), result, x.width, {x});
   }

@@ -53,7 +53,7 @@ class Fusion {
       if (shape && std::ranges::find(distinct, *shape) == distinct.end())
         distinct.push_back(*shape);
     }
-    std::ranges::stable_sort(distinct, std::greater(), &Shape::elements);
+    std::ranges::sort(distinct, std::greater(), &Shape::elements);
     for (const Shape& shape : distinct) merge(shape);
 
     std::vector<Step> steps;

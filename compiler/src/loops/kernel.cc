@@ -124,6 +124,7 @@ class Kernel {
           builder_.load(*member.reads[0], in_row(*member.reads[0], equation.operands[0]));
     } else {
       std::vector<Register> operands;
+      operands.reserve(member.reads.size());
       for (std::size_t k = 0; k < member.reads.size(); ++k) operands.push_back(operand(k));
       registers_[id] = builder_.apply(equation.op, scope_.program.types[id].dtype, operands);
     }

@@ -39,6 +39,7 @@ class ScanSplit {
   Leaves run() {
     drop_constant_carries();
     std::vector<ValueId> targets;
+    targets.reserve(outputs_.size());
     for (const std::size_t i : outputs_) targets.push_back(body_.outputs[i]);
     if (worth_splitting(layout_)) {
       while (shift_a_carry()) {

@@ -132,6 +132,7 @@ class Cond final : public ControlPrimitive {
     const Leaves first = batched[0] ? branch(true) : choose_branch(call[0], branch);
     const Leaves second = batched[0] ? branch(false) : Leaves();
     std::vector<Batched> results;
+    results.reserve(first.size());
     for (std::size_t i = 0; i < first.size(); ++i) {
       results.push_back({batched[0]
                              ? where(pad_members(call[0], first[i].rank() - 1), first[i], second[i])
