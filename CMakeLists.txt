@@ -15,6 +15,9 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
+# What must be built before clang-tidy can read the sources.
+add_custom_target(tracery_lint_inputs)
+
 # Each folder may use only those before it.
 set(TRACERY_FOLDERS pytree core compiler distributions handlers infer io cli)
 add_library(tracery INTERFACE)
@@ -24,8 +27,6 @@ foreach(folder IN LISTS TRACERY_FOLDERS)
   target_link_libraries(tracery INTERFACE tracery_${folder})
 endforeach()
 
-# What must be built before clang-tidy can read the sources.
-add_custom_target(tracery_lint_inputs)
 add_dependencies(tracery_lint_inputs tracery_generated)
 
 if(TRACERY_INSTALL)

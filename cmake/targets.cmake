@@ -25,3 +25,24 @@ function(tracery_add_library name)
   target_compile_definitions(${target} PRIVATE $<$<CONFIG:>:NDEBUG>)
   tracery_set_warnings(${target})
 endfunction()
+
+# Compiles the calling folder's src/NAME.proto into `target`, for the lite runtime. The header is
+# included as <proto/NAME.pb.h>, from a system folder so that warnings and lint pass over it.
+function(tracery_add_proto target name)
+  set(folder ${PROJECT_BINARY_DIR}/generated/protobuf)
+  set(stem ${folder}/proto/${name}.pb)
+  file(MAKE_DIRECTORY ${folder})
+  add_custom_command(
+    OUTPUT ${stem}.cc ${stem}.h
+    COMMAND protobuf::protoc --proto_path=proto=${CMAKE_CURRENT_SOURCE_DIR}/src
+            --cpp_out=${folder} proto/${name}.proto
+    DEPENDS src/${name}.proto
+    VERBATIM)
+  add_custom_target(tracery_${name}_proto DEPENDS ${stem}.h)
+  add_dependencies(${target} tracery_${name}_proto)
+  add_dependencies(tracery_lint_inputs tracery_${name}_proto)
+  target_sources(${target} PRIVATE ${stem}.cc)
+  set_source_files_properties(${stem}.cc PROPERTIES COMPILE_OPTIONS -w)
+  target_include_directories(${target} SYSTEM PRIVATE ${folder})
+  target_link_libraries(${target} PRIVATE protobuf::libprotobuf-lite)
+endfunction()

@@ -13,7 +13,7 @@
 
 namespace tracery::tree::detail {
 
-bool DictKeys::equals(const NodeData& other) const {
+bool DictKeys::equals(const StaticData& other) const {
   return keys == static_cast<const DictKeys&>(other).keys;
 }
 

@@ -9,11 +9,12 @@
 
 namespace tracery::tree::detail {
 
-class DictKeys final : public NodeData {
+class DictKeys final : public StaticData {
  public:
-  bool equals(const NodeData& other) const override;
+  bool equals(const StaticData& other) const override;
   std::size_t hash() const override;
   std::vector<Key> child_keys(std::size_t /*arity*/) const override { return keys; }
+  bool can_have(std::size_t arity) const override { return arity == keys.size(); }
 
   std::vector<Key> keys;
   // Of each key, for a FrozenDict; a sorted dict is never searched.

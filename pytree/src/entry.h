@@ -19,15 +19,32 @@ struct Entry {
   // Of the subtree that ends here.
   std::uint32_t num_nodes = 1;
   std::uint32_t num_leaves = 1;
-  std::shared_ptr<const NodeData> data;
+  std::shared_ptr<const StaticData> data;
 };
 
 using Entries = std::span<const Entry>;
 
 struct TreeDefAccess {
   static Entries entries(const TreeDef& def);
-  static TreeDef make(std::shared_ptr<const std::vector<Entry>> entries);
+  static TreeDef make(const std::shared_ptr<const std::vector<Entry>>& entries);
+  static NodeData make_node(NodeKind kind, std::shared_ptr<const StaticData> data);
+  static const std::shared_ptr<const StaticData>& data(const NodeData& node) { return node.data_; }
 };
+
+inline bool is_dict(NodeKind kind) {
+  return kind == NodeKind::dict || kind == NodeKind::frozen_dict;
+}
+
+// The kinds that stand for users' types.
+inline bool is_named(NodeKind kind) {
+  return kind == NodeKind::custom || kind == NodeKind::named_tuple || kind == NodeKind::dataclass;
+}
+
+// "a tuple"
+std::string describe(NodeKind kind);
+
+// Throws an Error for a structure past the limits.
+void check_limits(std::size_t depth, std::size_t num_nodes);
 
 // Compares two nodes without their children.
 bool same_node(const Entry& a, const Entry& b);

@@ -47,39 +47,80 @@ std::string contrast(Entries expected, Entries found) {
                       explain(expected.back(), found.back()));
 }
 
-}  // namespace
+using Agree = bool (*)(const Entry&, const Entry&);
 
-void require_same_structure(const TreeDef& first, const TreeDef& other) {
-  if (first != other) throw Error("tree::map: " + describe_mismatch(first, other));
-}
-
-}  // namespace detail
-
-std::string describe_mismatch(const TreeDef& expected, const TreeDef& found) {
-  const detail::Entries a = detail::TreeDefAccess::entries(expected);
-  const detail::Entries b = detail::TreeDefAccess::entries(found);
+// Walks both structures in step, and describes the first nodes that do not agree. With `subtrees`,
+// a leaf of `expected` agrees with anything, and what stands there is appended.
+std::string compare(const TreeDef& expected, const TreeDef& found, Agree agree,
+                    std::vector<TreeDef>* subtrees) {
+  const Entries a = TreeDefAccess::entries(expected);
+  const Entries b = TreeDefAccess::entries(found);
   std::vector<std::uint32_t> pending_a{static_cast<std::uint32_t>(a.size() - 1)};
   std::vector<std::uint32_t> pending_b{static_cast<std::uint32_t>(b.size() - 1)};
   while (!pending_a.empty()) {
     const std::uint32_t i = pending_a.back();
     const std::uint32_t j = pending_b.back();
-    if (!detail::same_node(a[i], b[j])) {
-      const KeyPath path = detail::path_to(a, i);
-      std::string text =
-          absl::StrCat("the structures differ ", detail::describe_place(path), ": ",
-                       detail::contrast(detail::subtree(a, i), detail::subtree(b, j)));
+    pending_a.pop_back();
+    pending_b.pop_back();
+    if (subtrees != nullptr && a[i].kind == NodeKind::leaf) {
+      subtrees->push_back(found.subtree(j));
+      continue;
+    }
+    if (!agree(a[i], b[j])) {
+      const KeyPath path = path_to(a, i);
+      std::string text = absl::StrCat("the structures differ ", describe_place(path), ": ",
+                                      contrast(subtree(a, i), subtree(b, j)));
       if (!path.empty()) {
-        absl::StrAppend(&text, "; in all, expected ", detail::shorten(to_string(expected)),
-                        " but found ", detail::shorten(to_string(found)));
+        absl::StrAppend(&text, "; in all, expected ", shorten(to_string(expected)), " but found ",
+                        shorten(to_string(found)));
       }
       return text;
     }
-    pending_a.pop_back();
-    pending_b.pop_back();
-    detail::push_children(a.data(), i, pending_a);
-    detail::push_children(b.data(), j, pending_b);
+    push_children(a.data(), i, pending_a);
+    push_children(b.data(), j, pending_b);
   }
   return "";
+}
+
+std::vector<TreeDef> split(const char* function, const TreeDef& prefix, const TreeDef& whole,
+                           Agree agree) {
+  std::vector<TreeDef> subtrees;
+  const std::string mismatch = compare(prefix, whole, agree, &subtrees);
+  if (!mismatch.empty()) throw Error(absl::StrCat(function, ": ", mismatch));
+  return subtrees;
+}
+
+}  // namespace
+
+std::vector<TreeDef> subtrees_at(const TreeDef& prefix, const TreeDef& whole) {
+  return split("tree::flatten_up_to", prefix, whole, same_node);
+}
+
+std::vector<TreeDef> iterables_at(const TreeDef& prefix, const TreeDef& whole) {
+  return split("tree::from_iterable_tree", prefix, whole, [](const Entry& a, const Entry& b) {
+    return b.kind != NodeKind::leaf && a.arity == b.arity;
+  });
+}
+
+void require_same_structure(const char* function, const TreeDef& expected, const TreeDef& found) {
+  if (expected != found)
+    throw Error(absl::StrCat(function, ": ", describe_mismatch(expected, found)));
+}
+
+void require_num_leaves(const char* function, const TreeDef& def, std::size_t num_leaves) {
+  if (num_leaves == def.num_leaves()) return;
+  throw Error(absl::StrCat(function, ": the number of leaves is ", num_leaves, " but ",
+                           shorten(to_string(def)), " has ", def.num_leaves()));
+}
+
+void refuse_as_leaf(const TreeDef& def) {
+  throw Error("Tree::leaf: the tree is not a leaf but " + shorten(to_string(def)));
+}
+
+}  // namespace detail
+
+std::string describe_mismatch(const TreeDef& expected, const TreeDef& found) {
+  return detail::compare(expected, found, detail::same_node, nullptr);
 }
 
 }  // namespace tracery::tree

@@ -29,6 +29,9 @@ std::pair<std::string, const char*> brackets(const Entry& node) {
       return {"{", "}"};
     case NodeKind::frozen_dict:
       return {"FrozenDict({", "})"};
+    case NodeKind::named_tuple:
+      return {absl::StrCat("CustomNode(namedtuple[", std::string(node.data->name()), "], ["), "])"};
+    case NodeKind::dataclass:
     case NodeKind::custom:
       break;
   }
@@ -65,8 +68,8 @@ std::string format(Entries entries) {
     const Entry& node = entries[position];
     const auto [opening, closing] = brackets(node);
     text += opening;
-    const bool is_dict = node.kind == NodeKind::dict || node.kind == NodeKind::frozen_dict;
-    open.push_back({closing, node.arity, is_dict ? child_keys(node) : std::vector<Key>()});
+    open.push_back(
+        {closing, node.arity, is_dict(node.kind) ? child_keys(node) : std::vector<Key>()});
     for (; !open.empty() && open.back().printed == open.back().arity; open.pop_back()) {
       text += open.back().closing;
     }

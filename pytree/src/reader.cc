@@ -8,7 +8,6 @@
 #include "pytree/src/text.h"
 
 namespace tracery::tree::detail {
-namespace {
 
 std::string describe(NodeKind kind) {
   switch (kind) {
@@ -26,11 +25,17 @@ std::string describe(NodeKind kind) {
       return "a dict";
     case NodeKind::frozen_dict:
       return "a FrozenDict";
+    case NodeKind::named_tuple:
+      return "a named tuple";
+    case NodeKind::dataclass:
+      return "a dataclass";
     case NodeKind::custom:
       break;
   }
   return "a custom node";
 }
+
+namespace {
 
 std::string of_length(std::size_t arity) {
   return arity == Reader::any_arity || arity == 0 ? "" : absl::StrCat(" of length ", arity);
@@ -44,10 +49,7 @@ bool has(const Entry& node, NodeKind kind, std::size_t arity) {
 
 Reader::Reader(const TreeDef& def, std::size_t num_leaves)
     : def_(&def), entries_(TreeDefAccess::entries(def).data()) {
-  if (num_leaves != def.num_leaves()) {
-    throw Error(absl::StrCat("tree::unflatten: the number of leaves is ", num_leaves, " but ",
-                             shorten(to_string(def)), " has ", def.num_leaves()));
-  }
+  require_num_leaves("tree::unflatten", def, num_leaves);
   pending_.reserve(def.num_nodes());
   pending_.push_back(static_cast<std::uint32_t>(def.num_nodes() - 1));
 }
@@ -62,6 +64,11 @@ inline const Entry& Reader::advance() {
 
 void Reader::take_leaf() {
   if (advance().kind != NodeKind::leaf) refuse("a leaf");
+}
+
+TreeDef Reader::take_subtree() {
+  advance();
+  return def_->subtree(current_);
 }
 
 std::size_t Reader::take(NodeKind kind, std::size_t arity) {
@@ -82,18 +89,18 @@ std::span<const Key> Reader::take_frozen_dict(KeyIndex& index) {
   return index.keys_->keys;
 }
 
-std::size_t Reader::take_custom(std::string_view name, const std::type_info& data_type,
-                                std::size_t arity) {
+std::size_t Reader::take_custom(NodeKind kind, std::string_view name,
+                                const std::type_info& data_type, std::size_t arity) {
   const Entry& node = advance();
-  const NodeData* found = node.data.get();
-  if (!has(node, NodeKind::custom, arity) || typeid(*found) != data_type || found->name() != name) {
+  const StaticData* found = node.data.get();
+  if (!has(node, kind, arity) || typeid(*found) != data_type || found->name() != name) {
     refuse(absl::StrCat("the node ", std::string(name), of_length(arity)));
   }
   push_children(entries_, current_, pending_);
   return node.arity;
 }
 
-const NodeData& Reader::data() const { return *entries_[current_].data; }
+const StaticData& Reader::data() const { return *entries_[current_].data; }
 
 void Reader::refuse(std::string_view wanted) const {
   const Entries entries = TreeDefAccess::entries(*def_);

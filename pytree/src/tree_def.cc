@@ -23,24 +23,25 @@ std::vector<Key> numbered_keys(std::size_t count, Key (*make)(std::size_t)) {
 
 Entries TreeDefAccess::entries(const TreeDef& def) {
   static const Entry none_entry{NodeKind::none, 0, 1, 0, nullptr};
-  return def.entries_ != nullptr ? Entries(*def.entries_) : Entries(&none_entry, 1);
+  const Entry* root = def.root_ != nullptr ? def.root_.get() : &none_entry;
+  return {root + 1 - root->num_nodes, root->num_nodes};
 }
 
-TreeDef TreeDefAccess::make(std::shared_ptr<const std::vector<Entry>> entries) {
+TreeDef TreeDefAccess::make(const std::shared_ptr<const std::vector<Entry>>& entries) {
   TreeDef def;
-  def.entries_ = std::move(entries);
+  def.root_ = {entries, &entries->back()};
   return def;
 }
 
 bool same_node(const Entry& a, const Entry& b) {
   if (a.kind != b.kind || a.arity != b.arity) return false;
   if (a.data == b.data) return true;
-  const NodeData& first = *a.data;
-  const NodeData& second = *b.data;
+  const StaticData& first = *a.data;
+  const StaticData& second = *b.data;
   return typeid(first) == typeid(second) && first.name() == second.name() && first.equals(second);
 }
 
-std::vector<Key> NodeData::child_keys(std::size_t arity) const {
+std::vector<Key> StaticData::child_keys(std::size_t arity) const {
   return numbered_keys(arity, Key::flat_index);
 }
 
@@ -81,6 +82,37 @@ std::size_t TreeDef::num_leaves() const { return TreeDefAccess::entries(*this).b
 
 std::size_t TreeDef::num_nodes() const { return TreeDefAccess::entries(*this).size(); }
 
+NodeData TreeDef::node_data() const {
+  return TreeDefAccess::make_node(kind(), TreeDefAccess::entries(*this).back().data);
+}
+
+std::size_t TreeDef::num_children() const { return TreeDefAccess::entries(*this).back().arity; }
+
+std::vector<TreeDef> TreeDef::children() const {
+  std::vector<TreeDef> children(num_children());
+  std::size_t end = num_nodes() - 1;
+  for (auto child = children.rbegin(); child != children.rend(); ++child) {
+    *child = subtree(end - 1);
+    end -= child->num_nodes();
+  }
+  return children;
+}
+
+std::vector<Key> TreeDef::child_keys() const {
+  return detail::child_keys(TreeDefAccess::entries(*this).back());
+}
+
+TreeDef TreeDef::subtree(std::size_t position) const {
+  const Entries entries = TreeDefAccess::entries(*this);
+  if (position >= entries.size()) {
+    throw Error(
+        absl::StrCat("TreeDef::subtree: there is no node ", position, " among ", entries.size()));
+  }
+  TreeDef part;
+  part.root_ = {root_, &entries[position]};
+  return part;
+}
+
 std::vector<KeyPath> TreeDef::paths() const {
   // Read backwards, the array has parents before their children, and the last child first.
   const Entries entries = TreeDefAccess::entries(*this);
@@ -105,7 +137,7 @@ std::vector<KeyPath> TreeDef::paths() const {
 }
 
 bool TreeDef::operator==(const TreeDef& other) const {
-  if (entries_ == other.entries_) return true;
+  if (root_ == other.root_) return true;
   const Entries a = TreeDefAccess::entries(*this);
   const Entries b = TreeDefAccess::entries(other);
   return std::equal(a.begin(), a.end(), b.begin(), b.end(), detail::same_node);

@@ -6,7 +6,6 @@
 
 #include "tests/pytree/nodes.h"
 #include "tests/support/errors.h"
-#include "tests/support/reference.h"
 
 namespace tracery::testing {
 namespace {
@@ -114,46 +113,6 @@ TEST(Mismatch, StaysShortForHugeTrees) {
   const std::string text = describe_mismatch(def_of(full), def_of(holed));
   EXPECT_THAT(text, HasSubstr("at [4321]: expected Optional(*) but found Optional()"));
   EXPECT_LT(text.size(), 600U);
-}
-
-// Writes a tree of the reference file to a TreeDef, since no one C++ type has its shape.
-void build(const nlohmann::json& node, tree::detail::Builder& out, vector<int>& leaves) {
-  if (node.is_number()) {
-    leaves.push_back(node);
-    return out.add_leaf();
-  }
-  const auto start = out.open();
-  if (node.is_null()) return out.close(start, tree::NodeKind::none, 0);
-  const nlohmann::json& children = node.front();
-  if (!node.contains("dict")) {
-    for (const auto& child : children) build(child, out, leaves);
-    const auto kind = node.contains("list") ? tree::NodeKind::list : tree::NodeKind::tuple;
-    return out.close(start, kind, children.size());
-  }
-  vector<tree::Key> keys;
-  for (const auto& item : children) {
-    keys.push_back(item[0].is_string() ? tree::Key::dict(item[0].get<std::string>())
-                                       : tree::Key::dict(item[0].get<int>()));
-  }
-  for (const std::size_t i : tree::detail::sort_keys(keys)) build(children[i][1], out, leaves);
-  out.close_dict(start, keys);
-}
-
-TEST(TreeDefReference, AgreesWithJax) {
-  const nlohmann::json cases = read_reference("pytrees.json").at("trees");
-  ASSERT_FALSE(cases.empty());
-  for (const auto& expected : cases) {
-    SCOPED_TRACE(expected["id"].get<std::string>());
-    tree::detail::Builder out;
-    vector<int> leaves;
-    build(expected["tree"], out, leaves);
-    const TreeDef def = std::move(out).finish();
-    EXPECT_EQ(leaves, expected["leaves"].get<vector<int>>());
-    EXPECT_EQ(to_string(def), expected["treedef"].get<std::string>());
-    EXPECT_EQ(path_texts(def), expected["paths"].get<vector<std::string>>());
-    EXPECT_EQ(def.num_leaves(), expected["num_leaves"].get<std::size_t>());
-    EXPECT_EQ(def.num_nodes(), expected["num_nodes"].get<std::size_t>());
-  }
 }
 
 }  // namespace

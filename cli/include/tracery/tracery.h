@@ -5,6 +5,7 @@
 #include <tracery/compiler/jit.h>
 #include <tracery/core/control_flow.h>
 #include <tracery/core/ops.h>
+#include <tracery/core/ravel.h>
 #include <tracery/core/transforms.h>
 #include <tracery/distributions/distributions.h>
 #include <tracery/handlers/handlers.h>
@@ -16,3 +17,6 @@
 #include <tracery/io/data.h>
 #include <tracery/io/stan_csv.h>
 #include <tracery/pytree/pytree.h>
+#include <tracery/pytree/registry.h>
+#include <tracery/pytree/serialize.h>
+#include <tracery/pytree/subtrees.h>

@@ -18,6 +18,8 @@ namespace tracery::tree {
 //   };
 //
 // Aux has operator==, and std::hash or a `hash()` member. It is printed if it has operator<<.
+// tree::serialize saves None, numbers, enums, strings, and an Aux with the members
+// `std::string serialize() const` and `static Aux deserialize(std::string_view)`.
 // A node is identified by its name and its Aux, not by its C++ type, so that a family of types
 // can share one structure: what is flattened as a derived class can be rebuilt as its base.
 template <class T>

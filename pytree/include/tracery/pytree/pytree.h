@@ -1,9 +1,11 @@
 // Pytrees: nested C++ values, split into a flat list of leaves and a structure, and rebuilt.
 //
 // The nodes are None, std::tuple, std::pair, std::vector, std::array, std::optional, std::map,
-// FrozenDict and the types that specialise Node. Any other value is a leaf.
+// hash maps, FrozenDict, Tree, the structs of dataclass.h and the types that specialise Node. Any
+// other value is a leaf.
 #pragma once
 
+#include <tracery/pytree/dataclass.h>
 #include <tracery/pytree/detail/leaf_type.h>
 #include <tracery/pytree/detail/structure.h>
 #include <tracery/pytree/detail/traits.h>
@@ -20,6 +22,9 @@
 #include <vector>
 
 namespace tracery::tree {
+
+template <class Leaf>
+class Tree;
 
 template <class Leaf>
 struct Flat {
@@ -40,6 +45,11 @@ using WithLeaf = typename detail::Rebinder<Leaf>::template Map<T>;
 namespace detail {
 
 struct Deduced;
+
+template <class T>
+inline constexpr bool is_tree = false;
+template <class Leaf>
+inline constexpr bool is_tree<Tree<Leaf>> = true;
 
 template <class Leaf>
 struct Flattener : Builder {
@@ -90,6 +100,20 @@ inline constexpr bool owns_leaves = false;
 template <class Leaf>
 inline constexpr bool owns_leaves<std::vector<Leaf>> = !std::is_same_v<Leaf, bool>;
 
+template <class T, class Leaves>
+T rebuild(const TreeDef& def, Leaves&& leaves) {
+  const auto first = [&] {
+    if constexpr (detail::owns_leaves<Leaves>) {
+      return std::make_move_iterator(leaves.begin());
+    } else {
+      return leaves.begin();
+    }
+  };
+  using Leaf = typename std::remove_cvref_t<Leaves>::value_type;
+  detail::Unflattener<Leaf, decltype(first())> in{{def, leaves.size()}, first()};
+  return in.template read<std::remove_cv_t<T>>();
+}
+
 }  // namespace detail
 
 // The leaves of `value`, depth first, and its structure. If Leaf is given, leaves are converted to
@@ -106,19 +130,50 @@ auto flatten(const T& value) {
 }
 
 // The inverse of flatten. `leaves` is a vector or a span. It is an Error if their number, or the
-// structure that T allows, does not agree with `def`.
+// structure that T allows, does not agree with `def`. Leaves that are Trees become subtrees.
 template <class T, class Leaves>
 T unflatten(const TreeDef& def, Leaves&& leaves) {
-  const auto first = [&] {
-    if constexpr (detail::owns_leaves<Leaves>) {
-      return std::make_move_iterator(leaves.begin());
-    } else {
-      return leaves.begin();
-    }
-  };
   using Leaf = typename std::remove_cvref_t<Leaves>::value_type;
-  detail::Unflattener<Leaf, decltype(first())> in{{def, leaves.size()}, first()};
-  return in.template read<std::remove_cv_t<T>>();
+  if constexpr (detail::is_tree<Leaf> && !std::is_same_v<T, Tree<Leaf>>) {
+    return Leaf::graft(def, {leaves.begin(), leaves.end()}).template as<T>();
+  } else {
+    return detail::rebuild<T>(def, std::forward<Leaves>(leaves));
+  }
+}
+
+template <class T>
+auto leaves(const T& value) {
+  return tree::flatten(value).leaves;
+}
+
+template <class T>
+TreeDef structure(const T& value) {
+  return tree::flatten(value).def;
+}
+
+template <class Leaf>
+struct FlatWithPath {
+  std::vector<std::pair<KeyPath, Leaf>> leaves;
+  TreeDef def;
+};
+
+// Each leaf with its key path. A second argument is the `is_leaf` of subtrees.h.
+template <class T, class... IsLeaf>
+auto flatten_with_path(const T& value, IsLeaf&&... is_leaf) {
+  auto flat = [&] {
+    if constexpr (sizeof...(IsLeaf) == 0) {
+      return tree::flatten(value);
+    } else {
+      // Unqualified, so that the overload in subtrees.h is found.
+      return flatten(Tree<LeafOf<T>>::of(value), is_leaf...);
+    }
+  }();
+  FlatWithPath<typename decltype(flat.leaves)::value_type> result{{}, flat.def};
+  result.leaves.reserve(flat.leaves.size());
+  for (KeyPath& path : flat.def.paths()) {
+    result.leaves.emplace_back(std::move(path), std::move(flat.leaves[result.leaves.size()]));
+  }
+  return result;
 }
 
 // A pytree like `value` whose leaves are f(leaf, the other trees' leaves at the same place...).
@@ -127,7 +182,7 @@ template <class F, class T, class... Others>
 auto map(F&& f, const T& value, const Others&... others) {
   const auto flat = tree::flatten(value);
   return [&](const auto&... other) {
-    (detail::require_same_structure(flat.def, other.def), ...);
+    (detail::require_same_structure("tree::map", flat.def, other.def), ...);
     if constexpr (!(detail::HasLeaves<T> && ... && detail::HasLeaves<Others>)) {
       return value;
     } else {
@@ -137,9 +192,63 @@ auto map(F&& f, const T& value, const Others&... others) {
         results.push_back(f(flat.leaves[i], other.leaves[i]...));
       }
       using Result = WithLeaf<T, typename decltype(results)::value_type>;
-      return tree::unflatten<Result>(flat.def, std::move(results));
+      return detail::rebuild<Result>(flat.def, std::move(results));
     }
   }(tree::flatten(others)...);
+}
+
+// Like map, with each leaf's KeyPath as the first argument of f.
+template <class F, class T, class... Others>
+auto map_with_path(F&& f, const T& value, const Others&... others) {
+  const std::vector<KeyPath> paths = tree::structure(value).paths();
+  auto path = paths.begin();
+  return tree::map([&](const auto&... leaf) { return f(*path++, leaf...); }, value, others...);
+}
+
+// f(... f(f(initial, leaf 0), leaf 1) ...), in the type that f returns.
+template <class F, class T, class Initial>
+auto reduce(F&& f, const T& value, Initial initial) {
+  if constexpr (!detail::HasLeaves<T>) {
+    return initial;
+  } else {
+    const auto all = tree::leaves(value);
+    std::decay_t<decltype(f(std::move(initial), all[0]))> result = std::move(initial);
+    for (const auto& leaf : all) result = f(std::move(result), leaf);
+    return result;
+  }
+}
+
+// Starts from the first leaf. A tree without leaves is an Error.
+template <class F, class T>
+auto reduce(F&& f, const T& value) {
+  const auto all = tree::leaves(value);
+  if (all.empty()) throw Error("tree::reduce: the tree has no leaves, so give an initial value");
+  std::decay_t<decltype(f(all[0], all[0]))> result = all[0];
+  for (std::size_t i = 1; i < all.size(); ++i) result = f(std::move(result), all[i]);
+  return result;
+}
+
+// Folds `def` from the leaves up: on_leaf(leaf) at each of `leaves`, and at every other node
+// on_node(std::vector of its children's results, NodeData).
+template <class OnNode, class OnLeaf, class Leaves>
+auto walk(const TreeDef& def, OnNode&& on_node, OnLeaf&& on_leaf, const Leaves& leaves) {
+  detail::require_num_leaves("tree::walk", def, leaves.size());
+  auto next = leaves.begin();
+  using Result = std::decay_t<decltype(on_leaf(*next))>;
+  std::vector<Result> results;
+  for (std::size_t i = 0; i < def.num_nodes(); ++i) {
+    const TreeDef node = def.subtree(i);
+    if (node.kind() == NodeKind::leaf) {
+      results.push_back(on_leaf(*next++));
+      continue;
+    }
+    const auto first = results.end() - static_cast<std::ptrdiff_t>(node.num_children());
+    std::vector<Result> children(std::make_move_iterator(first),
+                                 std::make_move_iterator(results.end()));
+    results.erase(first, results.end());
+    results.push_back(on_node(std::move(children), node.node_data()));
+  }
+  return Result(std::move(results.back()));
 }
 
 }  // namespace tracery::tree

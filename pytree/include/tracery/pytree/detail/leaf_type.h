@@ -17,6 +17,7 @@ struct FindLeaves;
 template <class Leaves, class Seen>
 struct FindLeaves<Leaves, Seen, Types<>, Types<>> {
   using Result = Leaves;
+  using All = Seen;
 };
 
 template <class Leaves, class Seen, class... Pending, class Next, class... More>
@@ -36,6 +37,7 @@ struct FindLeaves<Types<Leaves...>, Types<Seen...>, Types<T, Pending...>, Types<
     }
   }
   using Result = typename decltype(step())::Result;
+  using All = typename decltype(step())::All;
 };
 
 template <class T>

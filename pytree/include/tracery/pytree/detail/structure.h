@@ -10,6 +10,7 @@
 #include <iosfwd>
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
 #include <typeinfo>
 #include <vector>
@@ -17,16 +18,27 @@
 namespace tracery::tree::detail {
 
 // The static part of a node: a dictionary's keys, or a custom node's name and Aux.
-class NodeData {
+class StaticData {
  public:
-  virtual ~NodeData() = default;
+  virtual ~StaticData() = default;
 
   virtual std::string_view name() const { return {}; }
   // `other` has the same dynamic type and name.
-  virtual bool equals(const NodeData& other) const = 0;
+  virtual bool equals(const StaticData& other) const = 0;
   virtual std::size_t hash() const = 0;
   virtual void print(std::ostream& /*out*/) const {}
   virtual std::vector<Key> child_keys(std::size_t arity) const;
+  virtual bool can_have(std::size_t /*arity*/) const { return true; }
+  virtual const void* find_aux(const std::type_info& /*type*/) const { return nullptr; }
+  // Appends the Aux as text. False if its type cannot be saved.
+  virtual bool encode(std::vector<std::string>& /*parts*/) const { return false; }
+};
+
+// Restores the static data of one type of node. `decode` gives null for parts that do not fit.
+struct Decoder {
+  NodeKind kind;
+  const char* name;
+  std::shared_ptr<const StaticData> (*decode)(const char* name, std::span<const std::string> parts);
 };
 
 // Takes the nodes of a pytree depth first: `open`, then the children, then a `close`.
@@ -41,9 +53,12 @@ class Builder {
   Builder();
 
   void add_leaf();
+  void add_subtree(const TreeDef& def);
   Mark open();
   void close(Mark start, NodeKind kind, std::size_t arity,
-             std::shared_ptr<const NodeData> data = nullptr);
+             std::shared_ptr<const StaticData> data = nullptr);
+  // With the root node of `model`.
+  void close_like(Mark start, const TreeDef& model);
   void close_dict(Mark start, std::vector<Key> sorted_keys);
   void close_frozen_dict(Mark start, const KeyIndex& index);
   TreeDef finish() &&;
@@ -68,15 +83,16 @@ class Reader {
 
   NodeKind next_kind() const;
   void take_leaf();
+  TreeDef take_subtree();
   // Returns the number of children.
   std::size_t take(NodeKind kind, std::size_t arity = any_arity);
   std::span<const Key> take_dict();
   std::span<const Key> take_frozen_dict(KeyIndex& index);
-  std::size_t take_custom(std::string_view name, const std::type_info& data_type,
+  std::size_t take_custom(NodeKind kind, std::string_view name, const std::type_info& data_type,
                           std::size_t arity);
 
   // These two are about the node taken last.
-  const NodeData& data() const;
+  const StaticData& data() const;
   [[noreturn]] void refuse(std::string_view wanted) const;
 
  private:
@@ -88,6 +104,24 @@ class Reader {
   std::uint32_t current_ = 0;
 };
 
-void require_same_structure(const TreeDef& first, const TreeDef& other);
+// The errors start with the name of the calling `function`.
+void require_same_structure(const char* function, const TreeDef& expected, const TreeDef& found);
+void require_num_leaves(const char* function, const TreeDef& def, std::size_t num_leaves);
+
+// `def` with one of `subtrees` in the place of each leaf.
+TreeDef graft(const TreeDef& def, const std::vector<TreeDef>& subtrees);
+
+// The subtrees of `whole` at the leaves of `prefix`. Above them the nodes must be equal or, in the
+// second form, have as many children.
+std::vector<TreeDef> subtrees_at(const TreeDef& prefix, const TreeDef& whole);
+std::vector<TreeDef> iterables_at(const TreeDef& prefix, const TreeDef& whole);
+
+// A dict, whose keys are sorted, or a FrozenDict. Repeated or mixed keys are an Error.
+NodeData dict_node(NodeKind kind, std::vector<Key> keys);
+
+// The position among the root's children of the one that has this key.
+std::size_t find_child(const TreeDef& def, const Key& key);
+
+[[noreturn]] void refuse_as_leaf(const TreeDef& def);
 
 }  // namespace tracery::tree::detail

@@ -6,6 +6,7 @@
 // Any other type is a leaf.
 #pragma once
 
+#include <tracery/pytree/detail/custom_data.h>
 #include <tracery/pytree/detail/structure.h>
 #include <tracery/pytree/frozen_dict.h>
 #include <tracery/pytree/node.h>
@@ -15,7 +16,6 @@
 #include <concepts>
 #include <map>
 #include <optional>
-#include <ostream>
 #include <string>
 #include <tuple>
 #include <type_traits>
@@ -150,14 +150,12 @@ struct Traits<T> : Sequence<T> {
   }
 };
 
-template <class K, class V, class Compare>
-struct Traits<std::map<K, V, Compare>> {
+template <class Dict, class K, class V>
+struct SortedDict {
   static_assert(std::is_same_v<K, std::string> || std::is_integral_v<K>,
                 "the keys of a map in a pytree are std::string or integers");
-  using Dict = std::map<K, V, Compare>;
   using ChildTypes = Types<V>;
-  template <template <class> class Map>
-  using Rebind = std::map<K, Map<V>, Compare>;
+  static constexpr NodeKind kind = NodeKind::dict;
 
   static void flatten(const Dict& dict, auto& out) {
     std::vector<Key> keys;
@@ -179,11 +177,18 @@ struct Traits<std::map<K, V, Compare>> {
       if (!fits(key)) in.refuse("a dict with keys of another type");
     }
     Dict dict;
+    if constexpr (requires { dict.reserve(keys.size()); }) dict.reserve(keys.size());
     for (const Key& key : keys) dict.emplace_hint(dict.end(), unpack(key), in.template read<V>());
     return dict;
   }
 
-  static bool fits(const Key& key) { return Key::dict(unpack(key)) == key; }
+  static bool fits(const Key& key) {
+    if constexpr (std::is_integral_v<K>) {
+      return Key::dict(unpack(key)) == key;
+    } else {
+      return key.has_name();
+    }
+  }
   static K unpack(const Key& key) {
     if constexpr (std::is_integral_v<K>) {
       return static_cast<K>(key.number());
@@ -193,9 +198,30 @@ struct Traits<std::map<K, V, Compare>> {
   }
 };
 
+template <class K, class V, class Compare>
+struct Traits<std::map<K, V, Compare>> : SortedDict<std::map<K, V, Compare>, K, V> {
+  template <template <class> class Map>
+  using Rebind = std::map<K, Map<V>, Compare>;
+};
+
+// Known by its members, so that Abseil's and Boost's count, and no header of theirs is needed.
+template <class T>
+concept IsHashMap = requires(const T& dict, const typename T::key_type& key) {
+  typename T::hasher;
+  dict.at(key);
+};
+
+template <template <class...> class Table, class K, class V, class Hash, class Equal, class Alloc>
+  requires IsHashMap<Table<K, V, Hash, Equal, Alloc>>
+struct Traits<Table<K, V, Hash, Equal, Alloc>> : SortedDict<Table<K, V, Hash, Equal, Alloc>, K, V> {
+  template <template <class> class Map>
+  using Rebind = Table<K, Map<V>, Hash, Equal>;
+};
+
 template <class V>
 struct Traits<FrozenDict<V>> {
   using ChildTypes = Types<V>;
+  static constexpr NodeKind kind = NodeKind::frozen_dict;
   template <template <class> class Map>
   using Rebind = FrozenDict<Map<V>>;
 
@@ -214,42 +240,6 @@ struct Traits<FrozenDict<V>> {
   }
 };
 
-template <class Aux>
-class CustomData final : public NodeData {
- public:
-  using KeysOf = std::vector<Key> (*)(const Aux&);
-
-  CustomData(const char* name, Aux aux, KeysOf keys_of)
-      : name_(name), aux_(std::move(aux)), keys_of_(keys_of) {}
-
-  const Aux& aux() const { return aux_; }
-  std::string_view name() const override { return name_; }
-
-  bool equals(const NodeData& other) const override {
-    return aux_ == static_cast<const CustomData&>(other).aux_;
-  }
-  std::size_t hash() const override {
-    if constexpr (requires { aux_.hash(); }) {
-      return aux_.hash();
-    } else {
-      static_assert(std::is_default_constructible_v<std::hash<Aux>>,
-                    "the Aux of a pytree node needs std::hash or a hash() member");
-      return std::hash<Aux>()(aux_);
-    }
-  }
-  void print([[maybe_unused]] std::ostream& out) const override {
-    if constexpr (requires { out << aux_; }) out << aux_;
-  }
-  std::vector<Key> child_keys(std::size_t arity) const override {
-    return keys_of_ != nullptr ? keys_of_(aux_) : NodeData::child_keys(arity);
-  }
-
- private:
-  const char* name_;
-  Aux aux_;
-  KeysOf keys_of_;
-};
-
 template <class T>
 concept IsCustom = requires { typename Node<T>::Children; };
 
@@ -265,17 +255,28 @@ struct Traits<T> {
     const Builder::Mark start = out.open();
     auto [children, aux] = Node<T>::flatten(value);
     const std::size_t arity = Children::add_children(children, out);
-    typename CustomData<Aux>::KeysOf keys_of = nullptr;
-    if constexpr (requires(const Aux& given) { Node<T>::keys(given); }) {
-      keys_of = [](const Aux& given) { return Node<T>::keys(given); };
-    }
     out.close(start, NodeKind::custom, arity,
-              std::make_shared<CustomData<Aux>>(Node<T>::name, std::move(aux), keys_of));
+              std::make_shared<CustomData<Aux>>(Node<T>::name, std::move(aux), keys_of()));
+  }
+
+  static constexpr typename CustomData<Aux>::KeysOf keys_of() {
+    if constexpr (requires(const Aux& given) { Node<T>::keys(given); }) {
+      return [](const Aux& given) { return Node<T>::keys(given); };
+    } else {
+      return nullptr;
+    }
+  }
+
+  static Decoder decoder() {
+    return {NodeKind::custom, Node<T>::name,
+            [](const char* name, std::span<const std::string> parts) {
+              return CustomData<Aux>::decode(name, parts, keys_of());
+            }};
   }
 
   static T unflatten(auto& in) {
     const std::size_t arity =
-        in.take_custom(Node<T>::name, typeid(CustomData<Aux>), Children::arity);
+        in.take_custom(NodeKind::custom, Node<T>::name, typeid(CustomData<Aux>), Children::arity);
     const Aux& aux = static_cast<const CustomData<Aux>&>(in.data()).aux();
     return Node<T>::unflatten(aux, Children::read_children(arity, in));
   }
