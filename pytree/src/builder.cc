@@ -60,9 +60,13 @@ void Builder::close(Mark start, NodeKind kind, std::size_t arity,
                     std::shared_ptr<const StaticData> data) {
   check_limits(0, entries_->size() + 1);
   --depth_;
-  entries_->push_back({kind, static_cast<std::uint32_t>(arity),
-                       static_cast<std::uint32_t>(entries_->size() - start.nodes + 1),
-                       static_cast<std::uint32_t>(leaves_ - start.leaves), std::move(data)});
+  // In place: moving in a temporary whose fields were just written stalls the processor.
+  Entry& entry = entries_->emplace_back();
+  entry.kind = kind;
+  entry.arity = static_cast<std::uint32_t>(arity);
+  entry.num_nodes = static_cast<std::uint32_t>(entries_->size() - start.nodes);
+  entry.num_leaves = static_cast<std::uint32_t>(leaves_ - start.leaves);
+  entry.data = std::move(data);
 }
 
 void Builder::close_like(Mark start, const TreeDef& model) {
