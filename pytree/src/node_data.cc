@@ -21,8 +21,9 @@ std::vector<std::string> split_fields(std::string_view list) {
 }
 
 bool parse(std::string_view text, auto& number) {
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number);
+  const char* begin = text.data();
+  const char* end = begin + text.size();
+  const auto [stop, error] = std::from_chars(begin, end, number);
   return error == std::errc() && stop == end;
 }
 

@@ -55,7 +55,8 @@ void RuleTable::refuse_unknown(const std::type_info& type) {
               " is not registered and does not convert to the leaf type");
 }
 
-void RuleTable::add(const std::type_info& type, Decoder decoder, std::shared_ptr<const void> rule) {
+void RuleTable::add(const std::type_info& type, Decoder decoder,
+                    const std::shared_ptr<const void>& rule) {
   const std::lock_guard lock(state_->mutex);
   if (state_->rules.contains(type)) refuse_again(type);
   for (const Decoder& other : state_->decoders) {
@@ -64,7 +65,7 @@ void RuleTable::add(const std::type_info& type, Decoder decoder, std::shared_ptr
       throw Error("Registry: the name " + quote(decoder.name) + " is taken");
   }
   state_->decoders.push_back(decoder);
-  state_->rules.emplace(type, std::move(rule));
+  state_->rules.emplace(type, rule);
 }
 
 const void* RuleTable::find(const std::type_info& type) const {

@@ -91,9 +91,9 @@ std::size_t TreeDef::num_children() const { return TreeDefAccess::entries(*this)
 std::vector<TreeDef> TreeDef::children() const {
   std::vector<TreeDef> children(num_children());
   std::size_t end = num_nodes() - 1;
-  for (auto child = children.rbegin(); child != children.rend(); ++child) {
-    *child = subtree(end - 1);
-    end -= child->num_nodes();
+  for (std::size_t i = children.size(); i-- > 0;) {
+    children[i] = subtree(end - 1);
+    end -= children[i].num_nodes();
   }
   return children;
 }

@@ -36,7 +36,7 @@ namespace tracery::tree::detail {
 
 struct StructInfo {
   NodeKind kind;
-  std::string_view name;
+  const char* name;
   // As written: "(weights, bias)".
   std::string_view data_fields;
   std::string_view static_fields;
@@ -192,8 +192,7 @@ struct Traits<T> {
   }
 
   static Decoder decoder() {
-    return {info.kind, info.name.data(),
-            [](const char* /*name*/, std::span<const std::string> parts) {
+    return {info.kind, info.name, [](const char* /*name*/, std::span<const std::string> parts) {
               return Data::decode(info, parts);
             }};
   }

@@ -19,7 +19,7 @@ class RuleTable {
   [[noreturn]] static void refuse_again(const std::type_info& type);
   [[noreturn]] static void refuse_unknown(const std::type_info& type);
 
-  void add(const std::type_info& type, Decoder decoder, std::shared_ptr<const void> rule);
+  void add(const std::type_info& type, Decoder decoder, const std::shared_ptr<const void>& rule);
   const void* find(const std::type_info& type) const;
   bool is_leaf(NodeKind kind) const;
   TreeDef deserialize(std::string_view bytes, std::vector<Decoder> decoders) const;
@@ -64,7 +64,8 @@ class Registry {
   Tree<Leaf> to_tree(const T& value) const {
     Out out{{}, rules_, {}};
     out.add(value);
-    return {std::move(out).finish(), std::move(out.leaves)};
+    std::vector<Leaf> leaves = std::move(out.leaves);
+    return {std::move(out).finish(), std::move(leaves)};
   }
 
   // The leaves are Trees, since some may be containers.
