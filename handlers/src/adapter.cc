@@ -60,7 +60,7 @@ using TraceNode = tree::Node<Trace>;
 std::pair<TraceNode::Children, TraceNode::Aux> TraceNode::flatten(const Trace& trace) {
   Aux layout;
   for (const Site& site : trace) layout.names.push_back(site.name);
-  return {{trace.begin(), trace.end()}, std::move(layout)};
+  return {Children(trace.begin(), trace.end()), std::move(layout)};
 }
 
 Trace TraceNode::unflatten(const Aux& /*layout*/, Children sites) {
