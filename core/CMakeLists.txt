@@ -17,5 +17,25 @@ tracery_add_library(core)
 target_compile_options(tracery_core PRIVATE -fno-strict-aliasing)
 add_dependencies(tracery_core tracery_generated)
 target_link_libraries(tracery_core PUBLIC tracery_pytree
-                      PRIVATE absl::hash $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:Boost::headers>)
+                      PRIVATE absl::hash $<BUILD_INTERFACE:Boost::headers>)
 target_include_directories(tracery_core SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
+
+# See src/numerics/dense.h.
+function(tracery_add_dense_kernels width)
+  set(target tracery_dense_${width})
+  add_library(${target} OBJECT dense/kernels.cc)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_features(${target} PRIVATE cxx_std_20)
+  target_compile_definitions(${target} PRIVATE Eigen=tracery_eigen_${width} EIGEN_NO_DEBUG
+                                               TRACERY_KERNELS=${width}_kernels)
+  target_compile_options(${target} PRIVATE -O2 ${ARGN})
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${target} PRIVATE Eigen3::Eigen)
+  tracery_set_warnings(${target})
+  target_sources(tracery_core PRIVATE $<TARGET_OBJECTS:${target}>)
+endfunction()
+
+tracery_add_dense_kernels(baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  tracery_add_dense_kernels(avx2 -mavx2 -mfma)
+endif()

@@ -4,7 +4,7 @@
 #   operands    their names; a last name that ends in "..." stands for any number
 #   attributes  integer constants, in order; a last name that ends in "..." is a list
 
-# The families arithmetic, logic, math, special and random are elementwise, and broadcast.
+# The families arithmetic, logic, math, special, incomplete and random are elementwise, and broadcast.
 add: {family: arithmetic, operands: [x, y]}
 subtract: {family: arithmetic, operands: [x, y]}
 multiply: {family: arithmetic, operands: [x, y]}
@@ -55,10 +55,29 @@ sigmoid: {family: math, operands: [x]}
 softplus: {family: math, operands: [x]}
 
 erf: {family: special, operands: [x]}
+erfc: {family: special, operands: [x]}
+erfcx: {family: special, operands: [x]}
 erfinv: {family: special, operands: [x]}
+log_ndtr: {family: special, operands: [x]}
+ndtri: {family: special, operands: [p]}
+ndtri_exp: {family: special, operands: [log_p]}
 lgamma: {family: special, operands: [x]}
 polygamma: {family: special, operands: [order, x]}
+log_rising_factorial: {family: special, operands: [x, n]}
+digamma_difference: {family: special, operands: [x, n]}
+log_ive: {family: special, operands: [order, x]}
 bits_to_normal: {family: special, operands: [bits]}
+
+# A slope is the derivative in a shape parameter. Modes 0 and 1 are those of the lower and upper
+# tail in a; 2 and 3, in b.
+log_gamma_tail: {family: incomplete, operands: [a, x, upper]}
+log_gamma_tail_slope: {family: incomplete, operands: [a, x, upper]}
+gamma_quantile: {family: incomplete, operands: [a, tail, upper]}
+# The draw itself, with the derivative of its quantile.
+gamma_draw: {family: incomplete, operands: [a, draw]}
+log_beta_tail: {family: incomplete, operands: [a, b, x, upper]}
+log_beta_tail_slope: {family: incomplete, operands: [a, b, x, mode]}
+beta_quantile: {family: incomplete, operands: [a, b, p]}
 
 # Both words of a Threefry-2x32 block, as one integer.
 threefry: {family: random, operands: [key_high, key_low, counter]}
@@ -86,9 +105,23 @@ reduce_min: {family: reduction, operands: [x], attributes: [axes...]}
 # With guard 1, zeros of x annihilate whatever y holds; with guard 2, those of y.
 matmul: {family: matmul, operands: [x, y], attributes: [guard]}
 
+# Along the last axis.
+cumsum: {family: ordering, operands: [x]}
+argsort: {family: ordering, operands: [x]}
+
+cholesky: {family: factorisation, operands: [a]}
+solve_lower: {family: factorisation, operands: [a, b]}
+solve: {family: factorisation, operands: [a, b]}
+# The sign and the logarithm, on a last axis.
+slogdet: {family: factorisation, operands: [a]}
+# A row of eigenvalues above the eigenvectors.
+eigh: {family: factorisation, operands: [a]}
+
 # Operands: the carries, the series, then constants. The body takes the position first.
 scan: {family: control, operands: [inputs...], attributes: [carries, series, length, reverse]}
 # Like scan without series; it repeats while the first carry is true.
 while_loop: {family: control, operands: [inputs...], attributes: [carries]}
 # The first `true_inputs` of the inputs go to the true branch, the others to the false one.
 cond: {family: control, operands: [predicate, inputs...], attributes: [true_inputs]}
+# The tolerances are the bits of doubles.
+ode_flow: {family: control, operands: [y, step, constants...], attributes: [rtol, atol, max_steps]}

@@ -129,6 +129,11 @@ std::span<const double> Array::reals() const {
           static_cast<std::size_t>(size())};
 }
 
+std::pair<const double*, Shape> Array::strided_reals() const {
+  if (dtype() != DType::f64 || !is_concrete()) return {reals().data(), {}};  // which throws
+  return {reinterpret_cast<const double*>(node_->data), node_->strides};
+}
+
 std::span<const std::int64_t> Array::integers() const {
   if (dtype() == DType::f64) fail("integers: the array holds f64; use reals");
   return {detail::packed_words(*this), static_cast<std::size_t>(size())};

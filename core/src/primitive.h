@@ -67,6 +67,7 @@ const ControlPrimitive& control_rules(Op op);
 const ControlPrimitive& scan_rules();
 const ControlPrimitive& while_rules();
 const ControlPrimitive& cond_rules();
+const ControlPrimitive& ode_rules();
 
 // Evaluates the op if every operand is concrete, and stages it otherwise.
 Array apply_op(const Call& call);

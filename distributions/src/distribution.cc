@@ -10,6 +10,21 @@ namespace tracery {
 
 using detail::fail;
 
+namespace {
+
+Array at_each(const Distribution& distribution,
+              Array (Family::*function)(Family::Parameters, const Array&) const, const Array& x) {
+  if (!broadcastable(x.shape(), distribution.batch_shape())) {
+    fail(distribution.name(), ": an argument of shape ", x.shape(),
+         " does not fit the batch shape ", distribution.batch_shape());
+  }
+  return broadcast_to(
+      (*distribution.family().*function)(distribution.parameters(), detail::as_real(x)),
+      broadcast_shapes(x.shape(), distribution.batch_shape()));
+}
+
+}  // namespace
+
 Distribution::Distribution(std::shared_ptr<const Family> family, std::vector<Array> parameters)
     : Distribution(detail::DistributionLayout{std::move(family), {}}, std::move(parameters)) {}
 
@@ -79,6 +94,21 @@ Array Distribution::mean() const { return broadcast_to(family()->mean(parameters
 
 Array Distribution::variance() const {
   return broadcast_to(family()->variance(parameters_), shape());
+}
+
+Array Distribution::cdf(const Operand& value) const { return exp(log_cdf(value)); }
+
+Array Distribution::log_cdf(const Operand& value) const {
+  return at_each(*this, &Family::log_cdf, value);
+}
+
+Array Distribution::log_sf(const Operand& value) const {
+  return at_each(*this, &Family::log_sf, value);
+}
+
+Array Distribution::icdf(const Operand& probability) const {
+  detail::check_within(constraints::unit_interval, probability, true, "icdf: the probability");
+  return at_each(*this, &Family::icdf, probability);
 }
 
 Distribution Distribution::expand(const Shape& batch_shape, Location where) const {

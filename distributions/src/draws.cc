@@ -3,6 +3,8 @@
 #include <tracery/core/control_flow.h>
 #include <tracery/core/ops.h>
 
+#include "core/src/ops/special.h"
+
 namespace tracery::detail {
 namespace {
 
@@ -69,7 +71,8 @@ Array log_gamma_draw(const Array& key, const Array& concentration, const Shape& 
         log(rng::uniform(both[1], shape)) < 0.5 * square(x) + d * (log_v - expm1(log_v));
     return std::pair{log(d) + log_v, fine || !(d > 0.5 && isfinite(d))};
   });
-  return boosted + log1p(-rng::uniform(keys[1], shape)) / stop_gradient(concentration);
+  return log(reparameterized_gamma(concentration + 1.0, exp(boosted))) +
+         log1p(-rng::uniform(keys[1], shape)) / concentration;
 }
 
 Array poisson_draw(const Array& key, const Array& rate, const Shape& shape) {

@@ -4,6 +4,7 @@
 #include <tracery/cli/run_cli.h>
 #include <tracery/compiler/jit.h>
 #include <tracery/core/control_flow.h>
+#include <tracery/core/odeint.h>
 #include <tracery/core/ops.h>
 #include <tracery/core/ravel.h>
 #include <tracery/core/transforms.h>

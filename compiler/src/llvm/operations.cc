@@ -5,11 +5,6 @@
 namespace tracery::detail {
 namespace {
 
-template <class Pointer>
-std::string address_of(Pointer pointer) {
-  return "inttoptr (i64 " + std::to_string(reinterpret_cast<std::uintptr_t>(pointer)) + " to ptr)";
-}
-
 IrValue zero_like(const IrValue& x) { return IrText::constant(x.dtype, 0, x.width); }
 
 }  // namespace
@@ -95,6 +90,7 @@ IrValue Operations::apply(Op op, DType result, const std::vector<IrValue>& in) {
     case Op::atan:
     case Op::tanh:
     case Op::erf:
+    case Op::erfc:
       return c_function(std::string(info(op).name), in);
     default:
       return interpreter_kernel(op, result, in);
@@ -153,8 +149,8 @@ IrValue Operations::c_function(const std::string& name, const std::vector<IrValu
     std::vector<IrValue> args;
     args.reserve(in.size());
     for (const IrValue& operand : in) args.push_back(text_.lanes(operand, first, lanes));
-    parts.push_back(
-        text_.call(vector != nullptr ? address_of(vector) : "@" + name, DType::f64, lanes, args));
+    parts.push_back(text_.call(vector != nullptr ? IrText::address_of(vector) : "@" + name,
+                               DType::f64, lanes, args));
   }
   return text_.join(parts, width);
 }
@@ -163,19 +159,17 @@ IrValue Operations::c_function(const std::string& name, const std::vector<IrValu
 IrValue Operations::interpreter_kernel(Op op, DType result, const std::vector<IrValue>& in) {
   const int width = in[0].width;
   const std::string row = "[" + std::to_string(width) + " x i64]";
-  const std::string table = "[" + std::to_string(in.size()) + " x i64]";
-  const std::string pointers = text_.reserve(table);
-  const std::string strides = text_.reserve(table);
-  for (std::size_t k = 0; k < in.size(); ++k) {
-    const std::string spilled = text_.reserve(row);
-    text_.store(spilled, in[k]);
-    const std::string slot = text_.offset(pointers, std::to_string(k));
-    text_.line("store ptr ", spilled, ", ptr ", slot);
-    text_.store(text_.offset(strides, std::to_string(k)), IrText::constant(DType::i64, 1));
+  std::vector<std::string> spilled;
+  for (const IrValue& operand : in) {
+    const std::string memory = text_.reserve(row);
+    text_.store(memory, operand);
+    spilled.push_back("ptr " + memory);
   }
+  const std::string pointers = text_.table(spilled);
+  const std::string strides = text_.table(std::vector<std::string>(in.size(), "i64 1"));
   const std::string out = text_.reserve(row);
-  text_.line("call void ", address_of(as_elementwise(op)->kernel(in.back().dtype)), "(i64 ", width,
-             ", ptr ", out, ", ptr ", pointers, ", ptr ", strides, ") nounwind");
+  text_.line("call void ", IrText::address_of(as_elementwise(op)->kernel(in.back().dtype)), "(i64 ",
+             width, ", ptr ", out, ", ptr ", pointers, ", ptr ", strides, ") nounwind");
   return text_.load(out, result, width);
 }
 

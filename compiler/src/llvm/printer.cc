@@ -53,9 +53,9 @@ class Printer {
         pointer, factor == 1 ? count.name : text_.named("mul ", count.typed(), ", ", factor));
   }
 
-  Address address(const Statement& access) {
-    Address at{text_.offset(pointers_[access.buffer], std::to_string(access.index.offset)), 0, {}};
-    for (const auto& [reg, factor] : access.index.terms) {
+  Address address(BufferId buffer, const Index& index) {
+    Address at{text_.offset(pointers_[buffer], std::to_string(index.offset)), 0, {}};
+    for (const auto& [reg, factor] : index.terms) {
       if (values_[reg].width > 1) {
         at.scattered.emplace_back(values_[reg], factor);
         continue;
@@ -69,7 +69,7 @@ class Printer {
   // Calls `visit(pointer, first lane, lanes)` once if the lanes are adjacent, or else for each.
   template <class Visit>
   void for_each_run(const Statement& access, const Visit& visit) {
-    const Address at = address(access);
+    const Address at = address(access.buffer, access.index);
     if (at.stride == 1 && at.scattered.empty()) return visit(at.first, 0, width_);
     for (int lane = 0; lane < width_; ++lane) {
       std::string pointer = text_.offset(at.first, std::to_string(lane * at.stride));
@@ -114,6 +114,8 @@ class Printer {
         return print_parallel_loop(statement);
       case Kind::leave_unless:
         return print_leave(statement);
+      case Kind::call:
+        return print_call(statement);
       case Kind::branch:
         return print_branch(statement);
     }
@@ -209,7 +211,7 @@ class Printer {
         partial = operations_.apply(
             total->op, dtype, {text_.lanes(partial, 0, half), text_.lanes(partial, half, half)});
       }
-      combine_into(address(*total).first, total->op, partial);
+      combine_into(address(total->buffer, total->index).first, total->op, partial);
     }
     partials_.clear();
   }
@@ -233,6 +235,21 @@ class Printer {
     const std::string next = text_.new_label();
     text_.line("br ", goes_on.typed(), ", label %", next, ", label %", exits_.back());
     text_.label(next);
+  }
+
+  void print_call(const Statement& statement) {
+    std::vector<std::string> pointers;
+    pointers.reserve(statement.arrays.size());
+    for (const auto& [buffer, start] : statement.arrays)
+      pointers.push_back("ptr " + address(buffer, start).first);
+    const std::string out = pointers.back();
+    pointers.pop_back();
+    const auto [batch, rows, inner, columns] = statement.plan.sizes;
+    const std::string sizes = text_.table(
+        {text("i64 ", batch), text("i64 ", rows), text("i64 ", inner), text("i64 ", columns)});
+    const std::string operands = text_.table(pointers);
+    text_.line("call void ", IrText::address_of(statement.plan.function), "(ptr ", sizes, ", ptr ",
+               operands, ", ", out, ") nounwind");
   }
 
   void print_branch(const Statement& statement) {

@@ -26,6 +26,15 @@ std::string IrText::reserve(const std::string& type) {
   return name;
 }
 
+std::string IrText::table(const std::vector<std::string>& words) {
+  std::string memory = reserve("[" + std::to_string(words.size()) + " x i64]");
+  for (std::size_t k = 0; k < words.size(); ++k) {
+    const std::string slot = offset(memory, std::to_string(k));
+    line("store ", words[k], ", ptr ", slot);
+  }
+  return memory;
+}
+
 IrValue IrText::constant(DType dtype, std::int64_t bits, int width) {
   IrValue scalar{std::to_string(bits), dtype};
   if (dtype == DType::f64) {

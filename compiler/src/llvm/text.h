@@ -45,6 +45,14 @@ class IrText {
   // Stack memory for the whole call.
   std::string reserve(const std::string& type);
 
+  // Stack memory filled with the given words, each as "TYPE VALUE".
+  std::string table(const std::vector<std::string>& words);
+
+  template <class Pointer>
+  static std::string address_of(Pointer pointer) {
+    return "inttoptr (i64 " + std::to_string(reinterpret_cast<std::uintptr_t>(pointer)) +
+           " to ptr)";
+  }
   static IrValue constant(DType dtype, std::int64_t bits, int width = 1);
   IrValue splat(const IrValue& x, int width);
   // The given lanes of `x` followed by `y`.

@@ -98,6 +98,12 @@ void LoopBuilder::accumulate(Op op, const View& view, const Index& index, Regist
                   .index = index});
 }
 
+void LoopBuilder::call(Op op, const Routine::Plan& plan, const std::vector<View>& arrays) {
+  Statement statement{.kind = Kind::call, .op = op, .plan = plan};
+  for (const View& array : arrays) statement.arrays.emplace_back(array.buffer, array.start);
+  block_.push_back(std::move(statement));
+}
+
 void LoopBuilder::leave_unless(Register condition) {
   block_.push_back({.kind = Kind::leave_unless, .operands = {condition}});
 }
@@ -193,6 +199,13 @@ void LoopBuilder::for_each(const Shape& shape, const std::vector<View>& views,
     }
   };
   open(0);
+}
+
+View LoopBuilder::packed(const View& view) {
+  if (view.buffer >= 0 && is_row_major(view.type.shape, view.strides)) return view;
+  View fresh = allocate(view.type);
+  copy(view, fresh);
+  return fresh;
 }
 
 void LoopBuilder::copy(const View& from, const View& to) {

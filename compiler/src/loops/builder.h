@@ -43,6 +43,8 @@ class LoopBuilder {
 
   void store(const View& view, const Index& index, Register value);
   void accumulate(Op op, const View& view, const Index& index, Register value);
+  // On row-major arrays: the operands, then the result.
+  void call(Op op, const Routine::Plan& plan, const std::vector<View>& arrays);
   void leave_unless(Register condition);
   void loop(std::int64_t count, const std::function<void(Register counter)>& body);
   void branch(Register condition, const std::function<void(bool side)>& body);
@@ -50,6 +52,8 @@ class LoopBuilder {
   // Runs `body` for every element of `shape`, in the order that suits the views that it uses.
   void for_each(const Shape& shape, const std::vector<View>& views,
                 const std::function<void(const Locate&)>& body);
+  // The same elements in row-major memory.
+  View packed(const View& view);
   void copy(const View& from, const View& to);
 
  private:

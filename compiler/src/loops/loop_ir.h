@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "core/src/program.h"
+#include "core/src/ops/routine.h"
 
 namespace tracery::detail {
 
@@ -52,6 +52,7 @@ struct Statement {
     loop,           // for result in [0, number): body
     parallel_loop,  // a loop without inner blocks whose steps meet only in `accumulate`
     leave_unless,   // leaves the loop whose body this is unless operands[0]
+    call,           // the routine of `op`; its operands, then its result, are `arrays`
     branch,         // if operands[0] then body, else otherwise
   };
 
@@ -62,6 +63,8 @@ struct Statement {
   std::int64_t number = 0;
   BufferId buffer = -1;
   Index index{};
+  std::vector<std::pair<BufferId, Index>> arrays{};  // where each starts
+  Routine::Plan plan{};
   Block body{};
   Block otherwise{};
 };

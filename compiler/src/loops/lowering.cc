@@ -30,9 +30,7 @@ View lower_view(LoweringScope& scope, const Equation& equation) {
   if (view.buffer < 0) return View::constant(type, view.bits);
   auto addressing = address_view(equation.op, equation.attributes, view.type.shape, view.strides);
   if (!addressing) {
-    const View packed = scope.builder.allocate(view.type);
-    scope.builder.copy(view, packed);
-    view = packed;
+    view = scope.builder.packed(view);
     addressing = Addressing{row_major_strides(type.shape)};
   }
   return {type, view.buffer, view.start.plus({addressing->offset}, 1), addressing->strides};
@@ -48,6 +46,18 @@ View lower_concatenate(LoweringScope& scope, const Equation& equation) {
     window.start.offset += part.type.shape[axis] * whole.strides[axis];
   }
   return whole;
+}
+
+View lower_routine(LoweringScope& scope, const Equation& equation, const Routine& routine) {
+  Views arrays;
+  for (const View& operand : shared_operands(scope, equation)) {
+    arrays.push_back(scope.builder.packed(operand));
+  }
+  arrays.push_back(scope.place(equation.results[0]));
+  scope.builder.call(
+      equation.op, routine.plan(equation.attributes, pick(scope.program.types, equation.operands)),
+      arrays);
+  return arrays.back();
 }
 
 // Moves the next carries into the state. One that still reads the state goes by way of a copy.
@@ -122,6 +132,8 @@ Views lower_equation(LoweringScope& scope, const Equation& equation) {
     case Op::cond:
       return lower_cond(scope, equation);
     default:
+      if (const Routine* routine = as_routine(equation.op))
+        return {lower_routine(scope, equation, *routine)};
       if (!is_view(equation.op)) fail("jit: the op ", info(equation.op).name, " has no lowering");
       return {lower_view(scope, equation)};
   }

@@ -38,9 +38,12 @@ class Planner {
 
   static void note_uses(const Statement& statement, std::size_t position,
                         std::unordered_map<BufferId, std::size_t>& last_use) {
-    if (const auto found = last_use.find(statement.buffer); found != last_use.end()) {
-      found->second = position;
-    }
+    const auto note = [&](BufferId buffer) {
+      if (const auto found = last_use.find(buffer); found != last_use.end())
+        found->second = position;
+    };
+    note(statement.buffer);
+    for (const auto& array : statement.arrays) note(array.first);
     for (const Statement& inner : statement.body) note_uses(inner, position, last_use);
     for (const Statement& inner : statement.otherwise) note_uses(inner, position, last_use);
   }

@@ -1,7 +1,9 @@
 #include <tracery/core/ops.h>
 
+#include <cmath>
+
 #include "compiler/src/passes/passes.h"
-#include "core/src/interpreter.h"
+#include "core/src/control/ode.h"
 #include "core/src/ops/matmul.h"
 
 namespace tracery::detail {
@@ -21,16 +23,70 @@ Array expand_matmul(const Call& call) {
   }
 }
 
+// Fused loops win until there is enough work to repay a call and its packing.
+bool is_small_product(const Call& call) {
+  const std::int64_t rows = call[0].shape().last(2)[0];
+  const std::int64_t inner = call[0].shape().back();
+  return inner < 8 || rows * inner * call[1].shape().back() < 1024;
+}
+
+constexpr std::int64_t largest_inlined = 4;
+
+// Entry `index` of an axis, which stays with length one.
+Array at(const Array& x, std::int64_t index, int axis) {
+  return slice(x, {index, index + 1, 1, axis});
+}
+
+// Row by row.
+Array expand_solve_lower(const Array& a, const Array& b) {
+  Leaves rows;
+  for (std::int64_t i = 0; i < a.shape().back(); ++i) {
+    Array rest = at(b, i, -2);
+    for (std::int64_t j = 0; j < i; ++j) rest -= at(at(a, i, -2), j, -1) * rows[j];
+    rows.push_back(rest / at(at(a, i, -2), i, -1));
+  }
+  return concatenate(rows, -2);
+}
+
+// Column by column. As in the routine, failure anywhere makes the whole factor NaN.
+Array expand_cholesky(const Array& a) {
+  Leaves columns;
+  Array definite = true;
+  for (std::int64_t j = 0; j < a.shape().back(); ++j) {
+    Array rest = at(a, j, -1);
+    for (std::int64_t k = 0; k < j; ++k) rest -= columns[k] * at(columns[k], j, -2);
+    definite = definite && at(rest, j, -2) > 0.0;
+    columns.push_back(rest / sqrt(at(rest, j, -2)));
+  }
+  return tril(where(definite, concatenate(columns, -1), NAN));
+}
+
+Array expand_cumsum(const Array& x) {
+  Leaves totals{at(x, 0, -1)};
+  for (std::int64_t i = 1; i < x.shape().back(); ++i)
+    totals.push_back(totals.back() + at(x, i, -1));
+  return concatenate(totals, -1);
+}
+
 class Expander final : public Runner {
   Array on_op(const Call& call) const override {
     if (all_concrete(call.operands)) return apply_op(call);
-    if (call.op == Op::matmul) return expand_matmul(call);
+    if (call.op == Op::matmul && is_small_product(call)) return expand_matmul(call);
+    if (call[0].rank() > 0 && call[0].shape().back() <= largest_inlined) {
+      if (call.op == Op::cholesky) return expand_cholesky(call[0]);
+      if (call.op == Op::solve_lower) return expand_solve_lower(call[0], call[1]);
+      if (call.op == Op::cumsum) return expand_cumsum(call[0]);
+    }
     if (call.op != Op::sigmoid && call.op != Op::softplus) return apply_op(call);
     // Both, of x and of -x, share this one exponential.
     const Array& x = call[0];
     const Array small = exp(-abs(x));
     return call.op == Op::sigmoid ? where(x >= 0.0, 1.0, small) * (1.0 / (1.0 + small))
                                   : where(x > 0.0, x, 0.0) + log1p(small);
+  }
+
+  Leaves on_control(const Call& call, const Flags& wanted) const override {
+    return call.op == Op::ode_flow ? integrate(call, *this) : Runner::on_control(call, wanted);
   }
 };
 

@@ -9,7 +9,8 @@ namespace tracery::detail {
 // Leaves only the true recurrence inside each scan; the rest becomes array code around it.
 Closure split_scans(const Closure& closure);
 
-// Spells out, in simpler ops, those that have no loop of their own.
+// Spells out, in simpler ops, those that have no loop of their own or are too small to be worth a
+// call.
 Closure expand_composites(const Closure& closure);
 
 }  // namespace tracery::detail

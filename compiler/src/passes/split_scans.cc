@@ -14,7 +14,7 @@ bool worth_splitting(const LoopLayout& layout) {
   constexpr std::int64_t most_elements = std::int64_t{1} << 25;
   const std::int64_t widest = widest_value(layout.body);
   return layout.length > 1 && widest <= widest_step && layout.length <= most_elements / widest &&
-         !contains_op(layout.body, [](Op op) { return op == Op::while_loop || op == Op::cond; });
+         !contains_op(layout.body, [](Op op) { return is_unbounded(op) || op == Op::cond; });
 }
 
 class ScanSplit {

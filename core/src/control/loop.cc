@@ -56,6 +56,21 @@ Leaves apply_scan(const Call& call) {
 
 }  // namespace
 
+std::vector<Batched> one_member_at_a_time(const Call& call, const Flags& batched,
+                                          std::int64_t size) {
+  Loop members(size);
+  Leaves operands;
+  for (std::size_t i = 0; i < batched.size(); ++i) {
+    operands.push_back(batched[i] ? members.element(call[i]) : call[i]);
+  }
+  std::vector<Batched> results;
+  for (const Array& stacked :
+       members.finish_scan({}, apply_control({call.op, operands, call.attributes}))) {
+    results.push_back({stacked, true});
+  }
+  return results;
+}
+
 LoopLayout::LoopLayout(Op op, const Attributes& attributes)
     : body(*attributes.programs[0]), carries(attributes.ints[0]) {
   if (op != Op::scan) return;

@@ -36,6 +36,13 @@ class Loop {
   Leaves inits_, carries_, series_, elements_;
 };
 
+// Whether an op takes a number of steps that only running it tells.
+inline bool is_unbounded(Op op) { return op == Op::while_loop || op == Op::ode_flow; }
+
+// Batches such an op by a scan over the members.
+std::vector<Batched> one_member_at_a_time(const Call& call, const Flags& batched,
+                                          std::int64_t size);
+
 // The operands of a scan or while loop are its carries, series and constants. Its body takes the
 // position before these, and gives the next carries and then the outputs.
 struct LoopLayout {

@@ -18,7 +18,7 @@ namespace {
 bool runs_at_once(const LoopLayout& layout) {
   constexpr std::int64_t widest_step = 64;
   return layout.carries == 0 && widest_value(layout.body) <= widest_step &&
-         !contains_op(layout.body, [](Op op) { return op == Op::while_loop; });
+         !contains_op(layout.body, is_unbounded);
 }
 
 Guard across_loop(Guard guard) { return guard == Guard::none ? guard : Guard::always; }

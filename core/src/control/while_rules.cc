@@ -31,17 +31,7 @@ class While final : public LoopRules {
     if (!dependent_results(call.attributes, batched, Dependence::value)[0]) {
       return LoopRules::batch(call, batched, size);
     }
-    Loop members(size);
-    Leaves operands;
-    for (std::size_t i = 0; i < batched.size(); ++i) {
-      operands.push_back(batched[i] ? members.element(call[i]) : call[i]);
-    }
-    std::vector<Batched> results;
-    for (const Array& stacked :
-         members.finish_scan({}, apply_control({call.op, operands, call.attributes}))) {
-      results.push_back({stacked, true});
-    }
-    return results;
+    return one_member_at_a_time(call, batched, size);
   }
 };
 

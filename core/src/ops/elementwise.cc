@@ -156,6 +156,12 @@ const Elementwise* as_elementwise(Op op) {
 
 Array as_real(const Array& x) { return x.dtype() == DType::f64 ? x : astype(x, DType::f64); }
 
+Array apply_real(Op op, std::initializer_list<Array> operands) {
+  std::array<Array, max_elementwise_operands> reals;
+  std::ranges::transform(operands, reals.begin(), as_real);
+  return apply_op({op, {reals.data(), operands.size()}, {}});
+}
+
 Array apply_promoted(Op op, const Array& x, const Array& y, DType least) {
   const DType dtype = std::max({x.dtype(), y.dtype(), least});
   return apply_op(

@@ -96,6 +96,8 @@ const Elementwise* as_elementwise(Op op);
 
 // `x` as f64.
 Array as_real(const Array& x);
+// An op on its operands as f64.
+Array apply_real(Op op, std::initializer_list<Array> operands);
 // An op on both operands in their common type, which is at least `least`.
 Array apply_promoted(Op op, const Array& x, const Array& y, DType least = DType::i64);
 bool is_literal(const Array& x, double number);

@@ -247,6 +247,23 @@ Array take(const Operand& x, const Operand& indices, int axis) {
   return transpose(rows, order);
 }
 
+Array take_along_axis(const Operand& x, const Operand& indices, int axis) {
+  const int along = detail::normalise_axis("take_along_axis", axis, x.rank()) - x.rank();
+  if (indices.rank() < -along)
+    fail("take_along_axis: indices of shape ", indices.shape(), " lack axis ", along);
+  const Array rows = moveaxis(x, along, -1);
+  const Array picks = moveaxis(indices, along, -1);
+  const Shape batch = rows.shape().drop_last(1);
+  if (!broadcastable(batch, picks.shape().drop_last(1))) {
+    fail("take_along_axis: shapes ", x.shape(), " and ", indices.shape(), " do not fit");
+  }
+  const std::int64_t size = rows.shape().back();
+  const Array starts = reshape(arange(batch.elements()) * size, batch + Shape{1});
+  const Array checked = detail::checked_indices("take_along_axis", picks, size);
+  return moveaxis(apply_op(Op::gather, {reshape(rows, {rows.size()}), starts + checked}), -1,
+                  along);
+}
+
 Array scatter_add(const Operand& base, const Operand& indices, const Operand& updates) {
   const std::int64_t rows = detail::count_rows("scatter_add", base);
   const Shape shape = indices.shape() + base.shape().drop_first(1);

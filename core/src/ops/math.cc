@@ -81,8 +81,6 @@ const std::vector<Elementwise>& family() {
   return rules;
 }
 
-Array apply_real(Op op, const Array& x) { return apply_op(op, {as_real(x)}); }
-
 }  // namespace
 
 const Primitive* math_rules(Op op) { return find_rules(family(), op); }
@@ -92,21 +90,21 @@ const Primitive* math_rules(Op op) { return find_rules(family(), op); }
 using detail::apply_real;
 using detail::Op;
 
-Array sqrt(const Operand& x) { return apply_real(Op::sqrt, x); }
+Array sqrt(const Operand& x) { return apply_real(Op::sqrt, {x}); }
 Array pow(const Operand& x, const Operand& y) {
   return detail::apply_promoted(Op::pow, x, y, DType::f64);
 }
-Array exp(const Operand& x) { return apply_real(Op::exp, x); }
-Array expm1(const Operand& x) { return apply_real(Op::expm1, x); }
-Array log(const Operand& x) { return apply_real(Op::log, x); }
-Array log1p(const Operand& x) { return apply_real(Op::log1p, x); }
-Array sin(const Operand& x) { return apply_real(Op::sin, x); }
-Array cos(const Operand& x) { return apply_real(Op::cos, x); }
-Array tan(const Operand& x) { return apply_real(Op::tan, x); }
-Array atan(const Operand& x) { return apply_real(Op::atan, x); }
-Array tanh(const Operand& x) { return apply_real(Op::tanh, x); }
-Array sigmoid(const Operand& x) { return apply_real(Op::sigmoid, x); }
-Array softplus(const Operand& x) { return apply_real(Op::softplus, x); }
+Array exp(const Operand& x) { return apply_real(Op::exp, {x}); }
+Array expm1(const Operand& x) { return apply_real(Op::expm1, {x}); }
+Array log(const Operand& x) { return apply_real(Op::log, {x}); }
+Array log1p(const Operand& x) { return apply_real(Op::log1p, {x}); }
+Array sin(const Operand& x) { return apply_real(Op::sin, {x}); }
+Array cos(const Operand& x) { return apply_real(Op::cos, {x}); }
+Array tan(const Operand& x) { return apply_real(Op::tan, {x}); }
+Array atan(const Operand& x) { return apply_real(Op::atan, {x}); }
+Array tanh(const Operand& x) { return apply_real(Op::tanh, {x}); }
+Array sigmoid(const Operand& x) { return apply_real(Op::sigmoid, {x}); }
+Array softplus(const Operand& x) { return apply_real(Op::softplus, {x}); }
 Array log_sigmoid(const Operand& x) { return -softplus(-x); }
 Array logit(const Operand& x) { return log(x) - log1p(-x); }
 Array xlogy(const Operand& x, const Operand& y) { return guarded_multiply(x, log(y)); }

@@ -3,9 +3,11 @@
 
 #include <tracery/core/ops.h>
 
-#include <Eigen/Core>
+#include <cmath>
 
+#include "core/src/numerics/dense.h"
 #include "core/src/ops/elementwise.h"
+#include "core/src/ops/routine.h"
 #include "core/src/transforms/forward.h"
 #include "core/src/transforms/reverse.h"
 
@@ -13,44 +15,39 @@ namespace tracery {
 namespace detail {
 namespace {
 
-using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-using ConstMap = Eigen::Map<const Matrix>;
-
-void multiply(const ConstMap& x, const ConstMap& y, MatmulGuard guard, Eigen::Map<Matrix> out) {
-  if (guard == MatmulGuard::none || (guard == MatmulGuard::left ? y : x).allFinite()) {
-    out.noalias() = x * y;
-    return;
-  }
-  out.setZero();
-  for (Eigen::Index i = 0; i < x.rows(); ++i) {
-    for (Eigen::Index k = 0; k < x.cols(); ++k) {
-      for (Eigen::Index j = 0; j < y.cols(); ++j) {
-        if ((guard == MatmulGuard::left ? x(i, k) : y(k, j)) != 0) out(i, j) += x(i, k) * y(k, j);
+template <MatmulGuard Side>
+void multiply(const RoutineSizes* sizes, const double* const* operands, double* out) {
+  const auto [batch, rows, inner, columns] = *sizes;
+  for (std::int64_t member = 0; member < batch; ++member, out += rows * columns) {
+    const double* x = operands[0] + member * rows * inner;
+    const double* y = operands[1] + member * inner * columns;
+    dense_kernels().multiply(rows, inner, columns, x, y, out);
+    // Only where the plain product is NaN can a guard have mattered.
+    for (std::int64_t at = 0; at < rows * columns && Side != MatmulGuard::none; ++at) {
+      if (!std::isnan(out[at])) continue;
+      out[at] = 0;
+      for (std::int64_t k = 0; k < inner; ++k) {
+        const double left = x[at / columns * inner + k];
+        const double right = y[k * columns + at % columns];
+        if ((Side == MatmulGuard::left ? left : right) != 0) out[at] += left * right;
       }
     }
   }
 }
 
-Array flipped(const Array& x) { return swapaxes(x, -1, -2); }
-
-class Matmul final : public Primitive {
+class Matmul final : public Routine {
   static MatmulGuard guard_of(const Call& call) {
     return static_cast<MatmulGuard>(call.attribute(0));
   }
   Type type(const Call& call) const override {
     return {DType::f64, call[0].shape().drop_last(1) + call[1].shape().last(1)};
   }
-  Array evaluate(const Call& call, const Type& type) const override {
-    const std::int64_t rows = type.shape.last(2)[0];
-    const std::int64_t columns = type.shape.back();
-    const std::int64_t inner = call[0].shape().back();
-    std::vector<double> out(type.shape.elements());
-    for (std::int64_t i = 0; i < type.shape.drop_last(2).elements(); ++i) {
-      multiply({call[0].reals().data() + i * rows * inner, rows, inner},
-               {call[1].reals().data() + i * inner * columns, inner, columns}, guard_of(call),
-               {out.data() + i * rows * columns, rows, columns});
-    }
-    return {std::move(out), type.shape};
+  Plan plan(const Attributes& attributes, std::span<const Type> in) const override {
+    constexpr std::array by_guard{multiply<MatmulGuard::none>, multiply<MatmulGuard::left>,
+                                  multiply<MatmulGuard::right>};
+    const Shape& left = in[0].shape;
+    return {by_guard[attributes.ints[0]],
+            {left.drop_last(2).elements(), left.last(2)[0], left.back(), in[1].shape.back()}};
   }
   Array jvp(const Call& call, const Array&, Arrays tangents) const override {
     const MatmulGuard own = guard_of(call);
@@ -75,11 +72,13 @@ class Matmul final : public Primitive {
     };
     if (into.wants(0)) {
       into.add(
-          0, {guarded_matmul(cotangent.value, flipped(call[1]), guard(MatmulGuard::left)), passed});
+          0, {guarded_matmul(cotangent.value, matrix_transpose(call[1]), guard(MatmulGuard::left)),
+              passed});
     }
     if (into.wants(1)) {
-      into.add(1, {guarded_matmul(flipped(call[0]), cotangent.value, guard(MatmulGuard::right)),
-                   passed});
+      into.add(
+          1, {guarded_matmul(matrix_transpose(call[0]), cotangent.value, guard(MatmulGuard::right)),
+              passed});
     }
   }
   Array batch(const Call& call, const Flags& batched, std::int64_t size) const override {

@@ -1,64 +1,85 @@
-// Special functions. Outside their domains they give NaN, as the elementary ones do.
+// Error, gamma and Bessel functions.
+#include "core/src/ops/special.h"
+
 #include <tracery/core/ops.h>
 
-#include <boost/math/special_functions/digamma.hpp>
-#include <boost/math/special_functions/erf.hpp>
-#include <boost/math/special_functions/polygamma.hpp>
-#include <boost/math/special_functions/trigamma.hpp>
 #include <cmath>
 #include <numbers>
 
-#include "core/src/ops/elementwise.h"
+#include "core/src/numerics/scalar.h"
 
 namespace tracery {
 namespace detail {
 namespace {
 
-namespace policies = boost::math::policies;
-using Quiet = policies::policy<
-    policies::domain_error<policies::ignore_error>, policies::pole_error<policies::ignore_error>,
-    policies::overflow_error<policies::ignore_error>,
-    policies::evaluation_error<policies::ignore_error>,
-    policies::rounding_error<policies::ignore_error>, policies::promote_double<false>>;
+using std::numbers::inv_sqrtpi;
+using std::numbers::sqrt2;
 
-double scalar_polygamma(double order, double x) {
-  if (!std::isfinite(x)) return x > 0 ? (order == 0 ? x : 0.0) : std::nan("");
-  if (order == 0) return boost::math::digamma(x, Quiet());
-  if (order == 1) return boost::math::trigamma(x, Quiet());
-  return boost::math::polygamma(static_cast<int>(order), x, Quiet());
-}
-
-double scalar_erfinv(double x) {
-  if (std::abs(x) < 1) return boost::math::erf_inv(x, Quiet());
-  return std::abs(x) == 1 ? x * INFINITY : std::nan("");
-}
+Array erf_slope(const Array& x) { return 2 * inv_sqrtpi * exp(-square(x)); }
+// The normal density over the distribution function.
+Array log_ndtr_slope(const Array& x) { return sqrt2 * inv_sqrtpi / erfcx(x * (-1 / sqrt2)); }
+Array trigamma(const Array& x) { return polygamma(1, x); }
 
 const std::vector<Elementwise>& family() {
-  using std::numbers::inv_sqrtpi;
   static const std::vector<Elementwise> rules{
       {{.op = Op::erf,
         .real = each([](double x) { return std::erf(x); }),
-        .partial = [](const Point& at) { return 2 * inv_sqrtpi * exp(-square(at.x())); }}},
+        .partial = [](const Point& at) { return erf_slope(at.x()); }}},
+      {{.op = Op::erfc,
+        .real = each([](double x) { return std::erfc(x); }),
+        .partial = [](const Point& at) { return -erf_slope(at.x()); }}},
+      {{.op = Op::erfcx,
+        .real = each([](double x) { return scalar::erfcx(x); }),
+        .partial = [](const Point& at) { return 2.0 * (at.x() * at.result - inv_sqrtpi); }}},
       {{.op = Op::erfinv,
-        .real = each([](double x) { return scalar_erfinv(x); }),
-        .partial = [](const Point& at) { return 0.5 / inv_sqrtpi * exp(square(at.result)); }}},
+        .real = each([](double x) { return scalar::erfinv(x); }),
+        .partial = [](const Point& at) { return 1.0 / erf_slope(at.result); }}},
+      {{.op = Op::log_ndtr,
+        .real = each([](double x) { return scalar::log_ndtr(x); }),
+        .partial = [](const Point& at) { return log_ndtr_slope(at.x()); }}},
+      {{.op = Op::ndtri,
+        .real = each([](double p) { return scalar::ndtri(p); }),
+        .partial =
+            [](const Point& at) { return sqrt2 / inv_sqrtpi * exp(0.5 * square(at.result)); }}},
+      {{.op = Op::ndtri_exp,
+        .real = each([](double log_p) { return scalar::ndtri_exp(log_p); }),
+        .partial = [](const Point& at) { return 1.0 / log_ndtr_slope(at.result); }}},
       {{.op = Op::bits_to_normal,
         .integer = each([](std::uint64_t bits) {
           const double uniform = static_cast<double>(bits >> 12U) * 0x1p-52;
-          return std::numbers::sqrt2 * scalar_erfinv(2 * uniform + (-1 + 0x1p-53));
+          return sqrt2 * scalar::erfinv(2 * uniform + (-1 + 0x1p-53));
         }),
         .result = DType::f64}},
       {{.op = Op::lgamma,
-        .real = each([](double x) {
-          int sign = 0;  // std::lgamma writes it to a global
-          return lgamma_r(x, &sign);
-        }),
+        .real = each([](double x) { return scalar::lgamma(x); }),
         .partial = [](const Point& at) { return digamma(at.x()); }}},
       {{.op = Op::polygamma,
-        .real = each([](double order, double x) { return scalar_polygamma(order, x); }),
+        .real = each(
+            [](double order, double x) { return scalar::polygamma(static_cast<int>(order), x); }),
         .partial =
             [](const Point& at) {
               return at.wrt == 1 ? apply_op(Op::polygamma, {at.x() + 1.0, at.y()}) : Array();
+            }}},
+      {{.op = Op::log_rising_factorial,
+        .real = each([](double x, double n) { return scalar::log_rising_factorial(x, n); }),
+        .partial =
+            [](const Point& at) {
+              return at.wrt == 0 ? apply_op(Op::digamma_difference, {at.x(), at.y()})
+                                 : digamma(at.x() + at.y());
+            }}},
+      {{.op = Op::digamma_difference,
+        .real = each([](double x, double n) { return scalar::digamma_difference(x, n); }),
+        .partial =
+            [](const Point& at) {
+              return trigamma(at.x() + at.y()) - (at.wrt == 0 ? trigamma(at.x()) : Array(0.0));
+            }}},
+      {{.op = Op::log_ive,
+        .real = each([](double order, double x) { return scalar::log_ive(order, x); }),
+        .partial =
+            [](const Point& at) {
+              if (at.wrt == 0) return by_differences(Op::log_ive, at);
+              return expm1(log_ive(at.x() + 1.0, at.y()) - at.result) +
+                     guarded_multiply(at.x(), 1.0 / at.y());
             }}},
   };
   return rules;
@@ -68,20 +89,56 @@ const std::vector<Elementwise>& family() {
 
 const Primitive* special_rules(Op op) { return find_rules(family(), op); }
 
+Array by_differences(Op op, const Point& at) {
+  const Array& x = at.operands[at.wrt];
+  const Array step = 1e-5 * stop_gradient(where(x == 0.0, 1.0, minimum(abs(x), sqrt(abs(x)))));
+  const auto moved = [&](const Array& by) {
+    Leaves operands(at.operands.begin(), at.operands.end());
+    operands[at.wrt] = x + by;
+    return apply_op({op, operands, {}});
+  };
+  return (moved(step) - moved(-step)) / (2.0 * step);
+}
+
 }  // namespace detail
 
-using detail::apply_op;
-using detail::as_real;
+using detail::apply_real;
 using detail::Op;
 
-Array erf(const Operand& x) { return apply_op(Op::erf, {as_real(x)}); }
-Array erfinv(const Operand& x) { return apply_op(Op::erfinv, {as_real(x)}); }
-Array lgamma(const Operand& x) { return apply_op(Op::lgamma, {as_real(x)}); }
+Array erf(const Operand& x) { return apply_real(Op::erf, {x}); }
+Array erfc(const Operand& x) { return apply_real(Op::erfc, {x}); }
+Array erfcx(const Operand& x) { return apply_real(Op::erfcx, {x}); }
+Array erfinv(const Operand& x) { return apply_real(Op::erfinv, {x}); }
+Array ndtr(const Operand& x) { return 0.5 * erfc(x * (-1 / std::numbers::sqrt2)); }
+Array log_ndtr(const Operand& x) { return apply_real(Op::log_ndtr, {x}); }
+Array ndtri(const Operand& p) { return apply_real(Op::ndtri, {p}); }
+Array ndtri_exp(const Operand& log_p) { return apply_real(Op::ndtri_exp, {log_p}); }
+
+Array lgamma(const Operand& x) { return apply_real(Op::lgamma, {x}); }
 Array digamma(const Operand& x) { return polygamma(0, x); }
 
 Array polygamma(int order, const Operand& x) {
   if (order < 0) detail::fail("polygamma: the order is ", order, ", but must not be negative");
-  return apply_op(Op::polygamma, {static_cast<double>(order), as_real(x)});
+  return apply_real(Op::polygamma, {order, x});
 }
+
+Array log_rising_factorial(const Operand& x, const Operand& n) {
+  return apply_real(Op::log_rising_factorial, {x, n});
+}
+
+Array betaln(const Operand& a, const Operand& b) {
+  const Array ordered = a < b;
+  const Array smaller = where(ordered, a, b);
+  return lgamma(smaller) - log_rising_factorial(where(ordered, b, a), smaller);
+}
+
+Array log_ive(const Operand& order, const Operand& x) {
+  return apply_real(Op::log_ive, {order, x});
+}
+Array iv(const Operand& order, const Operand& x) { return exp(log_ive(order, x) + x); }
+Array i0e(const Operand& x) { return exp(log_ive(0.0, abs(x))); }
+Array i1e(const Operand& x) { return where(x == 0, 0.5 * x, sign(x) * exp(log_ive(1.0, abs(x)))); }
+Array i0(const Operand& x) { return iv(0.0, abs(x)); }
+Array i1(const Operand& x) { return i1e(x) * exp(abs(x)); }
 
 }  // namespace tracery

@@ -12,6 +12,7 @@
 #include <memory>
 #include <span>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace tracery {
@@ -100,6 +101,9 @@ class Array {
   // `reals` for f64, `integers` for the other types.
   std::span<const double> reals() const;
   std::span<const std::int64_t> integers() const;
+  // Where an f64 array's first element is, and the distance between elements along each axis.
+  // Unlike `reals`, this never has to pack a transposed or sliced array.
+  std::pair<const double*, Shape> strided_reals() const;
   // A copy of the elements, of any type, as doubles.
   std::vector<double> to_vector() const;
 
@@ -144,6 +148,20 @@ class Operand : public Array {
 
 // array({1.0, 2.0}), array({{1, 2}, {3, 4}}): the type is the widest among the numbers.
 Array array(const detail::Literal& literal, Location where = Location::current());
+
+// A vector with a copy of the numbers of a std::vector, std::span, std::array or the like.
+template <class Numbers>
+  requires detail::Number<typename Numbers::value_type>
+Array array(const Numbers& numbers) {
+  using T = typename Numbers::value_type;
+  if constexpr (std::is_floating_point_v<T>) {
+    return {std::vector<double>(numbers.begin(), numbers.end()), {numbers.size()}};
+  } else {
+    return {std::vector<std::int64_t>(numbers.begin(), numbers.end()),
+            {numbers.size()},
+            detail::dtype_of<T>};
+  }
+}
 
 std::ostream& operator<<(std::ostream& out, const Array& array);
 

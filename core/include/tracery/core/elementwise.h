@@ -53,10 +53,18 @@ Array exp(const Operand& x);
 Array expm1(const Operand& x);
 Array log(const Operand& x);
 Array log1p(const Operand& x);
+Array log2(const Operand& x);
+Array log10(const Operand& x);
+Array log1mexp(const Operand& x);  // log(1 - exp(x)), for x <= 0
 Array sin(const Operand& x);
 Array cos(const Operand& x);
 Array tan(const Operand& x);
 Array atan(const Operand& x);
+Array asin(const Operand& x);
+Array acos(const Operand& x);
+Array sinh(const Operand& x);
+Array cosh(const Operand& x);
+Array atanh(const Operand& x);
 Array tanh(const Operand& x);
 Array sigmoid(const Operand& x);
 Array log_sigmoid(const Operand& x);

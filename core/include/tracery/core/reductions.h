@@ -1,4 +1,4 @@
-// Reductions, over all axes unless some are given.
+// Reductions, over all axes unless some are given, and other ops along an axis.
 #pragma once
 
 #include <tracery/core/array.h>
@@ -29,5 +29,23 @@ Array min(const Operand& x, const Axes& axes = {}, bool keepdims = false);
 Array all(const Operand& x, const Axes& axes = {}, bool keepdims = false);
 Array any(const Operand& x, const Axes& axes = {}, bool keepdims = false);
 Array logsumexp(const Operand& x, const Axes& axes = {}, bool keepdims = false);
+
+// With the number of elements as the divisor.
+Array var(const Operand& x, const Axes& axes = {}, bool keepdims = false);
+Array stddev(const Operand& x, const Axes& axes = {}, bool keepdims = false);
+
+// Along one axis.
+Array prod(const Operand& x, int axis = -1);
+Array argmax(const Operand& x, int axis = -1);
+Array argmin(const Operand& x, int axis = -1);
+Array cumsum(const Operand& x, int axis = -1);
+Array diff(const Operand& x, int axis = -1);
+Array softmax(const Operand& x, int axis = -1);
+Array log_softmax(const Operand& x, int axis = -1);
+// Stable, with NaN last.
+Array sort(const Operand& x, int axis = -1);
+Array argsort(const Operand& x, int axis = -1);
+// For each value, how many entries of an ascending vector are less.
+Array searchsorted(const Operand& sorted, const Operand& values);
 
 }  // namespace tracery

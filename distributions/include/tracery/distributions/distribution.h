@@ -50,6 +50,11 @@ class Distribution {
   Array sample(const Operand& key, const Shape& sample_shape = {}) const;
   Array mean() const;
   Array variance() const;
+  // Of single numbers. The logarithms of P(X <= value) and P(X > value) hold far into the tails.
+  Array cdf(const Operand& value) const;
+  Array log_cdf(const Operand& value) const;
+  Array log_sf(const Operand& value) const;
+  Array icdf(const Operand& probability) const;
 
   Distribution expand(const Shape& batch_shape, Location where = Location::current()) const;
   // Takes the last `axes` batch axes, by default all, as part of the event.

@@ -43,6 +43,12 @@ class Family {
   virtual Array mean(Parameters parameters) const;
   virtual Array variance(Parameters parameters) const;
 
+  // For single numbers, at any value that is not NaN. Override the logarithms; `cdf` follows.
+  virtual Array log_cdf(Parameters parameters, const Array& value) const;
+  virtual Array log_sf(Parameters parameters, const Array& value) const;  // log P(X > value)
+  // The least x with cdf(x) >= probability.
+  virtual Array icdf(Parameters parameters, const Array& probability) const;
+
   virtual Shape event_shape(Parameters /*parameters*/) const { return {}; }
   virtual std::vector<Requirement> requirements(Parameters /*parameters*/) const { return {}; }
   // Compares the type and name. A family with further state compares that too.

@@ -1,0 +1,253 @@
+// Cholesky factors, solves, determinants and symmetric eigendecompositions.
+#include <tracery/core/ops.h>
+
+#include "core/src/numerics/dense.h"
+#include "core/src/ops/elementwise.h"
+#include "core/src/ops/matmul.h"
+#include "core/src/ops/routine.h"
+#include "core/src/transforms/forward.h"
+#include "core/src/transforms/reverse.h"
+
+namespace tracery {
+namespace detail {
+namespace {
+
+using Size = std::int64_t;
+
+Array flipped(const Array& x) { return matrix_transpose(x); }
+Array symmetric(const Array& x) { return 0.5 * (x + flipped(x)); }
+
+// The lower triangle, with the diagonal halved.
+Array half_lower(const Array& x) {
+  const Size n = x.shape().back();
+  return x * (tril(ones({n, n})) - 0.5 * eye(n));
+}
+
+// A matrix that a mask has dropped may be singular, and must still pass back zeros.
+Cotangent passed_back(const Cotangent& cotangent, const Array& value, int event_rank = 2) {
+  if (cotangent.guard == Guard::none) return {value};
+  const Array used = any(cotangent.value != 0.0, Axes::last(event_rank));
+  return {where(reshape(used, used.shape() + Shape{1, 1}), value, 0.0), Guard::always};
+}
+
+// One matrix against a batch of right-hand sides is factored once, with the batch as more columns.
+Array apply_solve(Op op, const Array& a, const Array& b) {
+  const Shape batch = broadcast_shapes(a.shape().drop_last(2), b.shape().drop_last(2));
+  if (a.shape().drop_last(2).elements() != 1 || batch.empty()) {
+    return apply_op(op, {broadcast_to(a, batch + a.shape().last(2)),
+                         broadcast_to(b, batch + b.shape().last(2))});
+  }
+  const Array rows_first = moveaxis(broadcast_to(b, batch + b.shape().last(2)), -2, 0);
+  const Shape columns{a.shape().back(), rows_first.shape().drop_first(1).elements()};
+  const Array solved = apply_op(op, {reshape(a, a.shape().last(2)), reshape(rows_first, columns)});
+  return moveaxis(reshape(solved, rows_first.shape()), 0, -2);
+}
+
+// A routine of one square matrix, whose result has `sizes.columns` elements.
+template <auto Kernel>
+class OfMatrix : public Routine {
+  Plan plan(const Attributes&, std::span<const Type> in) const override {
+    const Size n = in[0].shape.back();
+    return {[](const RoutineSizes* sizes, const double* const* a, double* out) {
+              for (Size i = 0; i < sizes->batch; ++i) {
+                (dense_kernels().*Kernel)(sizes->rows, a[0] + i * sizes->rows * sizes->rows,
+                                          out + i * sizes->columns);
+              }
+            },
+            {in[0].shape.drop_last(2).elements(), n, n, result_shape(n).elements()}};
+  }
+  Type type(const Call& call) const override {
+    return {DType::f64, call[0].shape().drop_last(2) + result_shape(call[0].shape().back())};
+  }
+  virtual Shape result_shape(Size n) const = 0;
+};
+
+// Its operand, and so its tangent, has been made symmetric.
+class Cholesky final : public OfMatrix<&DenseKernels::cholesky> {
+  Shape result_shape(Size n) const override { return {n, n}; }
+  Array jvp(const Call&, const Array& lower, Arrays tangents) const override {
+    return matmul(
+        lower, half_lower(solve_triangular(lower, flipped(solve_triangular(lower, tangents[0])))));
+  }
+  void vjp(const Call&, const Array& lower, const Cotangent& cotangent,
+           Adjoints& into) const override {
+    const auto undo = [&](const Array& x) {
+      return solve_triangular(lower, x, {.transpose = true});
+    };
+    const Array inner = half_lower(matmul(flipped(lower), cotangent.value));
+    into.add(0, passed_back(cotangent, undo(flipped(undo(inner)))));
+  }
+};
+
+class Slogdet final : public OfMatrix<&DenseKernels::slogdet> {
+  Shape result_shape(Size) const override { return {2}; }
+  Array jvp(const Call& call, const Array&, Arrays tangents) const override {
+    return expand_dims(sum(diagonal(solve(call[0], tangents[0])), -1), -1) * array({0.0, 1.0});
+  }
+  void vjp(const Call& call, const Array&, const Cotangent& cotangent,
+           Adjoints& into) const override {
+    const Array of_size = expand_dims(slice(cotangent.value, {.start = 1, .axis = -1}), -1);
+    into.add(0, passed_back(cotangent, of_size * flipped(inv(call[0])), 1));
+  }
+};
+
+Eigh unpack_eigh(const Array& packed) {
+  return {squeeze(slice(packed, {.stop = 1, .axis = -2}), -2),
+          slice(packed, {.start = 1, .axis = -2})};
+}
+
+// Equal eigenvalues matter only if the eigenvectors do.
+Array over_gaps(const Array& x, const Array& values) {
+  const Array same = eye(values.shape().back());
+  const Array gaps = expand_dims(values, -2) - expand_dims(values, -1);
+  return guarded_multiply(x, (1.0 - same) / (gaps + same));
+}
+
+class EighRules final : public OfMatrix<&DenseKernels::eigh> {
+  Shape result_shape(Size n) const override { return {n + 1, n}; }
+  Array jvp(const Call&, const Array& packed, Arrays tangents) const override {
+    const auto [values, vectors] = unpack_eigh(packed);
+    const Array rotated = matmul(flipped(vectors), matmul(tangents[0], vectors));
+    return concatenate(
+        {expand_dims(diagonal(rotated), -2), matmul(vectors, over_gaps(rotated, values))}, -2);
+  }
+  void vjp(const Call&, const Array& packed, const Cotangent& cotangent,
+           Adjoints& into) const override {
+    const auto [values, vectors] = unpack_eigh(packed);
+    const auto [of_values, of_vectors] = unpack_eigh(cotangent.value);
+    const Array inner = diag(of_values) + over_gaps(matmul(flipped(vectors), of_vectors), values);
+    into.add(0, passed_back(cotangent, matmul(vectors, matmul(inner, flipped(vectors)))));
+  }
+};
+
+template <bool Triangular>
+class Solve final : public Routine {
+  // The entries of a matrix that the op reads.
+  static Array read(const Array& a) { return Triangular ? tril(a) : a; }
+
+  Type type(const Call& call) const override { return type_of(call[1]); }
+  Plan plan(const Attributes&, std::span<const Type> in) const override {
+    const Size n = in[0].shape.back();
+    return {[](const RoutineSizes* sizes, const double* const* ab, double* x) {
+              const auto [batch, rows, inner, columns] = *sizes;
+              const auto kernel = Triangular ? dense_kernels().solve_lower : dense_kernels().solve;
+              for (Size i = 0; i < batch; ++i) {
+                kernel(rows, columns, ab[0] + i * rows * rows, ab[1] + i * rows * columns,
+                       x + i * rows * columns);
+              }
+            },
+            {in[0].shape.drop_last(2).elements(), n, n, in[1].shape.back()}};
+  }
+  Array jvp(const Call& call, const Array& x, Arrays tangents) const override {
+    const Array through_a = tangents[0].has_value() ? -matmul(read(tangents[0]), x) : Array();
+    return apply_solve(call.op, call[0], add_tangents(tangents[1], through_a));
+  }
+  void vjp(const Call& call, const Array& x, const Cotangent& cotangent,
+           Adjoints& into) const override {
+    const Cotangent of_b = passed_back(
+        cotangent, Triangular ? solve_triangular(call[0], cotangent.value, {.transpose = true})
+                              : solve(flipped(call[0]), cotangent.value));
+    into.add(1, of_b);
+    if (!into.wants(0)) return;
+    const MatmulGuard guard = of_b.guard == Guard::none ? MatmulGuard::none : MatmulGuard::left;
+    into.add(0, of_b.with(-read(guarded_matmul(of_b.value, flipped(x), guard))));
+  }
+  Array batch(const Call& call, const Flags&, std::int64_t) const override {
+    return apply_solve(call.op, call[0], call[1]);
+  }
+};
+
+Array square_matrix(const char* op, const Array& a) {
+  if (a.rank() < 2 || a.shape().last(2)[0] != a.shape().back()) {
+    fail(op, ": needs a square matrix, not shape ", a.shape());
+  }
+  return as_real(a);
+}
+
+// Calls `solver` with a right-hand side of matrices, also if `b` is a vector.
+template <class Solver>
+Array solve_with(const char* op, const Array& a, const Array& b, const Solver& solver) {
+  const Array matrix = square_matrix(op, a);
+  const Array sides = as_real(b.rank() == 1 ? expand_dims(b, 1) : b);
+  if (sides.rank() < 2 || sides.shape().last(2)[0] != a.shape().back() ||
+      !broadcastable(a.shape().drop_last(2), sides.shape().drop_last(2))) {
+    fail(op, ": shapes ", a.shape(), " and ", b.shape(), " do not fit");
+  }
+  const Array solved = solver(matrix, sides);
+  return b.rank() == 1 ? squeeze(solved, -1) : solved;
+}
+
+}  // namespace
+
+const Primitive* factorisation_rules(Op op) {
+  static const Cholesky cholesky;
+  static const Solve<true> solve_lower;
+  static const Solve<false> solve;
+  static const Slogdet slogdet;
+  static const EighRules eigh;
+  switch (op) {
+    case Op::cholesky:
+      return &cholesky;
+    case Op::solve_lower:
+      return &solve_lower;
+    case Op::solve:
+      return &solve;
+    case Op::slogdet:
+      return &slogdet;
+    case Op::eigh:
+      return &eigh;
+    default:
+      return nullptr;
+  }
+}
+
+}  // namespace detail
+
+using detail::apply_op;
+using detail::Op;
+using detail::square_matrix;
+
+Array cholesky(const Operand& a) {
+  return apply_op(Op::cholesky, {detail::symmetric(square_matrix("cholesky", a))});
+}
+
+Array solve_triangular(const Operand& a, const Operand& b, const TriangularOptions& options) {
+  return detail::solve_with("solve_triangular", a, b, [&](Array matrix, const Array& sides) {
+    if (options.transpose) matrix = matrix_transpose(matrix);
+    if (options.lower != options.transpose)
+      return detail::apply_solve(Op::solve_lower, matrix, sides);
+    // With its rows and columns reversed, an upper triangle is a lower one.
+    return flip(detail::apply_solve(Op::solve_lower, flip(flip(matrix, -1), -2), flip(sides, -2)),
+                -2);
+  });
+}
+
+Array cho_solve(const Operand& lower, const Operand& b) {
+  return detail::solve_with("cho_solve", lower, b, [](const Array& factor, const Array& sides) {
+    return solve_triangular(factor, solve_triangular(factor, sides), {.transpose = true});
+  });
+}
+
+Array solve(const Operand& a, const Operand& b) {
+  return detail::solve_with("solve", a, b, [](const Array& matrix, const Array& sides) {
+    return detail::apply_solve(Op::solve, matrix, sides);
+  });
+}
+
+Array inv(const Operand& a) { return solve(a, eye(square_matrix("inv", a).shape().back())); }
+
+Slogdet slogdet(const Operand& a) {
+  const Array both = moveaxis(apply_op(Op::slogdet, {square_matrix("slogdet", a)}), -1, 0);
+  return {both[0], both[1]};
+}
+
+Array det(const Operand& a) {
+  const auto [sign, size] = slogdet(a);
+  return sign * exp(size);
+}
+
+Eigh eigh(const Operand& a) {
+  return detail::unpack_eigh(apply_op(Op::eigh, {detail::symmetric(square_matrix("eigh", a))}));
+}
+
+}  // namespace tracery

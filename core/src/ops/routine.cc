@@ -1,0 +1,31 @@
+#include "core/src/ops/routine.h"
+
+namespace tracery::detail {
+
+Array Routine::evaluate(const Call& call, const Type& type) const {
+  std::vector<Type> types;
+  std::vector<const double*> operands;
+  for (const Array& operand : call.operands) {
+    types.push_back(type_of(operand));
+    operands.push_back(reinterpret_cast<const double*>(packed_words(operand)));
+  }
+  const NewArray result(type);
+  const auto [function, sizes] = plan(call.attributes, types);
+  if (result.array.size() > 0)
+    function(&sizes, operands.data(), reinterpret_cast<double*>(result.words));
+  return result.array;
+}
+
+Array Routine::batch(const Call& call, const Flags& batched, std::int64_t size) const {
+  Leaves operands;
+  for (std::size_t k = 0; k < batched.size(); ++k) {
+    operands.push_back(Batched{call[k], batched[k]}.with_axis(size));
+  }
+  return apply_op({call.op, operands, call.attributes});
+}
+
+const Routine* as_routine(Op op) {
+  return is_control(op) ? nullptr : dynamic_cast<const Routine*>(&rules(op));
+}
+
+}  // namespace tracery::detail
