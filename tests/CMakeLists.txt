@@ -24,6 +24,13 @@ foreach(folder IN LISTS TRACERY_FOLDERS ITEMS examples)
                        PROPERTIES LABELS reference)
 endforeach()
 
+find_package(xtensor REQUIRED)
+target_link_libraries(core_test PRIVATE Eigen3::Eigen xtensor)
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 19)
+  target_compile_options(core_test PRIVATE -fno-relaxed-template-template-args
+                         -Wno-deprecated-no-relaxed-template-template-args) # for xtensor 0.24
+endif()
+
 # Every example runs without data. Those that sample from the command line do so briefly.
 if(TRACERY_BUILD_EXAMPLES)
   file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*.cc)

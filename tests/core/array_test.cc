@@ -45,6 +45,7 @@ TEST(Array, IndexesSlicesAndRearranges) {
   EXPECT_TRUE(same(x[-1], array({3, 4, 5})));
   EXPECT_TRUE(same(x[array({1, 1, 0})], array({{3, 4, 5}, {3, 4, 5}, {0, 1, 2}})));
   EXPECT_TRUE(same(take(x, array({2, 0}), 1), array({{2, 0}, {5, 3}})));
+  EXPECT_TRUE(same(x[1][array({2.0})], array({5})));
   EXPECT_TRUE(same(x[0].slice(1, 3), array({1, 2})));
   EXPECT_TRUE(same(slice(x, {.step = -2, .axis = 1}), array({{2, 0}, {5, 3}})));
   EXPECT_TRUE(same(reshape(transpose(x), {-1}), array({0, 3, 1, 4, 2, 5})));

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "core/src/interpreter.h"
-#include "core/src/ops/elementwise.h"
+#include "core/src/ops/special.h"
 #include "tests/support/op_cases.h"
 
 namespace tracery::testing {
@@ -46,6 +46,7 @@ TEST_P(OpRules, DerivativesMatchFiniteDifferences) {
                              Point{0 * direction.first, direction.second}}) {
     EXPECT_TRUE(close(inner(slopes, along), central_difference(weighted, at, along), 1e-6, 1e-7));
   }
+  if (!op.twice) return;
   const auto slope = [&](const Point& p) { return inner(grad(weighted)(p), op.point(4)); };
   const Array curvature = central_difference(slope, at, direction);
   EXPECT_TRUE(close(jvp(slope, at, direction).second, curvature, 1e-6, 1e-6));
@@ -80,7 +81,8 @@ void collect_ops(const detail::Program& program, std::set<std::string_view>& see
 }
 
 TEST(OpTable, EveryOpHasACase) {
-  std::set<std::string_view> seen{"patch"};  // its derivative is not that of its value; see below
+  // The derivatives of these are not those of their values; see below.
+  std::set<std::string_view> seen{"patch", "gamma_draw"};
   for (const OpCase& op : op_cases()) {
     const std::vector<detail::Type> types{{DType::f64, op.x_shape}, {DType::f64, op.y_shape}};
     const auto both = [&](detail::Arrays in) {
@@ -92,6 +94,14 @@ TEST(OpTable, EveryOpHasACase) {
     collect_ops(*detail::stage_function(types, both).program, seen);
   }
   for (const detail::OpInfo& op : detail::op_table) EXPECT_TRUE(seen.contains(op.name)) << op.name;
+}
+
+TEST(OpTable, AGammaDrawMovesWithItsQuantile) {
+  const Array draws = array({0.2, 6.0});
+  const Array levels = gammainc(2.5, draws);
+  EXPECT_TRUE(close(jacobian([&](Array a) { return detail::reparameterized_gamma(a, draws); })(2.5),
+                    (gammaincinv(2.5 + 1e-6, levels) - gammaincinv(2.5 - 1e-6, levels)) / 2e-6,
+                    1e-7));
 }
 
 TEST(OpTable, PatchAndStopGradientKeepAndDropTheDerivative) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <tracery/core/control_flow.h>
+#include <tracery/core/odeint.h>
 #include <tracery/core/transforms.h>
 
 #include <string>
@@ -17,6 +18,7 @@ struct OpCase {
   Shape x_shape{2, 5};
   Shape y_shape{5};
   bool reverse_mode = true;
+  bool twice = true;  // unless its first derivative is itself a finite difference
 
   // Both in (0.1, 0.9).
   std::pair<Array, Array> point(int seed) const {
@@ -63,6 +65,15 @@ inline std::vector<OpCase> elementwise_cases() {
       {"softplus", OF_X_Y(softplus(9 * (x - y)) + logaddexp(x, y))},
       {"erf", OF_X_Y(erf(x) + erfinv(y))},
       {"lgamma", OF_X_Y(lgamma(4 * x) + digamma(1 + y))},
+      {"erfc", OF_X_Y(erfc(x) * erfcx(3 * y) + ndtr(x))},
+      {"normal_tails", OF_X_Y(log_ndtr(9 * (x - y)) + ndtri(x) + ndtri_exp(-9 * y))},
+      {"rising_factorial", OF_X_Y(log_rising_factorial(60 * x, 3 * y) + betaln(x, y))},
+      {"bessel", OF_X_Y(i0(3 * x) + i1e(60 * y) + iv(2.5, x))},
+      {.name = "bessel_order", .f = OF_X_Y(iv(x, y)), .twice = false},
+      {"incomplete_gamma", OF_X_Y(gammainc(3 * x, 4 * y) + log_gammaincc(y, 3 * x))},
+      {"gamma_quantile", OF_X_Y(gammaincinv(1 + x, y) + gammainccinv(2 + y, x))},
+      {"incomplete_beta", OF_X_Y(betainc(3 * x, 1 + y, y) + log_betaincc(2 * y, 3 * x, x))},
+      {"beta_quantile", OF_X_Y(betaincinv(1 + x, 1 + y, y))},
       {"random", OF_X_Y(rng::uniform(rng::key(whole(y[1], 9))) +
                         x * rng::normal(rng::fold_in(rng::key(whole(y[0], 9)), 3), {5}))},
   };
@@ -85,6 +96,35 @@ inline std::vector<OpCase> structural_cases() {
       {"matmul_of_vectors", OF_X_Y(matmul(matmul(x, y), x) * dot(y, y))},
       {"masked_matmul", OF_X_Y(where(array({true, false}), square(matmul(x, y)), 0))},
   };
+}
+
+// A positive definite matrix for each row of x.
+inline Array kernel_of(const Array& x) {
+  return exp(-square(expand_dims(x, -1) - expand_dims(x, -2))) + diag(1 + x);
+}
+
+inline std::vector<OpCase> matrix_cases() {
+  return {
+      {"large_matmul", OF_X_Y(square(matmul(x, y))), {2, 12, 9}, {9, 11}},
+      {"cholesky", OF_X_Y(cholesky(kernel_of(x) * (1 + y[0])))},
+      {"tiny_cholesky", OF_X_Y(cholesky(kernel_of(x) * (1 + y[0]))), {2, 3}},
+      {"solve_triangular", OF_X_Y(cho_solve(kernel_of(x), y))},
+      {"tiny_solve_triangular", OF_X_Y(cho_solve(kernel_of(x), y)), {3}, {2, 3, 2}},
+      {"solve", OF_X_Y(solve(flip(kernel_of(x), -1) + y, y))},
+      {"slogdet", OF_X_Y(det(flip(kernel_of(x), -1) + y))},
+      {"eigh", OF_X_Y(eigh(kernel_of(x)).eigenvectors *
+                      expand_dims(eigh(kernel_of(x * y)).eigenvalues, -1))},
+      {"cumsum", OF_X_Y(square(cumsum(x * y)) + cumsum(x, 0) * cumsum(whole(y, 9)))},
+      {"sort", OF_X_Y(square(sort(x * y)) * argsort(whole(y, 9)))},
+      {"softmax", OF_X_Y(softmax(x * y) + log_softmax(x, 0) * prod(y))},
+      {"segment_sum", OF_X_Y(square(segment_sum(transpose(x), whole(y, 3), 3)) +
+                             sum(scatter(y, array({3, 1}), x[1][0])))},
+  };
+}
+
+inline Array decay(const Array& x, const Array& y) {
+  const auto rate = [&](Array state, Array t) { return sin(t) - y[0] * state * flip(state); };
+  return odeint(rate, x, stack({0.0, 0.1 * y[1]}), {.rtol = 1e-12, .atol = 1e-12})[1];
 }
 
 inline Array recurrence(const Array& x, const Array& y, bool reverse) {
@@ -126,9 +166,10 @@ inline std::vector<OpCase> op_cases() {
       {"reverse_scan", OF_X_Y(recurrence(x, y, true))},
       {"nested_scans", nested_scans},
       {"cond", branches},
+      {"odeint", decay, {2}, {2}},
       {.name = "while_loop", .f = until_large, .reverse_mode = false},
   };
-  for (const auto& family : {elementwise_cases(), structural_cases()}) {
+  for (const auto& family : {elementwise_cases(), structural_cases(), matrix_cases()}) {
     all.insert(all.end(), family.begin(), family.end());
   }
   return all;

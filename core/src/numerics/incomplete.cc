@@ -150,11 +150,20 @@ double log_beta_tail_slope(double a, double b, double x, bool upper, bool in_b) 
 
 double beta_quantile(double a, double b, double p) {
   if (!is_shape(a) || !is_shape(b) || !(p >= 0 && p <= 1)) return NAN;
+  double x = 0;
   try {
-    return boost::math::ibeta_inv(a, b, p, Quiet());
+    x = boost::math::ibeta_inv(a, b, p, Quiet());
   } catch (const std::exception&) {  // as above
     return NAN;
   }
+  // It stops short deep in the lower tail, where Newton's method on the logarithms is quick.
+  for (int steps = 0; steps < 4 && p < 1e-20 && x > 0; ++steps) {
+    const double tail = log_beta_tail(a, b, x, false);
+    const double log_slope =
+        a * std::log(x) + (b - 1) * std::log1p(-x) + log_rising_factorial(a, b) - lgamma(b) - tail;
+    x *= std::exp((std::log(p) - tail) / std::exp(log_slope));
+  }
+  return x;
 }
 
 }  // namespace tracery::detail::scalar

@@ -151,7 +151,10 @@ std::int64_t count_rows(const char* op, const Array& x) {
 }
 
 Array checked_indices(const char* op, const Array& given, std::int64_t size) {
-  if (given.dtype() == DType::f64 || given.dtype() == DType::boolean) {
+  // Data files often spell whole numbers as 3.0.
+  const bool fractional = given.dtype() == DType::f64 &&
+                          !(given.is_concrete() && all(floor(given) == given).item<bool>());
+  if (fractional || given.dtype() == DType::boolean) {
     fail(op, ": indices must be integers, not ", given.dtype(),
          given.dtype() == DType::f64 ? "; convert them with astype" : "; select with where");
   }

@@ -84,7 +84,7 @@ Array latent_log_density(const Site& site, const Array& point, int event_rank) {
   Site everywhere = site;
   everywhere.active = true;
   Array density = everywhere.log_prob() + jacobian;
-  if (!literal_value(site.active).value_or(0)) {
+  if (literal_value(site.active) != 1) {
     const Array standard = sum(Normal().log_prob(point), Axes::last(event_rank));
     density = where(site.active || isfinite(density), density, standard);
   }
