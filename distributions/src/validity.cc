@@ -61,7 +61,8 @@ std::string first_position(const Array& flags) { return subscript(first_true(fla
 Array staged_check(const Constraint& constraint, const Array& value) {
   using Kind = Constraint::Kind;
   if (constraint.kind() == Kind::real || constraint.kind() == Kind::extended_real) return true;
-  const Array fine = constraint.check(value);
+  const Array fine =
+      value.is_concrete() ? constraint.check(value) : check_without_factoring(constraint, value);
   return known_true(fine) ? Array(true) : fine;
 }
 

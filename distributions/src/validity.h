@@ -6,8 +6,10 @@
 namespace tracery::detail {
 
 // Like Constraint::check, but just `true` where that is known or not worth computing: a symbolic
-// real that is not finite spoils the density by itself.
+// real that is not finite spoils the density by itself, and a symbolic matrix that is not definite
+// is found out by the density that factors it.
 Array staged_check(const Constraint& constraint, const Array& value);
+Array check_without_factoring(const Constraint& constraint, const Array& value);
 
 // For each member of the batch, or just `true`.
 Array has_valid_parameters(const Distribution& distribution);

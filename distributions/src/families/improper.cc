@@ -11,15 +11,14 @@ class FlatFamily final : public Family {
  public:
   FlatFamily(const Constraint& support, const Shape& event)
       : Family("Flat", declare(support)),
-        kind_(support.kind()),
-        independent_axes_(support.independent_axes()),
+        layout_(tree::Node<Constraint>::flatten(support).second),
         has_lower_(support.lower().has_value()),
         has_upper_(support.upper().has_value()),
         event_(event) {}
 
   Constraint support(Parameters p) const override {
-    return {kind_, has_lower_ ? p.front() : Array(), has_upper_ ? p.back() : Array(),
-            independent_axes_};
+    return {layout_.kind, has_lower_ ? p.front() : Array(), has_upper_ ? p.back() : Array(),
+            layout_.independent_axes, layout_.zero_sum_axes};
   }
   Array log_prob(Parameters, const Array&) const override { return 0.0; }
   Array sample(Parameters, const Array&, const Shape&) const override {
@@ -32,20 +31,20 @@ class FlatFamily final : public Family {
   }
   bool equals(const Family& other) const override {
     const auto* twin = dynamic_cast<const FlatFamily*>(&other);
-    return twin != nullptr && kind_ == twin->kind_ && event_ == twin->event_;
+    return twin != nullptr && layout_ == twin->layout_ && event_ == twin->event_;
   }
 
  private:
   static std::vector<Parameter> declare(const Constraint& support) {
-    const Constraint bound = constraints::independent(constraints::real, support.event_rank());
+    const Constraint bound =
+        constraints::independent(constraints::extended_real, support.event_rank());
     std::vector<Parameter> bounds;
     if (support.lower().has_value()) bounds.push_back({"lower", bound});
     if (support.upper().has_value()) bounds.push_back({"upper", bound});
     return bounds;
   }
 
-  Constraint::Kind kind_;
-  int independent_axes_;
+  detail::ConstraintLayout layout_;
   bool has_lower_;
   bool has_upper_;
   Shape event_;

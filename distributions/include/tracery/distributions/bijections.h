@@ -61,7 +61,23 @@ namespace transforms {
 Transform affine(const Operand& loc, const Operand& scale);
 Transform exp();
 Transform sigmoid();
-Transform stick_breaking();  // onto the simplex
+Transform softplus();
+Transform power(const Operand& exponent);  // of numbers of at least 0
+// A stretched sigmoid; where one bound is infinite, an exponential from the other.
+Transform interval(const Operand& lower, const Operand& upper);
+
+// Of vectors, onto vectors.
+Transform stick_breaking();  // onto the simplex, with one more entry
+Transform ordered();
+Transform positive_ordered();
+Transform zero_sum(int axes = 1);  // each of the last `axes` axes gains an entry
+
+// Of vectors, onto matrices of n rows. The first two take n (n + 1) / 2 entries, with the
+// logarithms of the factor's diagonal last, and the others n (n - 1) / 2.
+Transform lower_cholesky();
+Transform positive_definite();
+Transform corr_cholesky();
+Transform corr_matrix();
 }  // namespace transforms
 
 // The map from unconstrained space onto a continuous set.

@@ -20,15 +20,26 @@ class Constraint {
     interval,
     unit_interval,
     simplex,
+    ordered_vector,  // ties included
+    positive_ordered_vector,
+    zero_sum,
+    lower_cholesky,
+    corr_cholesky,
+    positive_definite,
+    corr_matrix,
     boolean,
+    integer,
     nonnegative_integer,
+    integer_greater_than,
+    integer_interval,
   };
 
   constexpr Constraint() = default;
   constexpr explicit Constraint(Kind kind, int independent_axes = 0)
       : kind_(kind), independent_axes_(independent_axes) {}
   // A bound that the kind lacks is an Array without a value.
-  Constraint(Kind kind, const Array& lower, const Array& upper, int independent_axes = 0);
+  Constraint(Kind kind, const Array& lower, const Array& upper, int independent_axes = 0,
+             int zero_sum_axes = 1);
 
   Kind kind() const { return kind_; }
   const Array& lower() const { return lower_; }
@@ -36,6 +47,8 @@ class Constraint {
   // The number of last axes that make up one value, and how many of those were independent.
   int event_rank() const;
   int independent_axes() const { return independent_axes_; }
+  // Of a zero_sum set: along how many of the last axes its values sum to zero.
+  int zero_sum_axes() const { return zero_sum_axes_; }
   bool is_discrete() const;
 
   // Whether each value belongs to the set.
@@ -44,6 +57,7 @@ class Constraint {
  private:
   Kind kind_ = Kind::real;
   int independent_axes_ = 0;
+  int zero_sum_axes_ = 1;
   Array lower_;
   Array upper_;
 };
@@ -60,13 +74,25 @@ inline const Constraint positive{Constraint::Kind::positive};
 inline const Constraint nonnegative{Constraint::Kind::nonnegative};
 inline const Constraint unit_interval{Constraint::Kind::unit_interval};
 inline const Constraint simplex{Constraint::Kind::simplex};
+inline const Constraint ordered_vector{Constraint::Kind::ordered_vector};
+inline const Constraint positive_ordered_vector{Constraint::Kind::positive_ordered_vector};
+inline const Constraint lower_cholesky{Constraint::Kind::lower_cholesky};
+inline const Constraint corr_cholesky{Constraint::Kind::corr_cholesky};
+inline const Constraint positive_definite{Constraint::Kind::positive_definite};
+inline const Constraint corr_matrix{Constraint::Kind::corr_matrix};
+inline const Constraint integer{Constraint::Kind::integer};
 inline const Constraint boolean{Constraint::Kind::boolean};
 inline const Constraint nonnegative_integer{Constraint::Kind::nonnegative_integer};
+inline const Constraint counts_vector{Constraint::Kind::nonnegative_integer, 1};
 
-// Bounds may be symbolic, and so depend on other latents.
+// Bounds may be symbolic, and so depend on other latents. An infinite one is no bound.
 Constraint greater_than(const Operand& lower);
 Constraint less_than(const Operand& upper);
 Constraint interval(const Operand& lower, const Operand& upper);
+Constraint integer_greater_than(const Operand& lower);
+Constraint integer_interval(const Operand& lower, const Operand& upper);
+// Arrays that sum to zero along each of their last `axes` axes.
+Constraint zero_sum(int axes = 1);
 // Takes `axes` more of the last axes as one value.
 Constraint independent(const Constraint& base, int axes);
 
@@ -76,6 +102,7 @@ namespace detail {
 struct ConstraintLayout {
   Constraint::Kind kind;
   int independent_axes;
+  int zero_sum_axes = 1;
 
   friend bool operator==(const ConstraintLayout&, const ConstraintLayout&) = default;
   std::size_t hash() const { return static_cast<std::size_t>(kind) * 16 + independent_axes; }
