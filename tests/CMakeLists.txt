@@ -11,6 +11,8 @@ foreach(folder IN LISTS TRACERY_FOLDERS ITEMS examples)
   set(library tracery_${folder})
   if(folder STREQUAL examples)
     set(library Tracery::tracery)
+  elseif(folder STREQUAL distributions)
+    list(APPEND library tracery_compiler)
   endif()
   add_executable(${target} ${sources})
   target_link_libraries(${target} PRIVATE ${library} GTest::gmock_main

@@ -1,24 +1,27 @@
 // The normal distribution and its relatives.
-#include <tracery/core/ops.h>
-#include <tracery/distributions/continuous.h>
-
 #include <cmath>
 #include <numbers>
+
+#include "distributions/src/families/continuous_family.h"
 
 namespace tracery {
 namespace {
 
+using constraints::positive;
+using constraints::real;
+using detail::ContinuousFamily;
+using detail::over;
+using std::numbers::ln2;
 using std::numbers::pi;
+using std::numbers::sqrt2;
 
-// Multiplying by the reciprocal leaves no division in a loop over data with one scale.
 Array normal_log_prob(const Array& deviation, const Array& scale) {
-  return -0.5 * square(deviation * (1.0 / scale)) - (log(scale) + 0.5 * std::log(2 * pi));
+  return -0.5 * square(over(deviation, scale)) - (log(scale) + 0.5 * std::log(2 * pi));
 }
 
-struct NormalFamily final : Family {
-  NormalFamily()
-      : Family("Normal", {{"loc", constraints::real}, {"scale", constraints::positive}}) {}
-  Constraint support(Parameters) const override { return constraints::real; }
+struct NormalFamily final : ContinuousFamily {
+  NormalFamily() : ContinuousFamily("Normal", {{"loc", real}, {"scale", positive}}) {}
+  Constraint support(Parameters) const override { return real; }
   Array log_prob(Parameters p, const Array& x) const override {
     return normal_log_prob(x - p[0], p[1]);
   }
@@ -27,19 +30,56 @@ struct NormalFamily final : Family {
   }
   Array mean(Parameters p) const override { return p[0]; }
   Array variance(Parameters p) const override { return square(p[1]); }
+  Array log_below(Parameters p, const Array& x) const override {
+    return log_ndtr(over(x - p[0], p[1]));
+  }
+  Array log_above(Parameters p, const Array& x) const override {
+    return log_ndtr(over(p[0] - x, p[1]));
+  }
+  Array icdf(Parameters p, const Array& q) const override { return p[0] + p[1] * ndtri(q); }
 };
 
-struct HalfNormalFamily final : Family {
-  HalfNormalFamily() : Family("HalfNormal", {{"scale", constraints::positive}}) {}
+struct HalfNormalFamily final : ContinuousFamily {
+  HalfNormalFamily() : ContinuousFamily("HalfNormal", {{"scale", positive}}) {}
   Constraint support(Parameters) const override { return constraints::nonnegative; }
   Array log_prob(Parameters p, const Array& x) const override {
-    return normal_log_prob(x, p[0]) + std::numbers::ln2;
+    return normal_log_prob(x, p[0]) + ln2;
   }
   Array sample(Parameters p, const Array& key, const Shape& shape) const override {
     return p[0] * abs(rng::normal(key, shape));
   }
   Array mean(Parameters p) const override { return p[0] * std::sqrt(2 / pi); }
   Array variance(Parameters p) const override { return square(p[0]) * (1 - 2 / pi); }
+  Array log_below(Parameters p, const Array& x) const override {
+    const Array z = over(x, sqrt2 * p[0]);
+    return where(z < 1.0, log(erf(z)), log1p(-erfc(z)));
+  }
+  Array log_above(Parameters p, const Array& x) const override {
+    const Array z = over(x, p[0]);
+    return where(z < 1.0, log1p(-erf(z / sqrt2)), log_ndtr(-z) + ln2);
+  }
+  Array icdf(Parameters p, const Array& q) const override { return sqrt2 * p[0] * erfinv(q); }
+};
+
+struct LogNormalFamily final : ContinuousFamily {
+  LogNormalFamily() : ContinuousFamily("LogNormal", {{"loc", real}, {"scale", positive}}) {}
+  Constraint support(Parameters) const override { return positive; }
+  Array log_prob(Parameters p, const Array& x) const override {
+    const Array log_x = log(x);
+    return normal_log_prob(log_x - p[0], p[1]) - log_x;
+  }
+  Array sample(Parameters p, const Array& key, const Shape& shape) const override {
+    return exp(p[0] + p[1] * rng::normal(key, shape));
+  }
+  Array mean(Parameters p) const override { return exp(p[0] + 0.5 * square(p[1])); }
+  Array variance(Parameters p) const override { return expm1(square(p[1])) * square(mean(p)); }
+  Array log_below(Parameters p, const Array& x) const override {
+    return log_ndtr(over(log(x) - p[0], p[1]));
+  }
+  Array log_above(Parameters p, const Array& x) const override {
+    return log_ndtr(over(p[0] - log(x), p[1]));
+  }
+  Array icdf(Parameters p, const Array& q) const override { return exp(p[0] + p[1] * ndtri(q)); }
 };
 
 }  // namespace
@@ -48,5 +88,7 @@ Normal::Normal(const Operand& loc, const Operand& scale)
     : Distribution(family_of<NormalFamily>(), {loc, scale}) {}
 HalfNormal::HalfNormal(const Operand& scale)
     : Distribution(family_of<HalfNormalFamily>(), {scale}) {}
+LogNormal::LogNormal(const Operand& loc, const Operand& scale)
+    : Distribution(family_of<LogNormalFamily>(), {loc, scale}) {}
 
 }  // namespace tracery

@@ -15,6 +15,12 @@ struct HalfNormal : Distribution {
   explicit HalfNormal(const Operand& scale = 1.0);
 };
 
+// Its logarithm is Normal(loc, scale).
+struct LogNormal : Distribution {
+  using Distribution::Distribution;
+  explicit LogNormal(const Operand& loc = 0.0, const Operand& scale = 1.0);
+};
+
 struct Cauchy : Distribution {
   using Distribution::Distribution;
   explicit Cauchy(const Operand& loc = 0.0, const Operand& scale = 1.0);
@@ -23,6 +29,11 @@ struct Cauchy : Distribution {
 struct HalfCauchy : Distribution {
   using Distribution::Distribution;
   explicit HalfCauchy(const Operand& scale = 1.0);
+};
+
+struct StudentT : Distribution {
+  using Distribution::Distribution;
+  explicit StudentT(const Operand& df, const Operand& loc = 0.0, const Operand& scale = 1.0);
 };
 
 struct Uniform : Distribution {

@@ -1,0 +1,51 @@
+// What the families of one real number share.
+#pragma once
+
+#include <tracery/core/ops.h>
+#include <tracery/distributions/continuous.h>
+
+#include <limits>
+
+namespace tracery::detail {
+
+// Its tails need only be right strictly inside the support. At and past the ends they are constant,
+// with a gradient of zero.
+class ContinuousFamily : public Family {
+ public:
+  using Family::Family;
+
+  Array log_cdf(Parameters p, const Array& x) const final {
+    return between_ends(p, x, -infinity, log_below(p, x), 0);
+  }
+  Array log_sf(Parameters p, const Array& x) const final {
+    return between_ends(p, x, 0, log_above(p, x), -infinity);
+  }
+
+ protected:
+  static constexpr double infinity = std::numeric_limits<double>::infinity();
+  static constexpr double undefined = std::numeric_limits<double>::quiet_NaN();
+
+  virtual Array log_below(Parameters p, const Array& x) const = 0;
+  virtual Array log_above(Parameters p, const Array& x) const = 0;
+
+ private:
+  Array between_ends(Parameters p, const Array& x, double before, const Array& inside,
+                     double after) const {
+    const Constraint set = support(p);
+    Array low = set.kind() == Constraint::Kind::real ? -infinity : 0.0;
+    Array high = set.kind() == Constraint::Kind::unit_interval ? 1.0 : infinity;
+    if (set.lower().has_value()) low = set.lower();
+    if (set.upper().has_value()) high = set.upper();
+    return where(x <= low, before, where(x >= high, after, inside));
+  }
+};
+
+// Multiplying by the reciprocal leaves no division in a loop over data with one scale.
+inline Array over(const Array& deviation, const Array& scale) { return deviation * (1.0 / scale); }
+
+// In (0, 1), so that a quantile of it is finite.
+inline Array open_uniform(const Array& key, const Shape& shape) {
+  return rng::uniform(key, shape) + 0x1p-53;
+}
+
+}  // namespace tracery::detail
