@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tracery/distributions/bijections.h>
+#include <tracery/distributions/checker.h>
 #include <tracery/distributions/combinators.h>
 #include <tracery/distributions/constraints.h>
 #include <tracery/distributions/continuous.h>
