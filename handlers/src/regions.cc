@@ -3,6 +3,7 @@
 #include <tracery/core/ops.h>
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "distributions/src/combinators/either.h"
 #include "handlers/src/stack.h"

@@ -1,3 +1,4 @@
+#include <absl/container/flat_hash_map.h>
 #include <tracery/core/ops.h>
 #include <tracery/handlers/trace.h>
 
@@ -7,6 +8,23 @@
 #include "handlers/src/stack.h"
 
 namespace tracery {
+
+// A name keeps its hash, so that a growing table need not visit every site again.
+struct detail::SiteIndex {
+  struct Name {
+    explicit Name(std::string_view text) : hash(std::hash<std::string_view>()(text)), text(text) {}
+    bool operator==(const Name&) const = default;
+
+    std::size_t hash;
+    std::string_view text;
+  };
+  struct Hash {
+    std::size_t operator()(const Name& name) const { return name.hash; }
+  };
+
+  absl::flat_hash_map<Name, const Site*, Hash> sites;
+};
+
 namespace {
 
 using detail::fail;
@@ -68,8 +86,9 @@ bool detail::report_when_traced(const std::string& message) {
 }
 
 const Site* Trace::find(std::string_view name) const {
-  const auto found = by_name_.find(name);
-  return found == by_name_.end() ? nullptr : found->second;
+  if (!index_) return nullptr;
+  const auto found = index_->sites.find(detail::SiteIndex::Name(name));
+  return found == index_->sites.end() ? nullptr : found->second;
 }
 
 const Site& Trace::operator[](std::string_view name) const {
@@ -83,7 +102,12 @@ const Site& Trace::operator[](std::string_view name) const {
 
 void Trace::add(Site site) {
   auto kept = std::make_shared<const Site>(std::move(site));
-  if (const auto [entry, is_new] = by_name_.emplace(kept->name, kept.get()); !is_new) {
+  if (index_.use_count() != 1) {
+    index_ = std::make_shared<detail::SiteIndex>(index_ ? *index_ : detail::SiteIndex());
+  }
+  const auto [entry, is_new] =
+      index_->sites.emplace(detail::SiteIndex::Name(kept->name), kept.get());
+  if (!is_new) {
     const Site& first = *entry->second;
     const detail::OriginScope origin(kept->location, &kept->name);
     fail("the name is repeated: a ", first.kind, " site",

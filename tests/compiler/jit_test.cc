@@ -149,6 +149,16 @@ TEST(Jit, ACompiledGradientAllocatesNothing) {
   EXPECT_TRUE(same(Array(slopes, {100}), gradient({&at, 1})[0]));
 }
 
+TEST(Jit, AProgramTooLongToOptimiseStillMatchesTheInterpreter) {
+  const auto slopes = grad([](Array x) {
+    Array state = 0.0;
+    for (int i = 0; i < x.size(); ++i) state = sin(state) * x[i] + 0.5;
+    return state * sum(exp(x));
+  });
+  const Array at = seeded(1, {1001});
+  EXPECT_TRUE(close(jit(slopes)(at), slopes(at)));
+}
+
 TEST(Jit, CompilesAndRunsOnSeveralThreads) {
   const auto total = jit([](Array x) { return sum(square(x)); });
   std::vector<double> found(4);

@@ -39,6 +39,14 @@ TEST(Trace, KeepsSitesInOrder) {
   EXPECT_THAT([&] { sites["nu"]; }, fails_with("'nu'", "'mu'"));
 }
 
+TEST(Trace, CopiesGrowApart) {
+  const Trace original = seeded_trace(model);
+  Trace longer = original;
+  longer.add({.name = "more", .kind = SiteKind::deterministic, .value = 1.0});
+  EXPECT_TRUE(longer.contains("more") && longer.contains("mu"));
+  EXPECT_FALSE(original.contains("more"));
+}
+
 TEST(Seed, DecidesTheDrawsWhateverElseIsGiven) {
   const Array z = seeded_trace(model)["z"].value;
   EXPECT_FALSE(close(seeded_trace(model, 1)["z"].value, z));

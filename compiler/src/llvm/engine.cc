@@ -10,6 +10,7 @@
 #include <tracery/pytree/error.h>
 
 #include <algorithm>
+#include <array>
 #include <list>
 #include <mutex>
 
@@ -17,8 +18,11 @@ namespace tracery::detail {
 namespace {
 
 // The loops arrive fused and vectorised, so only scalar clean-up is left.
-constexpr const char* passes =
+constexpr const char* usual_passes =
     "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm))";
+// LLVM's scheduler and register allocator are quadratic in straight-line code, which a long C++
+// loop in a model leaves. Past this many lines, slower code is the quicker way to the draws.
+constexpr std::ptrdiff_t longest_optimised_block = 8000;
 constexpr std::size_t cached_modules = 32;
 
 template <class T>
@@ -35,15 +39,15 @@ void check(LLVMBool failed, char* const* text) {
   if (failed != 0) throw Error(std::string("jit: ") + message.get());
 }
 
-LLVMTargetMachineRef make_target_machine() {
+LLVMTargetMachineRef make_target_machine(LLVMCodeGenOptLevel level) {
   const Owned<char> triple(LLVMGetDefaultTargetTriple(), LLVMDisposeMessage);
   const Owned<char> cpu(LLVMGetHostCPUName(), LLVMDisposeMessage);
   const Owned<char> features(LLVMGetHostCPUFeatures(), LLVMDisposeMessage);
   LLVMTargetRef target = nullptr;
   char* message = nullptr;
   check(LLVMGetTargetFromTriple(triple.get(), &target, &message), &message);
-  return LLVMCreateTargetMachine(target, triple.get(), cpu.get(), features.get(),
-                                 LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelJITDefault);
+  return LLVMCreateTargetMachine(target, triple.get(), cpu.get(), features.get(), level,
+                                 LLVMRelocPIC, LLVMCodeModelJITDefault);
 }
 
 class LoadedModule final : public MachineCode {
@@ -64,13 +68,13 @@ class LoadedModule final : public MachineCode {
 
 class Engine {
  public:
-  Engine() {
+  Engine(const char* passes, LLVMCodeGenOptLevel level) : passes_(passes) {
     LLVMInitializeNativeTarget();
     LLVMInitializeNativeAsmPrinter();
-    machine_ = make_target_machine();
+    machine_ = make_target_machine(level);
     LLVMOrcLLJITBuilderRef builder = LLVMOrcCreateLLJITBuilder();
     LLVMOrcLLJITBuilderSetJITTargetMachineBuilder(
-        builder, LLVMOrcJITTargetMachineBuilderCreateFromTargetMachine(make_target_machine()));
+        builder, LLVMOrcJITTargetMachineBuilderCreateFromTargetMachine(make_target_machine(level)));
     check(LLVMOrcCreateLLJIT(&jit_, builder));
   }
 
@@ -107,7 +111,7 @@ class Engine {
     LLVMSetValueName2(LLVMGetNamedFunction(parsed, "run"), name.data(), name.size());
     const Owned<LLVMOpaquePassBuilderOptions> options(LLVMCreatePassBuilderOptions(),
                                                       LLVMDisposePassBuilderOptions);
-    check(LLVMRunPasses(parsed, passes, machine_, options.get()));
+    check(LLVMRunPasses(parsed, passes_, machine_, options.get()));
 
     auto code = std::make_shared<LoadedModule>(
         LLVMOrcJITDylibCreateResourceTracker(LLVMOrcLLJITGetMainJITDylib(jit_)));
@@ -120,6 +124,7 @@ class Engine {
     return code;
   }
 
+  const char* passes_;
   std::mutex mutex_;
   LLVMTargetMachineRef machine_ = nullptr;
   LLVMOrcLLJITRef jit_ = nullptr;
@@ -134,6 +139,17 @@ std::string vector_prefix() {
 #else
   return "_ZGVnN2";
 #endif
+}
+
+// The most lines between two labels.
+std::ptrdiff_t longest_block(const std::string& module) {
+  std::ptrdiff_t longest = 0;
+  std::ptrdiff_t lines = 0;
+  for (const char letter : module) {
+    lines = letter == ':' ? 0 : lines + (letter == '\n' ? 1 : 0);
+    longest = std::max(longest, lines);
+  }
+  return longest;
 }
 
 void* find_in_libmvec(const std::string& name, int operands) {
@@ -151,7 +167,16 @@ const Machine& host_machine() {
 
 std::shared_ptr<const MachineCode> compile_llvm(const std::string& module) {
   // Never destroyed: compiled functions in static objects may outlive any other static.
-  static auto* const engine = new Engine;
+  static std::mutex starting;
+  static std::array<Engine*, 2> engines{};
+  const bool is_long = longest_block(module) > longest_optimised_block;
+  std::unique_lock lock(starting);
+  Engine*& engine = engines[is_long ? 1 : 0];
+  if (engine == nullptr) {
+    engine = is_long ? new Engine("function(sroa)", LLVMCodeGenLevelNone)
+                     : new Engine(usual_passes, LLVMCodeGenLevelDefault);
+  }
+  lock.unlock();
   return engine->find_or_compile(module);
 }
 

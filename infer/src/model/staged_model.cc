@@ -4,6 +4,7 @@
 #include <tracery/distributions/distributions.h>
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "core/src/interpreter.h"
 #include "handlers/src/imputation.h"

@@ -5,9 +5,12 @@
 
 #include <functional>
 #include <string_view>
-#include <unordered_map>
 
 namespace tracery {
+
+namespace detail {
+struct SiteIndex;
+}
 
 class Trace {
   // Sites are large, so they stay in place as a trace grows, and copies share them.
@@ -54,7 +57,7 @@ class Trace {
 
  private:
   Sites sites_;
-  std::unordered_map<std::string_view, const Site*> by_name_;
+  std::shared_ptr<detail::SiteIndex> index_;  // shared with copies until one of them grows
 };
 
 // A table of the sites and their shapes.
