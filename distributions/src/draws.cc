@@ -3,6 +3,8 @@
 #include <tracery/core/control_flow.h>
 #include <tracery/core/ops.h>
 
+#include <numbers>
+
 #include "core/src/ops/special.h"
 
 namespace tracery::detail {
@@ -73,6 +75,19 @@ Array log_gamma_draw(const Array& key, const Array& concentration, const Shape& 
   });
   return log(reparameterized_gamma(concentration + 1.0, exp(boosted))) +
          log1p(-rng::uniform(keys[1], shape)) / concentration;
+}
+
+// Best and Fisher's rejection from a wrapped Cauchy (1979), arranged so that nothing cancels.
+Array von_mises_draw(const Array& key, const Array& concentration, const Shape& shape) {
+  const Array twice = 2.0 * stop_gradient(concentration);
+  const Array least = 0.5 + 0.5 / (sqrt(1.0 + square(twice)) + twice);
+  return until_accepted(key, shape, [&](const Array& fresh) {
+    const Array draws = rng::uniform(fresh, Shape{2} + shape);
+    const Array half =
+        atan(sqrt(least / (least + twice)) * tan(std::numbers::pi * (draws[0] - 0.5)));
+    const Array c = least + twice * square(sin(half));
+    return std::pair{2.0 * half, !(log(draws[1]) > log(c) + 1.0 - c)};
+  });
 }
 
 Array poisson_draw(const Array& key, const Array& rate, const Shape& shape) {

@@ -5,6 +5,8 @@
 
 namespace tracery::detail {
 
+// An angle around zero. It has no derivative.
+Array von_mises_draw(const Array& key, const Array& concentration, const Shape& shape);
 // The logarithm of a Gamma(concentration, 1) draw, which does not underflow for small ones.
 Array log_gamma_draw(const Array& key, const Array& concentration, const Shape& shape);
 Array poisson_draw(const Array& key, const Array& rate, const Shape& shape);

@@ -106,12 +106,12 @@ struct ScalarDraws {
   std::map<double, Cell> atoms;
   Numbers pilot;  // ascending
   Numbers tested;
-  bool rounded = false;  // onto an end where the density is infinite
+  bool rounded = false;  // draws pile up at an end where the density is infinite
 };
 
 ScalarDraws separate(const Numbers& values, const Numbers& free, const Numbers& log_probs,
                      std::size_t pilot) {
-  std::map<double, int> repeats;
+  std::map<double, std::size_t> repeats;
   for (const double value : values) ++repeats[value];
   ScalarDraws draws;
   for (std::size_t i = 0; i < values.size(); ++i) {
@@ -119,7 +119,7 @@ ScalarDraws separate(const Numbers& values, const Numbers& free, const Numbers& 
       Cell& atom = draws.atoms[values[i]];
       atom.mass = std::exp(log_probs[i]);
       atom.count += i < pilot ? 0 : 1;
-    } else if (std::isfinite(free[i])) {
+    } else if (std::isfinite(free[i]) && repeats[values[i]] <= values.size() / 100) {
       (i < pilot ? draws.pilot : draws.tested).push_back(free[i]);
     } else {
       draws.rounded = true;

@@ -48,4 +48,20 @@ inline Array open_uniform(const Array& key, const Shape& shape) {
   return rng::uniform(key, shape) + 0x1p-53;
 }
 
+// log(a / b) for a >= b > 0, whether they are very close or very far apart.
+inline Array log_ratio(const Array& a, const Array& b) {
+  return where(a < 2.0 * b, log1p((a - b) / b), log(a) - log(b));
+}
+
+// log(1 - exp(-exp(x))), also where exp(x) underflows.
+inline Array log1mexp_exp(const Array& x) { return where(x < -40.0, x, log1mexp(-exp(x))); }
+
+// Keeps a draw off the ends of its support, where the density may be infinite.
+inline Array above_zero(const Array& draw) {
+  return maximum(draw, std::numeric_limits<double>::min());
+}
+inline Array inside_unit_interval(const Array& draw) {
+  return minimum(above_zero(draw), 1 - 0x1p-53);
+}
+
 }  // namespace tracery::detail

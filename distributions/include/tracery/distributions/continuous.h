@@ -36,9 +36,59 @@ struct StudentT : Distribution {
   explicit StudentT(const Operand& df, const Operand& loc = 0.0, const Operand& scale = 1.0);
 };
 
+struct Laplace : Distribution {
+  using Distribution::Distribution;
+  explicit Laplace(const Operand& loc = 0.0, const Operand& scale = 1.0);
+};
+
+// The left side has the scale `scale * asymmetry`, and the right `scale / asymmetry`.
+struct AsymmetricLaplace : Distribution {
+  using Distribution::Distribution;
+  explicit AsymmetricLaplace(const Operand& loc = 0.0, const Operand& scale = 1.0,
+                             const Operand& asymmetry = 1.0);
+};
+
+struct Logistic : Distribution {
+  using Distribution::Distribution;
+  explicit Logistic(const Operand& loc = 0.0, const Operand& scale = 1.0);
+};
+
+struct Gumbel : Distribution {
+  using Distribution::Distribution;
+  explicit Gumbel(const Operand& loc = 0.0, const Operand& scale = 1.0);
+};
+
+struct Exponential : Distribution {
+  using Distribution::Distribution;
+  explicit Exponential(const Operand& rate = 1.0);
+};
+
+struct Weibull : Distribution {
+  using Distribution::Distribution;
+  Weibull(const Operand& scale, const Operand& concentration);
+};
+
+// P(X > x) = exp(-concentration (exp(rate x) - 1)).
+struct Gompertz : Distribution {
+  using Distribution::Distribution;
+  explicit Gompertz(const Operand& concentration, const Operand& rate = 1.0);
+};
+
+// P(X > x) = (scale / x)^alpha, from `scale` on.
+struct Pareto : Distribution {
+  using Distribution::Distribution;
+  Pareto(const Operand& scale, const Operand& alpha);
+};
+
 struct Uniform : Distribution {
   using Distribution::Distribution;
   explicit Uniform(const Operand& low = 0.0, const Operand& high = 1.0);
+};
+
+// Its logarithm is uniform; `low` and `high` bound the value itself.
+struct LogUniform : Distribution {
+  using Distribution::Distribution;
+  LogUniform(const Operand& low, const Operand& high);
 };
 
 struct Gamma : Distribution {
@@ -46,9 +96,38 @@ struct Gamma : Distribution {
   explicit Gamma(const Operand& concentration, const Operand& rate = 1.0);
 };
 
+// Its reciprocal is Gamma(concentration, rate).
+struct InverseGamma : Distribution {
+  using Distribution::Distribution;
+  explicit InverseGamma(const Operand& concentration, const Operand& rate = 1.0);
+};
+
+struct Chi2 : Distribution {
+  using Distribution::Distribution;
+  explicit Chi2(const Operand& df);
+};
+
 struct Beta : Distribution {
   using Distribution::Distribution;
   Beta(const Operand& concentration1, const Operand& concentration0);
+};
+
+// Beta(mean * concentration, (1 - mean) * concentration).
+struct BetaProportion : Distribution {
+  using Distribution::Distribution;
+  BetaProportion(const Operand& mean, const Operand& concentration);
+};
+
+// P(X > x) = (1 - x^concentration1)^concentration0.
+struct Kumaraswamy : Distribution {
+  using Distribution::Distribution;
+  Kumaraswamy(const Operand& concentration1, const Operand& concentration0);
+};
+
+// An angle between -pi and pi. Its mean and variance are the circular ones.
+struct VonMises : Distribution {
+  using Distribution::Distribution;
+  VonMises(const Operand& loc, const Operand& concentration);
 };
 
 }  // namespace tracery
