@@ -1,0 +1,23 @@
+// A family whose event shape is chosen by the user, and does not follow from its parameters.
+#pragma once
+
+#include <tracery/distributions/family.h>
+
+namespace tracery::detail {
+
+class FixedEventFamily : public Family {
+ public:
+  FixedEventFamily(std::string name, std::vector<Parameter> parameters, const Shape& event)
+      : Family(std::move(name), std::move(parameters)), event_(event) {}
+
+  const Shape& event() const { return event_; }
+  Shape event_shape(Parameters /*parameters*/) const final { return event_; }
+  bool equals(const Family& other) const final {
+    return Family::equals(other) && event_ == other.event_shape({});
+  }
+
+ private:
+  Shape event_;
+};
+
+}  // namespace tracery::detail
