@@ -30,6 +30,31 @@ struct Rayleigh : Family {
   Array mean(Parameters p) const override { return p[0] * std::sqrt(std::numbers::pi / 2); }
 };
 
+// A standard normal whose values below a limit are recorded as the limit.
+struct Floored : Family {
+  Floored() : Family("Floored", {{"limit", constraints::real}}) {}
+  Constraint support(Parameters p) const override { return constraints::greater_than(p[0]); }
+  Array log_prob(Parameters p, const Array& x) const override {
+    return where(x == p[0], log_ndtr(p[0]), Normal().log_prob(x));
+  }
+  Array sample(Parameters p, const Array& key, const Shape& shape) const override {
+    return maximum(rng::normal(key, shape), p[0]);
+  }
+};
+
+// Standard normals around -distance and distance.
+struct TwoModes : Family {
+  TwoModes() : Family("TwoModes", {{"distance", constraints::positive}}) {}
+  Constraint support(Parameters) const override { return constraints::real; }
+  Array log_prob(Parameters p, const Array& x) const override {
+    return logaddexp(Normal(-p[0]).log_prob(x), Normal(p[0]).log_prob(x)) - std::numbers::ln2;
+  }
+  Array sample(Parameters p, const Array& key, const Shape& shape) const override {
+    const Array both = rng::normal(key, Shape{2} + shape);
+    return both[0] + sign(both[1]) * p[0];
+  }
+};
+
 // A sound family with one of its results altered.
 class Spoilt : public Family {
  public:
@@ -102,6 +127,23 @@ TEST(Checker, PassesEachKindOfSupport) {
   expect_sound(Bernoulli::logits(array({0.0, -1.0})).to_event());
   expect_sound(Dirichlet(array({0.7, 2.0, 3.0})));
   expect_sound(normals());
+}
+
+TEST(Checker, WeighsPointMassesAmongDensities) {
+  const Distribution floored(family_of<Floored>(), {array({-3.0, 0.0, 2.0})});
+  expect_sound(floored);
+  const auto inflates_a_mass = [](const Array& x) { return where(x == log_ndtr(-3), x + 1, x); };
+  EXPECT_THAT(faults(floored, "log_prob", inflates_a_mass), Contains(on("fit", "integrates")));
+}
+
+TEST(Checker, FindsTheMassOfModesFarApart) {
+  expect_sound({family_of<TwoModes>(), {array({2.0, 1e4})}});
+}
+
+TEST(Checker, SaysWhenDrawsAreTooCloseToAnEndToTest) {
+  const CheckReport report = check_distribution(Beta(0.02, 0.02));
+  EXPECT_TRUE(report.passed()) << report;
+  EXPECT_THAT(report.skipped, Contains(on("fit", "round to an end")));
 }
 
 TEST(Checker, SkipsWhatNeedsDrawsWhenThereIsNoSampler) {
