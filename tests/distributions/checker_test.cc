@@ -146,6 +146,12 @@ TEST(Checker, SaysWhenDrawsAreTooCloseToAnEndToTest) {
   EXPECT_THAT(report.skipped, Contains(on("fit", "round to an end")));
 }
 
+TEST(Checker, DoesNotJudgeAVarianceThatDrawsCannotEstimate) {
+  const CheckReport report = check_distribution(StudentT(2.2));
+  EXPECT_TRUE(report.passed()) << report;
+  EXPECT_THAT(report.skipped, Contains(on("variance", "too heavy")));
+}
+
 TEST(Checker, SkipsWhatNeedsDrawsWhenThereIsNoSampler) {
   const CheckReport report = check_distribution(Flat(constraints::positive, {2}));
   EXPECT_TRUE(report.passed()) << report;

@@ -72,7 +72,10 @@ Estimate Inspection::estimate(const Numbers& terms) const {
   // The more one term dominates, the more the standard error understates the spread.
   const double share = total > 0 ? max(squares).item() / total : 0;
   const double standard_error = std::sqrt(total) / static_cast<double>(terms.size());
-  return {centre.item(), sigmas() * standard_error * (1 + 3 * share), share < 0.5};
+  // Hill's estimate of 1 / k, for tails in which moments exist up to order k.
+  const Array largest = log(slice(sort(squares), {.start = -50}));
+  const double heaviness = total > 0 ? 0.5 * mean(largest - largest[0]).item() : 0;
+  return {centre.item(), sigmas() * standard_error * (1 + 3 * share), heaviness < 0.6};
 }
 
 namespace {
@@ -128,11 +131,19 @@ void check_slope(Inspection& inspection, const std::string& name, const Constrai
   const Transform onto = biject_to(set);
   const Array free = onto.inverse(x);
   const Array start = where(isfinite(free), free, 0.0);
-  const Array direction = rng::normal(key_of(inspection, 2), start.shape());
+  constexpr double step = 1e-6;
+  const Array proposed = rng::normal(key_of(inspection, 2), start.shape());
+  // Near an end of the set, rounding swallows the step of a coordinate.
+  const Array taken = onto.inverse(onto(start + step * proposed)) - start;
+  const Array resolved = abs(taken / step - proposed) < 1e-6;
+  if (!any(resolved).item<bool>()) {
+    inspection.skip("rounding hides small changes of " + name);
+    return;
+  }
+  const Array direction = where(resolved, proposed, 0.0);
   const auto along = [&](const Array& distance) {
     return sum(log_prob(onto(start + distance * direction)));
   };
-  constexpr double step = 1e-6;
   const double here = along(0.0).item();
   const double ahead = (along(step).item() - here) / step;
   const double behind = (here - along(-step).item()) / step;

@@ -189,6 +189,7 @@ void fit_scalars(Inspection& inspection, const std::vector<Numbers>& values,
 
   for (std::size_t k = 0; k < members.size(); ++k) {
     if (members[k].rounded) {
+      inspection.draws_are_rounded = true;
       inspection.skip("draws round to an end of the support");
       continue;
     }

@@ -21,7 +21,7 @@ Array from_columns(const std::vector<Numbers>& columns, const Shape& others);
 struct Estimate {
   double mean = 0;
   double margin = 0;
-  bool reliable = true;  // false if one term outweighs all others, as with heavy tails
+  bool reliable = true;  // false if the terms' tails are too heavy for a standard error
 
   bool admits(double expected) const;
 };
@@ -51,7 +51,8 @@ class Inspection {
 
   Distribution distribution;
   CheckOptions options;
-  Array draws;  // no value if there is no sampler
+  Array draws;                     // no value if there is no sampler
+  bool draws_are_rounded = false;  // many are nearer to an end of the support than a double can be
   CheckReport report;
 
  private:

@@ -61,10 +61,11 @@ Array small_step(const Distribution& distribution, const Array& x) {
   return distribution.support().is_discrete() ? Array(1.0) : 1e-9 * abs(x) + 1e-300;
 }
 
-bool is_scalar(Inspection& inspection) {
-  if (inspection.distribution.event_shape().empty()) return true;
-  inspection.skip("a value is not a single number");
-  return false;
+bool has_comparable_tails(Inspection& inspection) {
+  const bool scalar = inspection.distribution.event_shape().empty();
+  if (!scalar) inspection.skip("a value is not a single number");
+  if (inspection.draws_are_rounded) inspection.skip("draws round to an end of the support");
+  return scalar && !inspection.draws_are_rounded;
 }
 
 // The cdf rises by the mass of a value that is drawn repeatedly, and elsewhere at the density.
@@ -119,7 +120,7 @@ void check_variance(Inspection& inspection) {
 }
 
 void check_cdf(Inspection& inspection) {
-  if (!is_scalar(inspection)) return;
+  if (!has_comparable_tails(inspection)) return;
   const Distribution& distribution = inspection.distribution;
   const Array sorted = sort(astype(inspection.draws, DType::f64), 0);
   const Array points =
@@ -144,7 +145,7 @@ void check_cdf(Inspection& inspection) {
 }
 
 void check_icdf(Inspection& inspection) {
-  if (!is_scalar(inspection)) return;
+  if (!has_comparable_tails(inspection)) return;
   const Distribution& distribution = inspection.distribution;
   const Array levels = levels_of(distribution);
   const std::optional<Array> quantiles =
