@@ -80,7 +80,7 @@ Array Distribution::log_prob(const Operand& value) const {
          batch_shape_, " and event shape ", event_shape_);
   }
   const Array density = detail::as_real(family()->log_prob(parameters_, value));
-  const Array inside = detail::staged_check(support(), value);
+  const Array inside = family_->checks_values() ? Array(true) : detail::is_possible(*this, value);
   return broadcast_to(detail::patch(inside, density, -std::numeric_limits<double>::infinity()),
                       broadcast_shapes(value.shape().drop_last(event_rank), batch_shape_));
 }

@@ -3,9 +3,11 @@
 #include <tracery/core/control_flow.h>
 #include <tracery/core/ops.h>
 
+#include <cmath>
 #include <numbers>
 
 #include "core/src/ops/special.h"
+#include "distributions/src/families/counting.h"
 
 namespace tracery::detail {
 namespace {
@@ -25,22 +27,53 @@ Array until_accepted(const Array& key, const Shape& shape,
                           State{0, zeros(shape), full(shape, false)}));
 }
 
-// Sums the probabilities of 0, 1, ... until they pass a uniform draw.
-Array poisson_by_inversion(const Array& key, const Array& rate, const Shape& shape) {
+// Sums the probabilities of 0, 1, ... until they pass a uniform draw. `ratio(k)` is that of k + 1
+// over that of k.
+Array by_inversion(const Array& key, const Array& mass_at_zero,
+                   const std::function<Array(const Array&)>& ratio, const Shape& shape) {
   using State =
       std::tuple<Array, Array, Array>;  // count, its probability, what is left of the draw
-  const auto goes_on = [](const State& state) {
-    return std::get<2>(state) > std::get<1>(state) && std::get<1>(state) > 0.0;
+  const auto goes_on = [&](const State& state) {
+    const auto& [count, mass, left] = state;
+    return left > mass && mass * ratio(count) > 0.0;
   };
   const auto next = [&](const State& state) {
     const auto& [count, mass, left] = state;
     const Array moves = goes_on(state);
-    return State{count + moves, where(moves, mass * rate / (count + 1), mass),
+    return State{count + moves, where(moves, mass * ratio(count), mass),
                  where(moves, left - mass, left)};
   };
   return std::get<0>(tracery::while_loop(
       [&](const State& state) { return any(goes_on(state)); }, next,
-      State{zeros(shape), broadcast_to(exp(-rate), shape), rng::uniform(key, shape)}));
+      State{zeros(shape), broadcast_to(mass_at_zero, shape), rng::uniform(key, shape)}));
+}
+
+Array poisson_by_inversion(const Array& key, const Array& rate, const Shape& shape) {
+  return by_inversion(key, exp(-rate), [&](const Array& k) { return rate / (k + 1); }, shape);
+}
+
+Array binomial_by_inversion(const Array& key, const Array& n, const Array& p, const Shape& shape) {
+  return by_inversion(
+      key, exp(n * log1p(-p)), [&](const Array& k) { return (n - k) / (k + 1) * (p / (1 - p)); },
+      shape);
+}
+
+// Hörmann's transformed rejection (1993), for p of at most 1/2 and means of 10 and more.
+Array binomial_by_rejection(const Array& key, const Array& n, const Array& p, const Shape& shape) {
+  const Array spread = sqrt(n * p * (1 - p));
+  const Array b = 1.15 + 2.53 * spread;
+  const Array a = -0.0873 + 0.0248 * b + 0.01 * p;
+  const Array peak = binomial_log_prob(floor((n + 1) * p), n, {p});
+  return until_accepted(key, shape, [&](const Array& fresh) {
+    const Array draws = rng::uniform(fresh, Shape{2} + shape);
+    const Array u = draws[0] - 0.5;
+    const Array margin = 0.5 - abs(u);
+    const Array count = floor((2 * a / margin + b) * u + n * p + 0.5);
+    const Array hat = log(draws[1] * (2.83 + 5.1 / b) * spread / (a / square(margin) + b));
+    const Array squeezed = margin >= 0.07 && draws[1] <= 0.92 - 4.2 / b;
+    const Array under = count >= 0 && count <= n && hat <= binomial_log_prob(count, n, {p}) - peak;
+    return std::pair{count, squeezed || under || !isfinite(spread)};
+  });
 }
 
 // Hörmann's transformed rejection (1993), for rates of 10 and more.
@@ -54,7 +87,7 @@ Array poisson_by_rejection(const Array& key, const Array& rate, const Shape& sha
     const Array count = floor((2 * a / margin + b) * u + rate + 0.43);
     const Array hat = log(draws[1] * (1.1239 + 1.1328 / (b - 3.4)) / (a / square(margin) + b));
     const Array squeezed = margin >= 0.07 && draws[1] <= 0.9277 - 3.6224 / (b - 2);
-    const Array under = count >= 0 && hat <= count * log(rate) - rate - lgamma(count + 1);
+    const Array under = count >= 0 && hat <= poisson_log_prob(count, rate);
     return std::pair{count, squeezed || under || !isfinite(rate)};
   });
 }
@@ -96,6 +129,17 @@ Array poisson_draw(const Array& key, const Array& rate, const Shape& shape) {
   return astype(where(fixed < 10, poisson_by_inversion(keys[0], minimum(fixed, 10), shape),
                       poisson_by_rejection(keys[1], maximum(fixed, 10), shape)),
                 DType::i64);
+}
+
+Array binomial_draw(const Array& key, const Array& total_count, const Array& probs,
+                    const Shape& shape) {
+  const Array keys = rng::split(key);
+  const Array n = maximum(stop_gradient(as_real(total_count)), 0.0);
+  const Array p = stop_gradient(clip(minimum(probs, 1.0 - probs), 0.0, 0.5));
+  const Array few = n * p < 10;
+  const Array rarer = where(few, binomial_by_inversion(keys[0], where(few, n, 0.0), p, shape),
+                            binomial_by_rejection(keys[1], where(few, NAN, n), p, shape));
+  return astype(where(probs > 0.5, n - rarer, rarer), DType::i64);
 }
 
 }  // namespace tracery::detail

@@ -9,6 +9,9 @@ namespace tracery::detail {
 Array von_mises_draw(const Array& key, const Array& concentration, const Shape& shape);
 // The logarithm of a Gamma(concentration, 1) draw, which does not underflow for small ones.
 Array log_gamma_draw(const Array& key, const Array& concentration, const Shape& shape);
+// These two are i64, and take no longer for large counts.
 Array poisson_draw(const Array& key, const Array& rate, const Shape& shape);
+Array binomial_draw(const Array& key, const Array& total_count, const Array& probs,
+                    const Shape& shape);
 
 }  // namespace tracery::detail

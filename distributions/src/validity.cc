@@ -7,6 +7,7 @@
 
 #include "core/src/array_node.h"
 #include "core/src/origin.h"
+#include "distributions/src/combinators/masked.h"
 
 namespace tracery::detail {
 namespace {
@@ -78,6 +79,15 @@ Array has_valid_parameters(const Distribution& distribution) {
   return valid;
 }
 
+Array is_possible(const Distribution& distribution, const Array& value) {
+  Array possible = staged_check(distribution.support(), value);
+  for (const Requirement& requirement :
+       distribution.family()->value_requirements(distribution.parameters(), value)) {
+    if (!known_true(requirement.holds)) possible = possible && requirement.holds;
+  }
+  return possible;
+}
+
 void check_within(const Constraint& constraint, const Array& value, const Array& mask,
                   const std::string& what) {
   if (!value.is_concrete()) return;
@@ -91,7 +101,27 @@ void check_within(const Constraint& constraint, const Array& value, const Array&
        any(isnan(event)).item<bool>() ? "; for missing data, use obs_mask or Mask" : "");
 }
 
+void check_observation(const Distribution& distribution, const Array& value, const Array& mask) {
+  if (const auto inner = unmasked(distribution, mask)) {
+    check_observation(inner->base, value, inner->mask);
+    return;
+  }
+  check_within(distribution.support(), value, mask, "the observation");
+  if (!value.is_concrete()) return;
+  for (const Requirement& requirement :
+       distribution.family()->value_requirements(distribution.parameters(), value)) {
+    const Array bad = faults(requirement.holds, mask);
+    if (!bad.has_value()) continue;
+    const auto [event, index] = event_at(value, distribution.event_shape().rank(), first_true(bad));
+    fail("the observation", subscript(index), " is ", event, ", but ", requirement.description);
+  }
+}
+
 void check_parameters(const Distribution& distribution, const Array& mask) {
+  if (const auto inner = unmasked(distribution, mask)) {
+    check_parameters(inner->base, inner->mask);
+    return;
+  }
   const Family& family = *distribution.family();
   const std::vector<Array>& values = distribution.parameters();
   for (std::size_t k = 0; k < values.size(); ++k) {

@@ -14,8 +14,12 @@ Array check_without_factoring(const Constraint& constraint, const Array& value);
 // For each member of the batch, or just `true`.
 Array has_valid_parameters(const Distribution& distribution);
 
+// Whether each value lies in the support and meets the family's requirements, or just `true`.
+Array is_possible(const Distribution& distribution, const Array& value);
+
 // These throw an Error for the first concrete element at fault that `mask` does not hide.
 void check_parameters(const Distribution& distribution, const Array& mask);
+void check_observation(const Distribution& distribution, const Array& value, const Array& mask);
 void check_within(const Constraint& constraint, const Array& value, const Array& mask,
                   const std::string& what);
 

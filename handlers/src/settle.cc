@@ -97,7 +97,7 @@ void validate(const Site& site) {
   if (!is_literal(site.scale, 1))
     check_within(constraints::nonnegative, site.scale, counted, "the scale");
   if (site.observed && site.value.has_value() && site.value.size() > 0) {
-    check_within(site.distribution.support(), site.value, counted, "the observation");
+    check_observation(site.distribution, site.value, counted);
   }
 }
 

@@ -30,6 +30,10 @@ Tolerance tolerance_of(const json& test) {
                               name == "df" || (name == "rate" && test["value"].is_number_integer());
     if (feeds_lgamma && max(reference_array(value)).item() >= 1e8) return {1e-4, 1e-6};
   }
+  // A large count too: the slope is the difference of two terms of its size.
+  if (test["distribution"] == "Geometric" && max(reference_array(test["value"])).item() >= 1e8) {
+    return {1e-4, 1e-6};
+  }
   return test["kind"] == "edge" ? Tolerance{1e-8, 1e-9} : Tolerance{1e-10, 1e-12};
 }
 

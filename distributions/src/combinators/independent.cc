@@ -37,6 +37,7 @@ class Independent final : public Family {
   }
   Array mean(Parameters p) const override { return base_->mean(p); }
   Array variance(Parameters p) const override { return base_->variance(p); }
+  bool checks_values() const override { return true; }
   Shape event_shape(Parameters p) const override { return axes_ + base_->event_shape(p); }
 
   std::vector<Requirement> requirements(Parameters p) const override {

@@ -1,14 +1,30 @@
 #include "distributions/src/combinators/transformed.h"
 
 #include <tracery/core/ops.h>
+#include <tracery/core/transforms.h>
 
 #include <algorithm>
 
 #include "core/src/program.h"
+#include "distributions/src/quantiles.h"
 
 namespace tracery {
 namespace detail {
 namespace {
+
+// Whether a monotonic transform of single numbers decreases, by the slope of each step.
+Array decreases(const Transform& transform) {
+  Array flips = false;
+  for (const Transform::Step& step : transform.steps()) {
+    Shape shape;
+    for (const Array& value : step.parameters) shape = broadcast_shapes(shape, value.shape());
+    const auto total = [&](const Array& x) {
+      return sum(step.bijector->forward(step.parameters, x));
+    };
+    flips = flips ^ (grad(total)(full(shape, 0.5)) < 0.0);
+  }
+  return flips;
+}
 
 // Its parameters are those of the base, then those of each step, which broadcast against whole
 // events.
@@ -46,6 +62,15 @@ class Transformed final : public Family {
     const auto [base, transform] = parts(p);
     return transform(base.expand(shape).sample(key));
   }
+  Array log_cdf(Parameters p, const Array& value) const override {
+    return log_tail(p, value, false);
+  }
+  Array log_sf(Parameters p, const Array& value) const override { return log_tail(p, value, true); }
+  Array icdf(Parameters p, const Array& probability) const override {
+    if (!event_shape(p).empty()) lacks("icdf");
+    const auto [base, transform] = parts(p);
+    return transform(base.icdf(where(decreases(transform), 1.0 - probability, probability)));
+  }
   Shape event_shape(Parameters p) const override {
     const auto [base, transform] = parts(p);
     return transform.forward_shape(base.event_shape());
@@ -61,6 +86,15 @@ class Transformed final : public Family {
   }
 
  private:
+  Array log_tail(Parameters p, const Array& value, bool upper) const {
+    if (!event_shape(p).empty()) lacks("cdf");
+    const auto [base, transform] = parts(p);
+    const Array x = transform.inverse(value);
+    const Array within = where(decreases(transform) ^ upper, base.log_sf(x), base.log_cdf(x));
+    const auto [least, most] = ends_of(support(p));
+    return tail_or_limit(within, value <= least, value >= most, upper);
+  }
+
   static std::vector<Parameter> declare(const Distribution& base, const Transform& transform) {
     std::vector<Parameter> all = base.family()->parameters();
     Shape event = base.event_shape();

@@ -59,6 +59,8 @@ class Distribution {
   Distribution expand(const Shape& batch_shape, Location where = Location::current()) const;
   // Takes the last `axes` batch axes, by default all, as part of the event.
   Distribution to_event(std::optional<int> axes = {}, Location where = Location::current()) const;
+  // Where `flags` is false, log_prob is 0, whatever the parameters and the value.
+  Distribution mask(const Operand& flags) const;
 
  private:
   friend std::pair<detail::Leaves, detail::DistributionLayout> detail::flatten_distribution(

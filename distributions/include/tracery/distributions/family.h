@@ -51,6 +51,13 @@ class Family {
 
   virtual Shape event_shape(Parameters /*parameters*/) const { return {}; }
   virtual std::vector<Requirement> requirements(Parameters /*parameters*/) const { return {}; }
+  // What a value must meet besides lying in the support, such as having a given sum.
+  virtual std::vector<Requirement> value_requirements(Parameters /*parameters*/,
+                                                      const Array& /*value*/) const {
+    return {};
+  }
+  // Whether log_prob is right at every value, so that Distribution leaves it as it is.
+  virtual bool checks_values() const { return false; }
   // Compares the type and name. A family with further state compares that too.
   virtual bool equals(const Family& other) const;
 
