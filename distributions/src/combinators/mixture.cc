@@ -163,6 +163,7 @@ class General final : public Mixture {
   }
   std::vector<Array> listed(Parameters p, const Property& of) const {
     std::vector<Array> parts;
+    parts.reserve(members());
     for (std::size_t k = 0; k < members(); ++k) parts.push_back(of(member(p, k)));
     return parts;
   }

@@ -57,7 +57,7 @@ inline Distribution wrap(std::shared_ptr<const Family> family, const Distributio
   return wrapped.expand(broadcast_shapes(wrapped.batch_shape(), base.batch_shape()));
 }
 
-inline const Distribution& of_single_numbers(const char* combinator, const Distribution& base) {
+inline Distribution of_single_numbers(const char* combinator, const Distribution& base) {
   if (!base.event_shape().empty()) {
     fail(combinator, ": needs a distribution of single numbers, but ", base.name(),
          " has event shape ", base.event_shape());
