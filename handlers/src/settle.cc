@@ -25,15 +25,6 @@ Array draw(const Site& site) {
        ", and there is no Seed to draw with");
 }
 
-// Concrete whole numbers become integers, so that they can index.
-Array in_type_of(const Constraint& support, const Array& value) {
-  if (!support.is_discrete()) return astype(value, DType::f64);
-  const bool whole = value.dtype() != DType::f64 ||
-                     (value.is_concrete() && constraints::real.check(sum(value)).item<bool>() &&
-                      all(floor(value) == value).item<bool>());
-  return whole ? astype(value, DType::i64) : value;
-}
-
 // A value is never broadcast, since that would count it more than once. An observation may have
 // more axes than its distribution, as independent repeats.
 void fit_to_value(Site& site) {
@@ -80,6 +71,14 @@ void settle_sample(Site& site) {
 }
 
 }  // namespace
+
+Array in_type_of(const Constraint& support, const Array& value) {
+  if (!support.is_discrete()) return astype(value, DType::f64);
+  const bool whole = value.dtype() != DType::f64 ||
+                     (value.is_concrete() && constraints::real.check(sum(value)).item<bool>() &&
+                      all(floor(value) == value).item<bool>());
+  return whole ? astype(value, DType::i64) : value;
+}
 
 Array key_for(const Site& site) {
   if (site.key.has_value()) return site.key;

@@ -83,7 +83,10 @@ Array Site::element(const Array& series) const {
 }
 
 void Site::supply(const Array& series) {
-  const detail::Supplied given = layered(pick_step(*this, series), {value, transit.covers});
+  // Only the whole series is concrete enough to tell whether it holds integers.
+  const Array typed =
+      kind == SiteKind::sample ? detail::in_type_of(distribution.support(), series) : series;
+  const detail::Supplied given = layered(pick_step(*this, typed), {value, transit.covers});
   value = given.value;
   transit.supplied = true;
   transit.covers = given.covers;

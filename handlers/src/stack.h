@@ -31,6 +31,9 @@ std::span<Frame* const> visible_frames(const Site& site);
 
 // Gives a processed site its value and checks it. Returns what an intervention puts in its place.
 Array settle(Site& site);
+// As f64 for a continuous set. For a discrete one, concrete whole numbers become integers, so that
+// they can index.
+Array in_type_of(const Constraint& support, const Array& value);
 // The site's key or, if a Block hid it from the Seed, one that it asks for. No value without a
 // Seed.
 Array key_for(const Site& site);

@@ -87,6 +87,15 @@ TEST(ScanSites, PastAShortSeriesTheSiteIsDrawn) {
               fails_with("'x'", "length 3", "[4]"));
 }
 
+TEST(ScanSites, DiscreteValuesGivenAsRealsCanIndex) {
+  const auto step = [](Array last, None) {
+    return std::pair{sample("x", Bernoulli(array({0.9, 0.2})[last])), none};
+  };
+  const Trace sites =
+      given({{"x", array({1.0, 0.0})}}, [&] { scan(step, 0, none, {.length = 2}); });
+  EXPECT_TRUE(close(sites.log_prob(), std::log(0.9 * 0.8)));
+}
+
 TEST(ScanSites, ChecksNameTheStep) {
   const auto observe = [](Array scale, Array y) {
     sample("y", Normal(0, scale), {.obs = y});

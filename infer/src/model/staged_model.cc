@@ -22,6 +22,10 @@ class Unconstrainer final : public Handler {
   Unconstrainer(Stage& stage, std::vector<Latent>& latents) : stage_(stage), latents_(latents) {}
 
   void process(Site& site) override {
+    if (site.kind == SiteKind::plate && !site.value.has_value() &&
+        site.plates.back().subsample_size < site.plates.back().size) {
+      fail("NUTS needs all of the data, so it cannot draw a subsample; leave out subsample_size");
+    }
     if (site.kind != SiteKind::sample) return;
     if (site.transit.covers.has_value()) {
       fail("its values end before the scan does, which only forward simulation allows");

@@ -141,6 +141,8 @@ TEST(NutsOnModels, FaultsNameTheirCauseAndSite) {
       fails_with("out of range for size 3", "compile_model_test.cc"));
   EXPECT_THAT(fitting([](Array) { volatility(array({1.0, NAN})); }),
               fails_with("site 'y'", "observation[1]"));
+  EXPECT_THAT(fitting([](Array) { plate("rows", 9, [] {}, {.subsample_size = 2}); }),
+              fails_with("'rows'", "subsample_size"));
   EXPECT_THAT(fitting([](Array) { sample("b", Flat(constraints::boolean)); }),
               fails_with("site 'b'", "discrete"));
 }
