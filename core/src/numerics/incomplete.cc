@@ -100,7 +100,7 @@ double log_of_tail(bool upper, const Tail& tail, const Expansion& expansion) {
 }
 
 bool is_shape(double a) { return a > 0 && std::isfinite(a); }
-double log_of_certainty(bool certain) { return certain ? 0 : -INFINITY; }
+double log_of_certainty(bool certain) { return certain ? 0 : -HUGE_VAL; }
 
 }  // namespace
 
