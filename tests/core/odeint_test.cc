@@ -12,8 +12,9 @@ constexpr OdeOptions tight{.rtol = 1e-10, .atol = 1e-10};
 TEST(Odeint, FollowsAnOscillatorWithAPytreeState) {
   using State = std::pair<Array, Array>;
   const Array times = array({0.0, 0.0, 0.5, 4.0, 3.0});
-  const auto [position, speed] = odeint(
-      [](State y, Array) { return State{y.second, -4 * y.first}; }, std::pair{1, 0}, times, tight);
+  const auto [position, speed] =
+      odeint([](const State& y, Array) { return State{y.second, -4 * y.first}; }, std::pair{1, 0},
+             times, tight);
   EXPECT_TRUE(close(position, cos(2 * times), 0, 1e-8));
   EXPECT_TRUE(close(speed, -2 * sin(2 * times), 0, 1e-8));
 }
