@@ -21,7 +21,14 @@ Array blocks(const Array& key, const Array& counters) {
   if (key.dtype() != DType::u32 || key.shape() != Shape{2}) {
     fail("a random key is a u32[2] array from rng::key or rng::split, not ", type_of(key));
   }
-  return apply_op(Op::threefry, {key[0], key[1], counters});
+  if (counters.rank() > 0 || !key.is_concrete() || !counters.is_concrete()) {
+    return apply_op(Op::threefry, {key[0], key[1], counters});
+  }
+  // One concrete block is most of an eager site's work, and taking the key apart would triple it.
+  NewArray block({DType::i64, {}});
+  const auto words = key.integers();
+  *block.words = static_cast<Word>(threefry_block(words[0], words[1], counters.integers()[0]));
+  return std::move(block.array);
 }
 
 Array blocks(const Array& key, const Shape& shape) {
@@ -31,6 +38,10 @@ Array blocks(const Array& key, const Shape& shape) {
 
 // The high and low halves of each integer, on a new last axis.
 Array as_keys(const Array& integers) {
+  if (integers.rank() == 0 && integers.is_concrete()) {
+    const Word both = integers.integers()[0];
+    return {std::vector<Word>{both >> 32, both}, {2}, DType::u32};
+  }
   static const Array shifts = array({32, 0});
   return apply_op(Op::word_at,
                   {integers.rank() == 0 ? integers : expand_dims(integers, -1), shifts});
