@@ -31,7 +31,7 @@ TEST(RandomReference, KeysAndDrawsEqualThoseOfJax) {
       const Array bits = rng::bits(key, shape, DType::i64);
       for (std::size_t i = 0; i < bits.integers().size(); ++i) {
         EXPECT_EQ(std::to_string(static_cast<std::uint64_t>(bits.integers()[i])),
-                  draw["bits64"][i]);
+                  draw["bits64"][i].get<std::string>());
       }
     }
   }

@@ -29,9 +29,9 @@ void expect_trace(const Trace& found, const json& expected) {
   auto site = found.begin();
   for (const json& entry : expected) {
     SCOPED_TRACE(entry["name"].get<std::string>());
-    EXPECT_EQ(site->name, entry["name"]);
-    EXPECT_EQ(to_string(site->kind), entry["kind"]);
-    EXPECT_EQ(site->observed, entry["observed"]);
+    EXPECT_EQ(site->name, entry["name"].get<std::string>());
+    EXPECT_EQ(to_string(site->kind), entry["kind"].get<std::string>());
+    EXPECT_EQ(site->observed, entry["observed"].get<bool>());
     EXPECT_TRUE(close(site->value, reference_array(entry["value"])));
     if (entry.contains("log_prob")) {
       EXPECT_TRUE(close(sum(site->log_prob()), reference_array(entry["log_prob"])));
