@@ -9,10 +9,11 @@
 
 namespace tracery::detail {
 
-Executable::Executable(const Closure& closure) : closure_(expand_composites(split_scans(closure))) {
+Executable::Executable(const Closure& closure, Switches switches, const Machine& machine)
+    : closure_(prepare_for_loops(closure, switches)) {
   const LoopProgram loops = lower(*closure_.program);
   scratch_words_ = loops.scratch_words;
-  code_ = compile_llvm(print_llvm(loops, host_machine()));
+  code_ = compile_llvm(print_llvm(loops, machine));
 }
 
 Leaves Executable::operator()(Arrays arguments) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/src/llvm/engine.h"
+#include "compiler/src/passes/switches.h"
 #include "core/src/program.h"
 
 namespace tracery::detail {
@@ -9,7 +10,8 @@ namespace tracery::detail {
 class Executable {
  public:
   // The captures must be concrete.
-  explicit Executable(const Closure& closure);
+  explicit Executable(const Closure& closure, Switches switches = Switches::from_environment(),
+                      const Machine& machine = host_machine());
 
   Leaves operator()(Arrays arguments) const;
   const Closure& closure() const { return closure_; }

@@ -175,16 +175,21 @@ Closure StageScope::finish(Arrays inputs, Arrays outputs) {
   return stage_->program(inputs, outputs);
 }
 
+std::optional<Producer> producer_of(const Array& array) {
+  const ArrayNode& node = node_of(array);
+  const int index = node.stage ? node.stage->values_[node.id].equation : -1;
+  if (index < 0) return std::nullopt;
+  const Equation& equation = node.stage->equations_[index];
+  Producer producer{equation.op, {}, equation.attributes};
+  for (const ValueId id : equation.operands) producer.operands.push_back(node.stage->array_of(id));
+  return producer;
+}
+
 std::optional<Leaves> operands_of(const Array& array, Op op) {
   const ArrayNode& node = node_of(array);
-  if (!node.stage) return std::nullopt;
-  const int index = node.stage->values_[node.id].equation;
+  const int index = node.stage ? node.stage->values_[node.id].equation : -1;
   if (index < 0 || node.stage->equations_[index].op != op) return std::nullopt;
-  Leaves operands;
-  for (const ValueId id : node.stage->equations_[index].operands) {
-    operands.push_back(node.stage->array_of(id));
-  }
-  return operands;
+  return producer_of(array)->operands;
 }
 
 std::optional<double> literal_value(const Array& array) {

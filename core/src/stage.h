@@ -11,6 +11,13 @@
 
 namespace tracery::detail {
 
+// The equation that made a symbolic array.
+struct Producer {
+  Op op;
+  Leaves operands;
+  Attributes attributes;
+};
+
 class Stage : public std::enable_shared_from_this<Stage> {
  public:
   static Stage& for_operands(Arrays operands);
@@ -28,6 +35,7 @@ class Stage : public std::enable_shared_from_this<Stage> {
   friend class FreeHoisting;
   friend class StageScope;
   friend std::optional<Leaves> operands_of(const Array& array, Op op);
+  friend std::optional<Producer> producer_of(const Array& array);
 
   ValueId add_value(const Type& type);
   ValueId use(const Array& array);
@@ -85,6 +93,8 @@ class FreeHoisting {
   std::size_t level_ = 0;
 };
 
+// Nothing for a concrete array or an input.
+std::optional<Producer> producer_of(const Array& array);
 // The operands of the equation that made a symbolic array, if its op is `op`.
 std::optional<Leaves> operands_of(const Array& array, Op op);
 // The number in every element, if the array is made of one C++ number.

@@ -2,9 +2,15 @@
 // depends on data alone and merges equal expressions.
 #pragma once
 
+#include "compiler/src/passes/switches.h"
 #include "core/src/program.h"
 
 namespace tracery::detail {
+
+// The passes, in order, for a log density that is about to be differentiated.
+Closure prepare_for_gradient(Closure closure, Switches switches);
+// The passes, in order, for any program that is about to be lowered.
+Closure prepare_for_loops(Closure closure, Switches switches);
 
 // Leaves only the true recurrence inside each scan; the rest becomes array code around it.
 Closure split_scans(const Closure& closure);

@@ -13,11 +13,12 @@
 namespace tracery {
 namespace detail {
 
-Closure gradient_program(const StagedModel& model) {
+Closure gradient_program(const StagedModel& model, Switches switches) {
   const std::vector<Type> types = model.coordinate_types();
-  // Splitting first leaves the derivative little to recompute inside a loop.
-  const Closure density = split_scans(stage_function(
-      types, [&](Arrays coordinates) { return Leaves{model.log_density_at(coordinates)}; }));
+  const Closure density = prepare_for_gradient(
+      stage_function(types,
+                     [&](Arrays coordinates) { return Leaves{model.log_density_at(coordinates)}; }),
+      switches);
   return stage_function(types, [&](Arrays coordinates) {
     const Tape tape(*density.program, joined(coordinates, density.captures),
                     joined(Flags(types.size(), true), Flags(density.captures.size())));
