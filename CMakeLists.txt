@@ -14,6 +14,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
+include(cmake/TraceryModel.cmake)
 
 # What must be built before clang-tidy can read the sources.
 add_custom_target(tracery_lint_inputs)

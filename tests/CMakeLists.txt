@@ -21,6 +21,7 @@ foreach(folder IN LISTS TRACERY_FOLDERS ITEMS examples)
   target_compile_definitions(${target} PRIVATE TRACERY_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
   target_compile_options(${target} PRIVATE -O0) # tests take longer to optimise than to run
   tracery_set_warnings(${target})
+  _tracery_use_fast_linker(${target})
   gtest_discover_tests(${target} TEST_FILTER "-*Reference.*" DISCOVERY_MODE PRE_TEST)
   gtest_discover_tests(${target} TEST_FILTER "*Reference.*" DISCOVERY_MODE PRE_TEST
                        PROPERTIES LABELS reference)

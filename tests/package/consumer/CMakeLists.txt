@@ -11,3 +11,13 @@ endif()
 
 add_executable(model ${PROGRAM})
 target_link_libraries(model PRIVATE Tracery::tracery)
+
+# Two models with the same settings, given after the call, and one with others.
+foreach(name quick quick_too)
+  tracery_add_model(${name} ${PROGRAM})
+  target_compile_options(${name} PRIVATE -Werror=invalid-pch -fopenmp-simd)
+  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+endforeach()
+tracery_add_model(tuned ${PROGRAM})
+target_compile_options(tuned PRIVATE -O2)
+target_link_options(tuned PRIVATE -fuse-ld=bfd)
