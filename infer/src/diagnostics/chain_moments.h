@@ -24,6 +24,7 @@ class ChainMoments {
  private:
   struct Spectrum;
 
+  double* centred(std::size_t chain);
   double pooled_variance() const;
   double autocorrelation(std::size_t lag);
   void extend_autocovariances();
@@ -31,7 +32,7 @@ class ChainMoments {
 
   std::size_t chains_;
   std::size_t length_;
-  std::vector<double> centred_;
+  std::vector<double> centred_;  // each chain, then a few zeros
   std::vector<double> means_;
   std::vector<double> autocovariances_;  // averaged over chains, for the lags needed so far
   double within_variance_ = 0;

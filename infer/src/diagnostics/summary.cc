@@ -12,6 +12,8 @@ namespace {
 
 // An element's draws lie far apart, so its neighbours in the cache line are fetched with it.
 constexpr std::size_t elements_per_pass = 16;
+// They are also too far apart for the processor to fetch them ahead by itself.
+constexpr std::size_t draws_ahead = 8;
 
 // `values` is [draw, element], with the chains one after another.
 template <class T>
@@ -26,6 +28,9 @@ std::vector<ElementSummary> summarize_elements(std::span<const T> values, std::s
   for (std::size_t first = 0; first < elements; first += elements_per_pass) {
     const std::size_t count = std::min(elements_per_pass, elements - first);
     for (std::size_t draw = 0; draw < draws; ++draw) {
+      const T* ahead = &values[std::min(draw + draws_ahead, draws - 1) * elements + first];
+      for (const std::size_t i : {std::size_t{0}, count / 2, count - 1})
+        __builtin_prefetch(ahead + i);
       for (std::size_t i = 0; i < count; ++i) {
         columns[i * draws + draw] = static_cast<double>(values[draw * elements + first + i]);
       }
