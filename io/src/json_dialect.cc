@@ -6,9 +6,9 @@
 namespace tracery::detail {
 namespace {
 
-constexpr std::string_view blanks = " \t\r\n";
+bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
 
-bool is_delimiter(char c) {
+inline bool is_delimiter(char c) {
   return c <= ' ' || c == ',' || c == ':' || c == '[' || c == ']' || c == '{' || c == '}' ||
          c == '"' || c == '/';
 }
@@ -48,25 +48,29 @@ std::optional<double> non_finite_number(std::string_view word) {
 std::string to_standard_json(std::string_view text) {
   std::string standard;
   standard.reserve(text.size());
+  std::size_t copied = 0;  // nearly all text is standard, so it is copied in long stretches
+  const auto replace = [&](std::size_t place, std::size_t length, char with) {
+    standard.append(text.substr(copied, place - copied)).push_back(with);
+    copied = place + length;
+  };
   bool after_value = false;
   std::size_t open_comma = std::string::npos;  // follows a value, and nothing follows it yet
-  while (!text.empty()) {
-    const std::string_view token = first_token(text);
-    text.remove_prefix(token.size());
+  for (std::size_t place = 0, end = 0; place < text.size(); place = end) {
+    const std::string_view token = first_token(text.substr(place));
+    end = place + token.size();
     const char first = token[0];
-    if (blanks.find(first) == std::string_view::npos && !is_comment(token)) {
-      if ((first == ']' || first == '}') && open_comma != std::string::npos) {
-        standard[open_comma] = ' ';
-      }
-      open_comma = first == ',' && after_value ? standard.size() : std::string::npos;
-      after_value = first != ',' && first != '[' && first != '{' && first != ':';
+    if (is_blank(first) || is_comment(token)) continue;
+    if ((first == ']' || first == '}') && open_comma != std::string::npos) {
+      replace(open_comma, 1, ' ');
     }
-    if (non_finite_number(token)) {
-      standard.append(1, '"').append(token).append(1, '"');
-    } else {
-      standard += token;
+    open_comma = first == ',' && after_value ? place : std::string::npos;
+    after_value = first != ',' && first != '[' && first != '{' && first != ':';
+    if (token.back() > '9' && non_finite_number(token)) {  // such a word ends in a letter
+      replace(place, 0, '"');
+      replace(end, 0, '"');
     }
   }
+  standard.append(text.substr(copied));
   return standard;
 }
 
