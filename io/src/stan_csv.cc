@@ -15,13 +15,17 @@ constexpr std::size_t bytes_per_write = std::size_t{1} << 18;
 struct alignas(64) RowBuffer {
   std::vector<char> bytes;  // empty unless the chain is sampling
   std::size_t used = 0;
+  int rows = 0;  // since the chain began
 };
 
 }  // namespace
 
 struct StanCsvSink::Run {
-  Run(const std::string& folder, const std::vector<Variable>& variables, int chains)
-      : columns(variables), files(folder, chains), buffers(chains) {}
+  Run(const std::string& folder, const std::vector<Variable>& variables, const NutsOptions& options)
+      : columns(variables),
+        files(folder, options.chains),
+        buffers(options.chains),
+        rows_per_chain(options.kept_draws()) {}
 
   void flush(int chain) {
     RowBuffer& buffer = buffers.at(chain);
@@ -31,6 +35,7 @@ struct StanCsvSink::Run {
   detail::StanCsvColumns columns;
   detail::ChainFiles files;
   std::vector<RowBuffer> buffers;
+  int rows_per_chain;
 };
 
 StanCsvSink::StanCsvSink(std::string folder, StanCsvOptions options)
@@ -45,7 +50,7 @@ StanCsvSink::Run& StanCsvSink::run() {
 
 void StanCsvSink::begin_run(const std::vector<Variable>& variables, const NutsOptions& options) {
   run_.reset();  // a failed run still holds the folder
-  run_ = std::make_unique<Run>(folder_, variables, options.chains);
+  run_ = std::make_unique<Run>(folder_, variables, options);
   for (int chain = 0; chain < options.chains; ++chain) {
     run_->files.append(chain, detail::settings_comment(options_.model_name, options, chain) +
                                   run_->columns.header());
@@ -58,10 +63,11 @@ void StanCsvSink::end_warmup(int chain, const Adaptation& adaptation) {
 
 void StanCsvSink::draw(int chain, const DrawStats& stats, std::span<const double> values) {
   const detail::StanCsvColumns& columns = run().columns;
-  auto& [bytes, used] = run().buffers.at(chain);
-  bytes.resize(bytes_per_write + columns.longest_row());
+  auto& [bytes, used, rows] = run().buffers.at(chain);
+  bytes.resize(bytes_per_write + columns.room_for_row());
   used = columns.write_row(&bytes[used], stats, values) - bytes.data();
-  if (used >= bytes_per_write) run().flush(chain);
+  // The last rows are written here, so that the chain's sampling time includes all of its output.
+  if (++rows == run().rows_per_chain || used >= bytes_per_write) run().flush(chain);
 }
 
 void StanCsvSink::end_chain(int chain, const ChainRecord& record) {

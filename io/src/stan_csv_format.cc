@@ -5,35 +5,24 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <cmath>
 #include <cstdint>
 #include <unordered_set>
+#include <utility>
 
 #include "core/src/origin.h"
+#include "io/src/number_text.h"
 
 namespace tracery::detail {
 namespace {
 
 constexpr int format_version = 1;
-constexpr std::size_t longest_number = 24;  // -2.2250738585072014e-308
 constexpr std::array statistics{"lp__",         "accept_stat__", "stepsize__", "treedepth__",
                                 "n_leapfrog__", "divergent__",   "energy__"};
 
-// The shortest digits that read back as the same double.
-char* write_real(char* out, double number) {
-  if (std::isnan(number)) return std::copy_n("NaN", 3, out);
-  return std::to_chars(out, out + longest_number, number).ptr;
-}
-
-// Never as 1e+05, which readers of integers refuse.
-char* write_integer(char* out, double number) {
-  if (!(std::abs(number) < 0x1p63)) return write_real(out, number);
-  return std::to_chars(out, out + longest_number, static_cast<std::int64_t>(number)).ptr;
-}
-
 std::string real(double number) {
-  std::array<char, longest_number> digits{};
-  return {digits.data(), write_real(digits.data(), number)};
+  const TableNumber only{number, false};
+  std::array<char, room_for_numbers(1)> digits{};
+  return {digits.data(), write_numbers(digits.data(), {&only, 1}) - 1};
 }
 
 std::string to_microseconds(double seconds) {
@@ -133,8 +122,8 @@ StanCsvColumns::StanCsvColumns(const std::vector<Variable>& variables) {
   header_.back() = '\n';
 }
 
-std::size_t StanCsvColumns::longest_row() const {
-  return (statistics.size() + columns_.size()) * (longest_number + 1);
+std::size_t StanCsvColumns::room_for_row() const {
+  return room_for_numbers(statistics.size() + columns_.size());
 }
 
 char* StanCsvColumns::write_row(char* out, const DrawStats& stats,
@@ -142,18 +131,24 @@ char* StanCsvColumns::write_row(char* out, const DrawStats& stats,
   if (values.size() != columns_.size()) {
     throw Error(text("Stan CSV: a draw has ", values.size(), " values, not ", columns_.size()));
   }
-  const auto write = [&](double number, bool is_integer = false) {
-    out = is_integer ? write_integer(out, number) : write_real(out, number);
-    *out++ = ',';
+  std::array<TableNumber, 64> waiting;
+  std::size_t count = 0;
+  const auto add = [&](double number, bool is_integer = false) {
+    waiting[count++] = {number, is_integer};
   };
-  write(stats.lp);
-  write(stats.accept_stat);
-  write(stats.step_size);
-  write(stats.tree_depth, true);
-  write(stats.leapfrog_steps, true);
-  write(stats.divergent ? 1 : 0, true);
-  write(stats.energy);
-  for (const Column& column : columns_) write(values[column.source], column.is_integer);
+  add(stats.lp);
+  add(stats.accept_stat);
+  add(stats.step_size);
+  add(stats.tree_depth, true);
+  add(stats.leapfrog_steps, true);
+  add(stats.divergent ? 1 : 0, true);
+  add(stats.energy);
+  for (const Column& column : columns_) {
+    if (count == waiting.size())
+      out = write_numbers(out, {waiting.data(), std::exchange(count, 0)});
+    add(values[column.source], column.is_integer);
+  }
+  out = write_numbers(out, {waiting.data(), count});
   out[-1] = '\n';
   return out;
 }

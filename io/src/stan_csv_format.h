@@ -26,9 +26,9 @@ class StanCsvColumns {
   explicit StanCsvColumns(const std::vector<Variable>& variables);
 
   const std::string& header() const { return header_; }
-  std::size_t longest_row() const;
+  std::size_t room_for_row() const;
 
-  // Writes a line of at most `longest_row` bytes, and returns its end.
+  // Writes a line where there are `room_for_row` bytes, and returns its end.
   char* write_row(char* out, const DrawStats& stats, std::span<const double> values) const;
 
  private:

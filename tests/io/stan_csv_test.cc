@@ -79,6 +79,15 @@ TEST(StanCsv, DoublesRoundTripAcrossManyWrites) {
   EXPECT_EQ(read, values);
 }
 
+// The sampler stops its clock before `end_chain`.
+TEST(StanCsv, WritesEveryRowByTheLastDraw) {
+  const ScratchFolder folder;
+  StanCsvSink sink(folder.path());
+  sink.begin_run({{"x"}}, {.chains = 1, .draws = 4, .thin = 2});
+  for (const double value : {111.0, 222.0}) sink.draw(0, {}, {&value, 1});
+  EXPECT_THAT(contents_of(folder / "chain-1.csv.partial"), ::testing::EndsWith(",222\n"));
+}
+
 TEST(StanCsv, NamesStayOneFieldOfText) {
   const ScratchFolder folder;
   StanCsvSink sink(folder.path(), {.model_name = "two\nlines"});

@@ -1,0 +1,94 @@
+// The cost of a value on its way out to a Stan CSV file, and in from JSON.
+#include <benchmark/benchmark.h>
+#include <tracery/infer/nuts.h>
+#include <tracery/io/data.h>
+#include <tracery/io/stan_csv.h>
+#include <unistd.h>
+
+#include <charconv>
+#include <filesystem>
+#include <random>
+
+#include "io/src/number_text.h"
+
+namespace {
+
+using namespace tracery;
+
+// Too many for the processor to learn the branches that they take.
+constexpr std::size_t many = 100'000;
+
+std::vector<double> normal_draws(std::size_t count) {
+  std::mt19937_64 bits(1);
+  std::normal_distribution<double> normal;
+  std::vector<double> draws(count);
+  for (double& draw : draws) draw = normal(bits);
+  return draws;
+}
+
+void report_each_value(benchmark::State& state, std::size_t count) {
+  using benchmark::Counter;
+  state.counters["value"] =
+      Counter(static_cast<double>(count), Counter::kIsIterationInvariantRate | Counter::kInvert);
+}
+
+void number_text(benchmark::State& state) {
+  std::vector<detail::TableNumber> numbers;
+  for (const double draw : normal_draws(many)) numbers.push_back({draw, false});
+  std::vector<char> text(detail::room_for_numbers(many));
+  while (state.KeepRunning()) benchmark::DoNotOptimize(detail::write_numbers(text.data(), numbers));
+  report_each_value(state, many);
+}
+BENCHMARK(number_text);
+
+void number_text_by_to_chars(benchmark::State& state) {
+  const std::vector<double> draws = normal_draws(many);
+  std::vector<char> text(detail::room_for_numbers(many));
+  while (state.KeepRunning()) {
+    char* out = text.data();
+    for (const double draw : draws) {
+      out = std::to_chars(out, out + detail::longest_number, draw).ptr;
+      *out++ = ',';
+    }
+    benchmark::DoNotOptimize(out);
+  }
+  report_each_value(state, many);
+}
+BENCHMARK(number_text_by_to_chars);
+
+// What a chain's sampling time includes, system calls too, for draws of a given width.
+void stan_csv_chain(benchmark::State& state) {
+  constexpr int draws = 1000;
+  constexpr std::size_t statistics = 7;
+  const std::size_t width = state.range();
+  const std::vector<double> values = normal_draws(draws * width);
+  const std::filesystem::path folder =
+      std::filesystem::temp_directory_path() / ("tracery-bench-" + std::to_string(getpid()));
+  {
+    StanCsvSink sink(folder);
+    while (state.KeepRunning()) {
+      state.PauseTiming();
+      sink.begin_run({{"x", {width}}}, {.chains = 1, .draws = draws});
+      state.ResumeTiming();
+      for (std::size_t first = 0; first < values.size(); first += width) {
+        const double x = values[first];
+        sink.draw(0, {x - 40, 0.9 + x / 100, 1.0 / 3, 3, 7, false, x + 45},
+                  {&values[first], width});
+      }
+    }
+  }
+  std::filesystem::remove_all(folder);
+  report_each_value(state, draws * (statistics + width));
+}
+BENCHMARK(stan_csv_chain)->Arg(2)->Arg(20)->Arg(1000);
+
+void json_data(benchmark::State& state) {
+  std::string text = R"({"x": [0)";
+  for (const double draw : normal_draws(many)) text += ", " + std::to_string(draw);
+  text += "]}";
+  while (state.KeepRunning()) benchmark::DoNotOptimize(Data::from_json(text));
+  report_each_value(state, many);
+}
+BENCHMARK(json_data);
+
+}  // namespace
