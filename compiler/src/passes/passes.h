@@ -15,6 +15,10 @@ Closure prepare_for_loops(Closure closure, Switches switches);
 // Leaves only the true recurrence inside each scan; the rest becomes array code around it.
 Closure split_scans(const Closure& closure);
 
+// Computes sums of squares of terms that are affine in the parameters from a QR factor of their
+// data, so that the cost no longer grows with the rows.
+Closure compress_squares(const Closure& closure);
+
 // Spells out, in simpler ops, those that have no loop of their own or are too small to be worth a
 // call.
 Closure expand_composites(const Closure& closure);
