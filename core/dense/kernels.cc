@@ -4,10 +4,13 @@
 #include <Eigen/LU>
 #include <utility>
 
+#include "core/dense/small.h"
 #include "core/src/numerics/dense.h"
 
 namespace tracery::detail {
 namespace {
+
+namespace small = Eigen::small;
 
 // Everything is column-major, and so transposed, which keeps Eigen to one set of instantiations.
 using Size = DenseKernels::Size;
@@ -22,10 +25,14 @@ const Eigen::PartialPivLU<Matrix>& factor_transposed(Size n, const double* a) {
 }
 
 void multiply(Size rows, Size inner, Size columns, const double* x, const double* y, double* out) {
+  if (columns >= 4 && std::max({rows, inner, columns}) <= small::most_rows) {
+    return small::multiply(rows, inner, columns, x, y, out);
+  }
   Out(out, columns, rows).noalias() = In(y, columns, inner) * In(x, inner, rows);
 }
 
 void cholesky(Size n, const double* a, double* lower) {
+  if (n <= small::most_rows) return small::cholesky(n, a, lower);
   Out factor(lower, n, n);
   factor = In(a, n, n);
   Eigen::Ref<Matrix> in_place(factor);
@@ -36,6 +43,7 @@ void cholesky(Size n, const double* a, double* lower) {
 }
 
 void solve_lower(Size n, Size columns, const double* a, const double* b, double* x) {
+  if (n <= small::most_rows) return small::solve_lower(n, columns, a, b, x);
   Out result(x, columns, n);
   result = In(b, columns, n);
   In(a, n, n).triangularView<Eigen::Upper>().solveInPlace<Eigen::OnTheRight>(result);

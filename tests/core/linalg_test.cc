@@ -14,7 +14,7 @@ Array definite(const Shape& batch, int n) {
 }
 
 TEST(Linalg, FactorsAndSolutionsReproduceTheirInputs) {
-  for (const int n : {1, 3, 40}) {
+  for (const int n : {1, 3, 11, 24, 40}) {
     SCOPED_TRACE(n);
     const Array a = definite({2}, n);
     const Array general = seeded(7, {2, n, n});
@@ -37,6 +37,16 @@ TEST(Linalg, FactorsAndSolutionsReproduceTheirInputs) {
   EXPECT_TRUE(close(det(array({{0, 2, 0}, {0, 0, 3}, {-1, 0, 0}})), -6.0));
   EXPECT_TRUE(close(det(array({{1, 2}, {3, 4}})), -2.0));
   EXPECT_TRUE(close(solve(array({{0, 2}, {4, 0}}), array({2, 2})), array({0.5, 1.0})));
+}
+
+TEST(Linalg, SmallProductsAndSolvesCoverEveryNumberOfColumns) {
+  const Array lower = cholesky(definite({}, 7));
+  for (int columns = 1; columns < 27; ++columns) {
+    const Array x = seeded(columns, {7, columns});
+    const Array product = sum(expand_dims(lower, -1) * x, 1);
+    EXPECT_TRUE(close(matmul(lower, x), product)) << columns;
+    EXPECT_TRUE(close(solve_triangular(lower, product), x)) << columns;
+  }
 }
 
 TEST(Linalg, TheKernelsOfEveryVectorWidthAgree) {

@@ -1,0 +1,85 @@
+// Row-major kernels for matrices so small that Eigen's packing and blocking would take most of the
+// time. Each vector width gets a copy of its own, as part of kernels.cc.
+#pragma once
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <type_traits>
+
+#include "core/src/numerics/dense.h"
+
+namespace Eigen::small {
+
+using Size = tracery::detail::DenseKernels::Size;
+
+inline constexpr Size most_rows = 24;
+
+template <int Width>
+using Strip = Array<double, Width, 1>;
+template <int Width>
+Map<Strip<Width>> strip(double* first) {
+  return Map<Strip<Width>>(first);
+}
+template <int Width>
+Map<const Strip<Width>> strip(const double* first) {
+  return Map<const Strip<Width>>(first);
+}
+
+// Covers independent columns with strips of a fixed width. The last may overlap the one before.
+template <class Visit>
+void for_each_strip(Size columns, const Visit& visit) {
+  Size first = 0;
+  for (; first + 8 <= columns; first += 8) visit(first, std::integral_constant<int, 8>());
+  for (; first < columns && columns >= 4; first += 4) {
+    visit(std::min(first, columns - 4), std::integral_constant<int, 4>());
+  }
+  for (; first < columns; ++first) visit(first, std::integral_constant<int, 1>());
+}
+
+inline void multiply(Size rows, Size inner, Size columns, const double* x, const double* y,
+                     double* out) {
+  for_each_strip(columns, [&](Size first, auto width) {
+    for (Size i = 0; i < rows; ++i) {
+      Strip<width> total = Strip<width>::Zero();
+      for (Size k = 0; k < inner; ++k)
+        total += x[i * inner + k] * strip<width>(y + k * columns + first);
+      strip<width>(out + i * columns + first) = total;
+    }
+  });
+}
+
+inline void solve_lower(Size n, Size columns, const double* a, const double* b, double* x) {
+  std::array<double, most_rows> inverses;
+  for (Size i = 0; i < n; ++i) inverses[i] = 1 / a[i * n + i];
+  for_each_strip(columns, [&](Size first, auto width) {
+    for (Size i = 0; i < n; ++i) {
+      Strip<width> rest = strip<width>(b + i * columns + first);
+      for (Size k = 0; k < i; ++k) rest -= a[i * n + k] * strip<width>(x + k * columns + first);
+      strip<width>(x + i * columns + first) = rest * inverses[i];
+    }
+  });
+}
+
+// As L D L', which keeps the square roots off the path from one row to the next.
+inline void cholesky(Size n, const double* a, double* lower) {
+  std::array<std::array<double, most_rows>, most_rows> upper;  // D L'
+  std::array<double, most_rows> inverses;                      // of D
+  std::fill_n(lower, n * n, 0.0);
+  for (Size j = 0; j < n; ++j) {
+    for_each_strip(n - j, [&](Size first, auto width) {
+      Strip<width> rest = strip<width>(a + j * n + j + first);
+      for (Size k = 0; k < j; ++k)
+        rest -= upper[k][j] * inverses[k] * strip<width>(&upper[k][j + first]);
+      strip<width>(&upper[j][j + first]) = rest;
+    });
+    if (!(upper[j][j] > 0)) return void(std::fill_n(lower, n * n, NAN));
+    inverses[j] = 1 / upper[j][j];
+    const double root = std::sqrt(upper[j][j]);
+    lower[j * n + j] = root;
+    for (Size i = j + 1; i < n; ++i) lower[i * n + j] = upper[j][i] * (1 / root);
+  }
+}
+
+}  // namespace Eigen::small
