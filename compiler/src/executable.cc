@@ -11,9 +11,9 @@ namespace tracery::detail {
 
 Executable::Executable(const Closure& closure, Switches switches, const Machine& machine)
     : closure_(prepare_for_loops(closure, switches)) {
-  const LoopProgram loops = lower(*closure_.program);
+  const LoopProgram loops = lower(*closure_.program, switches);
   scratch_words_ = loops.scratch_words;
-  code_ = compile_llvm(print_llvm(loops, machine));
+  code_ = compile_llvm(print_llvm(loops, machine, switches));
 }
 
 Leaves Executable::operator()(Arrays arguments) const {

@@ -2,13 +2,11 @@
 
 #include <thread>
 
-#include "compiler/src/executable.h"
 #include "compiler/src/llvm/printer.h"
-#include "compiler/src/loops/lowering.h"
-#include "core/src/interpreter.h"
 #include "tests/support/allocations.h"
 #include "tests/support/errors.h"
 #include "tests/support/op_cases.h"
+#include "tests/support/programs.h"
 
 namespace tracery::testing {
 namespace {
@@ -32,17 +30,8 @@ TEST_P(CompiledOps, MatchTheInterpreter) {
 
 INSTANTIATE_TEST_SUITE_P(Ops, CompiledOps, ::testing::ValuesIn(op_cases()));
 
-detail::Closure staged(const std::function<Array(Array)>& f, const Shape& shape) {
-  return detail::stage_function(std::vector{detail::Type{DType::f64, shape}},
-                                [&](detail::Arrays in) { return detail::Leaves{f(in[0])}; });
-}
-
-detail::LoopProgram loops_of(const std::function<Array(Array)>& f, const Shape& shape) {
-  return lower(*detail::Executable(staged(f, shape)).closure().program);
-}
-
-std::ptrdiff_t count(const detail::LoopProgram& loops, detail::Statement::Kind kind) {
-  return std::ranges::count(loops.body, kind, &detail::Statement::kind);
+detail::LoopProgram loops_of(const Function& f, const Shape& shape) {
+  return testing::loops_of(staged(f, shape));
 }
 
 TEST(Jit, NonFiniteNumbersKeepTheirMeaning) {
@@ -89,9 +78,22 @@ TEST(Jit, StagesOnceForEachShape) {
 TEST(Jit, NewDataOfTheSameShapeReusesTheMachineCode) {
   const auto code_for = [](const Array& data) {
     const auto loops = loops_of([&](Array x) { return sum(x * data) + mean(data); }, {20});
-    return detail::compile_llvm(print_llvm(loops, detail::host_machine()));
+    return detail::compile_llvm(print_llvm(loops, detail::host_machine(), {}));
   };
   EXPECT_EQ(code_for(seeded(1, {20})), code_for(seeded(2, {20})));
+}
+
+TEST(Jit, MachineCodeLivesWithItsOwnerOrAmongTheLatest) {
+  const auto code_for = [](double factor) {
+    const auto loops = loops_of([&](Array x) { return x * factor; }, {});
+    return detail::compile_llvm(print_llvm(loops, detail::host_machine(), {}));
+  };
+  const auto owned = code_for(0.25);
+  const std::weak_ptr<const detail::MachineCode> dropped = code_for(0.5);
+  EXPECT_FALSE(dropped.expired());
+  for (std::size_t i = 0; i < detail::spare_modules; ++i) code_for(2.0 + static_cast<double>(i));
+  EXPECT_TRUE(dropped.expired());
+  EXPECT_EQ(code_for(0.25), owned);
 }
 
 TEST(Jit, ABadIndexIsAnErrorThatNamesIt) {

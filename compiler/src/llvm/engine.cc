@@ -13,6 +13,7 @@
 #include <array>
 #include <list>
 #include <mutex>
+#include <unordered_map>
 
 namespace tracery::detail {
 namespace {
@@ -23,7 +24,6 @@ constexpr const char* usual_passes =
 // LLVM's scheduler and register allocator are quadratic in straight-line code, which a long C++
 // loop in a model leaves. Past this many lines, slower code is the quicker way to the draws.
 constexpr std::ptrdiff_t longest_optimised_block = 8000;
-constexpr std::size_t cached_modules = 32;
 
 template <class T>
 using Owned = std::unique_ptr<T, void (*)(T*)>;
@@ -80,19 +80,16 @@ class Engine {
 
   std::shared_ptr<const MachineCode> find_or_compile(const std::string& text) {
     const std::scoped_lock lock(mutex_);
-    const auto found = std::ranges::find(recent_, text, &Entry::first);
-    if (found == recent_.end()) {
-      recent_.emplace_front(text, compile(text));
-      if (recent_.size() > cached_modules) recent_.pop_back();
-    } else {
-      recent_.splice(recent_.begin(), recent_, found);
-    }
-    return recent_.front().second;
+    std::shared_ptr<const MachineCode> code = living_[text].lock();
+    if (code == nullptr) living_[text] = code = compile(text);
+    latest_.remove(code);
+    latest_.push_front(code);
+    if (latest_.size() > spare_modules) latest_.pop_back();
+    std::erase_if(living_, [](const auto& entry) { return entry.second.expired(); });
+    return code;
   }
 
  private:
-  using Entry = std::pair<std::string, std::shared_ptr<const MachineCode>>;
-
   std::shared_ptr<const MachineCode> compile(const std::string& text) {
     const Owned<LLVMOrcOpaqueThreadSafeContext> context(LLVMOrcCreateNewThreadSafeContext(),
                                                         LLVMOrcDisposeThreadSafeContext);
@@ -128,13 +125,15 @@ class Engine {
   std::mutex mutex_;
   LLVMTargetMachineRef machine_ = nullptr;
   LLVMOrcLLJITRef jit_ = nullptr;
-  std::list<Entry> recent_;
+  std::unordered_map<std::string, std::weak_ptr<const MachineCode>> living_;  // by text
+  std::list<std::shared_ptr<const MachineCode>> latest_;
   std::uint64_t modules_ = 0;
 };
 
 // The vector function ABI's name for the widest vectors that we use on this machine.
 std::string vector_prefix() {
 #if defined(__x86_64__)
+  if (__builtin_cpu_supports("avx512dq")) return "_ZGVeN8";
   return __builtin_cpu_supports("avx2") ? "_ZGVdN4" : "_ZGVbN2";
 #else
   return "_ZGVnN2";

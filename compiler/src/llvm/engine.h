@@ -25,7 +25,10 @@ class MachineCode {
   virtual Function function() const = 0;
 };
 
-// `module` defines such a function as @run. The most recent modules are cached by their text.
+// So many of the latest modules outlive their owners, for the next fit of the same model.
+inline constexpr std::size_t spare_modules = 8;
+
+// `module` defines such a function as @run. Equal texts share their code for as long as it lives.
 std::shared_ptr<const MachineCode> compile_llvm(const std::string& module);
 
 }  // namespace tracery::detail

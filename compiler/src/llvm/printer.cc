@@ -5,8 +5,8 @@
 #include <functional>
 #include <unordered_map>
 
-#include "compiler/src/llvm/operations.h"
-#include "core/src/ops/reduction.h"
+#include "compiler/src/llvm/exponential.h"
+#include "compiler/src/llvm/totals.h"
 
 namespace tracery::detail {
 namespace {
@@ -15,8 +15,9 @@ using Kind = Statement::Kind;
 
 class Printer {
  public:
-  Printer(const LoopProgram& program, const Machine& machine)
+  Printer(const LoopProgram& program, const Machine& machine, Switches switches)
       : program_(program),
+        switches_(switches),
         full_width_(2 * machine.lanes),  // two registers hide the latency of a running sum
         operations_(text_, machine),
         values_(program.registers.size()) {}
@@ -85,7 +86,7 @@ class Printer {
   }
 
   void combine_into(const std::string& pointer, Op op, const IrValue& term) {
-    text_.store(pointer, operations_.apply(op, term.dtype,
+    text_.store(pointer, operations_.apply(combining(op), term.dtype,
                                            {text_.load(pointer, term.dtype, term.width), term}));
   }
 
@@ -111,7 +112,8 @@ class Printer {
       case Kind::loop:
         return count_up(statement.result, statement.number, 1, [&] { print(statement.body); });
       case Kind::parallel_loop:
-        return print_parallel_loop(statement);
+      case Kind::outer_loop:
+        return print_nest(statement);
       case Kind::leave_unless:
         return print_leave(statement);
       case Kind::call:
@@ -128,7 +130,9 @@ class Printer {
       operands.push_back(operand(statement, k));
     }
     values_[statement.result] =
-        operations_.apply(statement.op, program_.registers[statement.result], operands);
+        statement.op == Op::exp && in_vector_loop_ && switches_.has(Pass::inline_exp)
+            ? inline_exp(text_, operations_, operands[0])
+            : operations_.apply(statement.op, program_.registers[statement.result], operands);
   }
 
   void print_load(const Statement& statement) {
@@ -141,13 +145,12 @@ class Printer {
   }
 
   void print_write(const Statement& statement) {
-    const IrValue term = operand(statement, 0);
+    IrValue term = operand(statement, 0);
     if (const auto partial = partials_.find(&statement); partial != partials_.end()) {
-      const auto& [pointer, identity] = partial->second;
-      const IrValue rest = IrText::constant(term.dtype, identity, partial_width_);
-      const bool full = width_ == partial_width_;
-      return combine_into(pointer, statement.op,
-                          full ? term : text_.join({term, rest}, partial_width_));
+      return partial->second.add(term);
+    }
+    if (statement.kind == Kind::accumulate && is_logarithm(statement.op)) {
+      term = operations_.apply(statement.op, term.dtype, {term});
     }
     for_each_run(statement, [&](const std::string& pointer, int first, int lanes) {
       const IrValue run = text_.lanes(term, first, lanes);
@@ -175,45 +178,49 @@ class Printer {
     exits_.pop_back();
   }
 
-  // Whole vectors in a loop, then the rest as one narrower vector. A total that all steps share is
-  // kept as partial totals, one a lane.
-  void print_parallel_loop(const Statement& loop) {
-    const std::int64_t whole = loop.number / full_width_ * full_width_;
-    const auto rest = static_cast<int>(loop.number - whole);
-    partial_width_ = whole > 0 ? full_width_ : static_cast<int>(std::bit_ceil(unsigned(rest)));
+  // Keeps partial totals from the outermost loop in which their place does not change.
+  void print_nest(const Statement& loop) {
+    const Statement* inner = &loop;
+    while (inner->kind == Kind::outer_loop) inner = &inner->body.back();
+    const auto width = static_cast<int>(
+        std::bit_ceil<std::uint64_t>(std::min<std::int64_t>(inner->number, full_width_)));
     std::vector<const Statement*> totals;
-    for (const Statement& statement : loop.body) {
-      if (statement.kind != Kind::accumulate || varies_in(loop, statement.index)) continue;
-      const DType dtype = program_.buffers[statement.buffer].dtype;
-      const auto& [pointer, identity] = partials_[&statement] = {
-          text_.reserve(
-              IrValue{"", dtype == DType::f64 ? dtype : DType::i64, partial_width_}.type()),
-          identity_bits(statement.op, dtype)};
-      text_.store(pointer, IrText::constant(dtype, identity, partial_width_));
+    for (const Statement& statement : inner->body) {
+      if (statement.kind != Kind::accumulate || partials_.contains(&statement) ||
+          varies_in(loop, statement.index))
+        continue;
+      partials_.try_emplace(&statement, text_, operations_, statement.op,
+                            program_.buffers[statement.buffer].dtype, width);
       totals.push_back(&statement);
     }
+    if (loop.kind == Kind::outer_loop) {
+      count_up(loop.result, loop.number, 1, [&] { print(loop.body); });
+    } else {
+      print_parallel_loop(loop);
+    }
+    for (const Statement* total : totals) {
+      const IrValue sum = partials_.at(total).finish();
+      combine_into(address(total->buffer, total->index).first, total->op, sum);
+      partials_.erase(total);
+    }
+  }
+
+  // Whole vectors in a loop, then the rest as one narrower vector.
+  void print_parallel_loop(const Statement& loop) {
+    const std::int64_t whole = loop.number / full_width_ * full_width_;
     lane_counter_ = loop.result;
     width_ = full_width_;
     if (whole > width_) {
+      in_vector_loop_ = true;
       count_up(loop.result, whole, width_, [&] { print(loop.body); });
+      in_vector_loop_ = false;
     } else if (whole > 0) {
       print_at(loop, 0);
     }
-    width_ = rest;
-    if (rest > 0) print_at(loop, whole);
+    width_ = static_cast<int>(loop.number - whole);
+    if (width_ > 0) print_at(loop, whole);
     width_ = 1;
     lane_counter_ = -1;
-
-    for (const Statement* total : totals) {
-      const DType dtype = program_.buffers[total->buffer].dtype;
-      IrValue partial = text_.load(partials_.at(total).first, dtype, partial_width_);
-      for (int half = partial_width_ / 2; half > 0; half /= 2) {
-        partial = operations_.apply(
-            total->op, dtype, {text_.lanes(partial, 0, half), text_.lanes(partial, half, half)});
-      }
-      combine_into(address(total->buffer, total->index).first, total->op, partial);
-    }
-    partials_.clear();
   }
 
   void print_at(const Statement& loop, std::int64_t position) {
@@ -221,11 +228,15 @@ class Printer {
     print(loop.body);
   }
 
+  static bool defines(const Statement& statement, Register reg) {
+    return statement.result == reg ||
+           std::ranges::any_of(statement.body,
+                               [&](const Statement& inner) { return defines(inner, reg); });
+  }
+
   static bool varies_in(const Statement& loop, const Index& index) {
-    return std::ranges::any_of(index.terms, [&](const auto& term) {
-      return term.first == loop.result ||
-             std::ranges::find(loop.body, term.first, &Statement::result) != loop.body.end();
-    });
+    return std::ranges::any_of(index.terms,
+                               [&](const auto& term) { return defines(loop, term.first); });
   }
 
   // After a bad index the condition means nothing, and might never turn false.
@@ -265,6 +276,7 @@ class Printer {
   }
 
   const LoopProgram& program_;
+  Switches switches_;
   int full_width_;
   IrText text_;
   Operations operations_;
@@ -274,15 +286,15 @@ class Printer {
 
   // Inside a parallel loop. Its counter stays a scalar: the position of lane 0.
   int width_ = 1;
-  int partial_width_ = 1;
+  bool in_vector_loop_ = false;
   Register lane_counter_ = -1;
-  std::unordered_map<const Statement*, std::pair<std::string, std::int64_t>> partials_;
+  std::unordered_map<const Statement*, PartialTotals> partials_;
 };
 
 }  // namespace
 
-std::string print_llvm(const LoopProgram& program, const Machine& machine) {
-  return Printer(program, machine).print();
+std::string print_llvm(const LoopProgram& program, const Machine& machine, Switches switches) {
+  return Printer(program, machine, switches).print();
 }
 
 }  // namespace tracery::detail

@@ -20,6 +20,20 @@ std::string IrValue::suffix() const {
   return width == 1 ? scalar : "v" + std::to_string(width) + scalar;
 }
 
+void IrText::unless_all(const IrValue& flags, const std::function<void()>& body) {
+  const IrValue all = flags.width == 1 ? flags
+                                       : call("@llvm.vector.reduce.and." + flags.suffix(),
+                                              DType::boolean, 1, {flags});
+  const std::string rare = new_label();
+  const std::string next = new_label();
+  line("br ", all.typed(), ", label %", next, ", label %", rare,
+       R"(, !prof !{!"branch_weights", i32 1000, i32 1})");
+  label(rare);
+  body();
+  line("br label %", next);
+  label(next);
+}
+
 std::string IrText::reserve(const std::string& type) {
   std::string name = "%s" + std::to_string(++names_);
   entry_ += "  " + name + " = alloca " + type + "\n";

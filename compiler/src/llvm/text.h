@@ -1,6 +1,8 @@
 // Writes the instructions of one LLVM function, on scalars and vectors alike.
 #pragma once
 
+#include <bit>
+#include <functional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -42,6 +44,8 @@ class IrText {
 
   std::string new_label() { return "b" + std::to_string(++names_); }
   void label(const std::string& name) { body_ += name + ":\n"; }
+  // A branch, rarely taken, for when a lane of `flags` is false.
+  void unless_all(const IrValue& flags, const std::function<void()>& body);
   // Stack memory for the whole call.
   std::string reserve(const std::string& type);
 
@@ -54,6 +58,9 @@ class IrText {
            " to ptr)";
   }
   static IrValue constant(DType dtype, std::int64_t bits, int width = 1);
+  static IrValue real(double number, int width) {
+    return constant(DType::f64, std::bit_cast<std::int64_t>(number), width);
+  }
   IrValue splat(const IrValue& x, int width);
   // The given lanes of `x` followed by `y`.
   IrValue shuffle(const IrValue& x, const IrValue& y, const std::vector<int>& lanes);

@@ -35,6 +35,13 @@ View View::row(const Index& position) const {
           bits};
 }
 
+bool View::same_place(const View& other) const {
+  for (int axis = 0; axis < strides.rank(); ++axis) {
+    if (type.shape[axis] != 1 && strides[axis] != other.strides[axis]) return false;
+  }
+  return buffer == other.buffer && start == other.start;
+}
+
 LoopProgram LoopBuilder::finish() {
   program_.body = std::move(block_);
   plan_scratch(program_);
@@ -114,11 +121,10 @@ Block LoopBuilder::nested(const std::function<void()>& body) {
   return std::exchange(block_, std::move(outer));
 }
 
-void LoopBuilder::loop(std::int64_t count, const std::function<void(Register)>& body) {
+void LoopBuilder::loop(std::int64_t count, const std::function<void(Register)>& body, Kind kind) {
   const Register counter = new_register(DType::i64);
   Block steps = nested([&] { body(counter); });
-  block_.push_back(
-      {.kind = Kind::loop, .result = counter, .number = count, .body = std::move(steps)});
+  block_.push_back({.kind = kind, .result = counter, .number = count, .body = std::move(steps)});
 }
 
 void LoopBuilder::parallel_loop(std::int64_t count, const std::function<void(Register)>& body) {
@@ -191,7 +197,7 @@ void LoopBuilder::for_each(const Shape& shape, const std::vector<View>& views,
     };
     if (shape.elements() > largest_unrolled_nest) {
       return k + 1 == axes.size() ? parallel_loop(axes[k].extent, step)
-                                  : loop(axes[k].extent, step);
+                                  : loop(axes[k].extent, step, Kind::outer_loop);
     }
     for (std::int64_t position = 0; position < axes[k].extent; ++position) {
       coordinates[k] = {position};

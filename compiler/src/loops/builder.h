@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "compiler/src/loops/loop_ir.h"
+#include "compiler/src/passes/switches.h"
 
 namespace tracery::detail {
 
@@ -21,9 +22,7 @@ struct View {
   View broadcast_to(const Shape& shape) const;
   View row(const Index& position) const;
   View shared() const;
-  bool same_place(const View& other) const {
-    return buffer == other.buffer && start == other.start && strides == other.strides;
-  }
+  bool same_place(const View& other) const;
 };
 
 class LoopBuilder {
@@ -31,6 +30,9 @@ class LoopBuilder {
   // Takes views of the nest's shape, and gives the current element's position in each.
   using Locate = std::function<Index(const View&)>;
 
+  explicit LoopBuilder(Switches switches) : switches_(switches) {}
+
+  Switches switches() const { return switches_; }
   LoopProgram finish();
 
   View external(Buffer::Kind kind, std::int64_t slot, const Type& type);
@@ -46,7 +48,8 @@ class LoopBuilder {
   // On row-major arrays: the operands, then the result.
   void call(Op op, const Routine::Plan& plan, const std::vector<View>& arrays);
   void leave_unless(Register condition);
-  void loop(std::int64_t count, const std::function<void(Register counter)>& body);
+  void loop(std::int64_t count, const std::function<void(Register counter)>& body,
+            Statement::Kind kind = Statement::Kind::loop);
   void branch(Register condition, const std::function<void(bool side)>& body);
 
   // Runs `body` for every element of `shape`, in the order that suits the views that it uses.
@@ -68,6 +71,7 @@ class LoopBuilder {
   Block nested(const std::function<void()>& body);
   void parallel_loop(std::int64_t count, const std::function<void(Register)>& body);
 
+  Switches switches_;
   LoopProgram program_;
   Block block_;
   std::optional<Block> lanes_;  // the body of the open parallel loop

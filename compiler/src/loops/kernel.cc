@@ -2,6 +2,7 @@
 #include <unordered_map>
 
 #include "compiler/src/loops/scope.h"
+#include "compiler/src/passes/passes.h"
 #include "core/src/ops/reduction.h"
 #include "core/src/ops/views.h"
 
@@ -14,6 +15,10 @@ class Kernel {
       : scope_(scope), builder_(scope.builder), shape_(*step.shape) {
     for (const Equation* equation : step.equations) {
       for (const ValueId id : equation->operands) ++inner_uses_[id];
+    }
+    if (builder_.switches().has(Pass::multiply_logs) &&
+        shape_.elements() >= shortest_product_of_logs) {
+      find_summed_logs(step);
     }
     for (const Equation* equation : step.equations) members_.push_back(prepare(*equation));
   }
@@ -39,6 +44,16 @@ class Kernel {
     std::vector<std::optional<View>> reads;
     std::optional<View> write;
   };
+
+  // A logarithm that only a sum uses is left to the `accumulate` statement.
+  void find_summed_logs(const Step& step) {
+    std::unordered_map<ValueId, Op> logs;
+    for (const Equation* equation : step.equations) {
+      const ValueId id = equation->results[0];
+      if (is_logarithm(equation->op) && scope_.uses[id] == 1) logs[id] = equation->op;
+      if (equation->op == Op::reduce_sum) summed_logs_.insert(logs.extract(equation->operands[0]));
+    }
+  }
 
   // A view of the kernel's shape that walks `indices` on the leading axes, or a row of `table` on
   // the trailing ones.
@@ -115,11 +130,15 @@ class Kernel {
       return builder_.accumulate(Op::add, *member.write, in_row(*member.write, id), operand(2));
     }
     if (equation.op == Op::add_slice || is_reduction(equation.op)) {
-      const Op combine = equation.op == Op::add_slice ? Op::add : combining_op(equation.op);
+      Op combine = equation.op == Op::add_slice ? Op::add : combining_op(equation.op);
+      if (summed_logs_.contains(equation.operands[0]))
+        combine = summed_logs_.at(equation.operands[0]);
       return builder_.accumulate(combine, *member.write, locate(*member.write),
                                  operand(member.reads.size() - 1));
     }
-    if (equation.op == Op::gather) {
+    if (summed_logs_.contains(id)) {
+      registers_[id] = operand(0);
+    } else if (equation.op == Op::gather) {
       registers_[id] =
           builder_.load(*member.reads[0], in_row(*member.reads[0], equation.operands[0]));
     } else {
@@ -136,6 +155,7 @@ class Kernel {
   Shape shape_;
   std::unordered_map<ValueId, int> inner_uses_;
   std::unordered_map<ValueId, Register> registers_;  // of the values made in this kernel
+  std::unordered_map<ValueId, Op> summed_logs_;
   std::vector<Member> members_;
 };
 

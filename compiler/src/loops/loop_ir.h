@@ -48,9 +48,11 @@ struct Statement {
     apply,          // result = op(operands)
     load,           // result = buffer[index]
     store,          // buffer[index] = operands[0]
-    accumulate,     // buffer[index] = op(buffer[index], operands[0])
+    accumulate,     // buffer[index] = op(buffer[index], operands[0]); += op(operands[0]) for a
+                    // logarithm
     loop,           // for result in [0, number): body
     parallel_loop,  // a loop without inner blocks whose steps meet only in `accumulate`
+    outer_loop,     // likewise, but it ends in another of its kind or in a parallel loop
     leave_unless,   // leaves the loop whose body this is unless operands[0]
     call,           // the routine of `op`; its operands, then its result, are `arrays`
     branch,         // if operands[0] then body, else otherwise
@@ -68,6 +70,10 @@ struct Statement {
   Block body{};
   Block otherwise{};
 };
+
+inline bool is_logarithm(Op op) { return op == Op::log || op == Op::log1p; }
+// The op by which an `accumulate` combines its terms.
+inline Op combining(Op op) { return is_logarithm(op) ? Op::add : op; }
 
 struct LoopProgram {
   std::vector<DType> registers;

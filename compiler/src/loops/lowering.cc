@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <ranges>
 
 #include "compiler/src/loops/scope.h"
 #include "core/src/control/loop.h"
@@ -139,6 +140,25 @@ Views lower_equation(LoweringScope& scope, const Equation& equation) {
   }
 }
 
+// What is only reshaped or concatenated on its way to a destination is made there at once.
+void pass_destinations_back(LoweringScope& scope) {
+  for (const Equation& equation : scope.program.equations | std::views::reverse) {
+    if (equation.op != Op::reshape && equation.op != Op::concatenate) continue;
+    std::optional<View> window = scope.destinations[equation.results[0]];
+    if (!window) continue;
+    if (equation.op == Op::concatenate &&
+        window->type.shape.first(static_cast<int>(equation.attributes.ints[0])).elements() != 1) {
+      continue;
+    }
+    for (const ValueId id : equation.operands) {
+      window->type = scope.program.types[id];
+      window->strides = row_major_strides(window->type.shape);
+      if (!scope.destinations[id]) scope.destinations[id] = window;
+      window->start.offset += window->type.shape.elements();
+    }
+  }
+}
+
 Views lower_program(LoopBuilder& builder, const Program& program, const Views& inputs,
                     const Views& destinations) {
   LoweringScope scope(builder, program);
@@ -147,6 +167,7 @@ Views lower_program(LoopBuilder& builder, const Program& program, const Views& i
   for (std::size_t i = 0; i < destinations.size(); ++i) {
     scope.destinations[program.outputs[kept + i]] = destinations[i].shared();
   }
+  pass_destinations_back(scope);
   for (const Step& step : fuse(program)) {
     if (step.shape) {
       lower_kernel(scope, step);
@@ -173,8 +194,8 @@ View LoweringScope::place(ValueId id) {
   return destinations[id] ? *destinations[id] : builder.allocate(program.types[id]);
 }
 
-LoopProgram lower(const Program& program) {
-  LoopBuilder builder;
+LoopProgram lower(const Program& program, Switches switches) {
+  LoopBuilder builder(switches);
   const auto externals = [&](Buffer::Kind kind, const std::vector<ValueId>& ids) {
     Views views;
     for (const ValueId id : ids) {

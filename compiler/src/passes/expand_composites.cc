@@ -27,7 +27,11 @@ Array expand_matmul(const Call& call) {
 bool is_small_product(const Call& call) {
   const std::int64_t rows = call[0].shape().last(2)[0];
   const std::int64_t inner = call[0].shape().back();
-  return inner < 8 || rows * inner * call[1].shape().back() < 1024;
+  const std::int64_t columns = call[1].shape().back();
+  // A narrow matrix and a vector join the loop over the rows, which then reads the data once.
+  const bool narrow =
+      std::min(rows, columns) == 1 && std::min(inner, rows * columns) <= longest_unrolled_axis;
+  return inner < 8 || narrow || rows * inner * columns < 1024;
 }
 
 constexpr std::int64_t largest_inlined = 4;

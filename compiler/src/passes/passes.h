@@ -23,4 +23,18 @@ Closure compress_squares(const Closure& closure);
 // call.
 Closure expand_composites(const Closure& closure);
 
+// Reorders long sums whose rows look up parameters by constant indices.
+Closure tile_segments(const Closure& closure);
+
+// Replaces arrays that have short axes by one array for each position on those.
+Closure unroll_axes(const Closure& closure);
+inline constexpr std::int64_t longest_unrolled_axis = 12;
+
+// Lets scans of a linear recurrence advance by several steps at once.
+Closure block_recurrences(const Closure& closure);
+
+// Moves signs, factors and selections out of sums, and separates their logarithms.
+Closure simplify_sums(const Closure& closure);
+inline constexpr std::int64_t shortest_product_of_logs = 32;
+
 }  // namespace tracery::detail

@@ -44,8 +44,13 @@ class ScanSplit {
     if (worth_splitting(layout_)) {
       while (shift_a_carry()) {
       }
+      const std::vector<Total> totals = take_out_totals(targets);
       split_recurrence(targets);
       stack_at_once(targets);
+      for (const auto& [carry, terms] : totals) {
+        Array& total = results_[carry] = call_[carry];
+        for (const auto& [op, id] : terms) total = apply_op(op, {total, sum(stacked_[id], 0)});
+      }
     } else {
       stack_in_loop(targets);
     }
@@ -54,6 +59,11 @@ class ScanSplit {
   }
 
  private:
+  struct Total {
+    std::size_t carry;
+    std::vector<std::pair<Op, ValueId>> terms;  // added or subtracted
+  };
+
   ValueId input(std::size_t operand) const { return body_.inputs[1 + operand]; }
   std::vector<ValueId> next_carries(const Flags& carries) const {
     return selected(part(body_.outputs, 0, layout_.carries), carries);
@@ -112,6 +122,29 @@ class ScanSplit {
       return true;
     }
     return false;
+  }
+
+  // A carry that is only added to is the sum of its terms, which become targets.
+  std::vector<Total> take_out_totals(std::vector<ValueId>& targets) {
+    const std::vector<int> uses = count_uses(body_);
+    std::vector<Total> totals;
+    for (std::size_t i = 0; i < layout_.carries; ++i) {
+      if (!looped_[i] || call_[i].dtype() != DType::f64) continue;
+      Total total{i, {}};
+      ValueId running = input(i);
+      for (const Equation& equation : body_.equations) {
+        const auto& in = equation.operands;
+        if (uses[running] != 1 || (equation.op != Op::add && equation.op != Op::subtract)) continue;
+        if (in[0] != running && (in[1] != running || equation.op != Op::add)) continue;
+        total.terms.emplace_back(equation.op, in[in[0] == running ? 1 : 0]);
+        running = equation.results[0];
+      }
+      if (running != body_.outputs[i] || uses[running] != 1) continue;
+      looped_[i] = false;
+      for (const auto& term : total.terms) targets.push_back(term.second);
+      totals.push_back(std::move(total));
+    }
+    return totals;
   }
 
   // Computes what the recurrence reads beforehand, then runs it, keeping what the targets need.

@@ -25,6 +25,11 @@ inline constexpr std::array<std::string_view, 9> pass_names{
 
 class Switches {
  public:
+  static Switches none() {
+    Switches switches;
+    switches.skipped_ = ~0U;
+    return switches;
+  }
   // All but those in a list of names with commas or spaces between them.
   static Switches all_but(std::string_view names);
   // All but those that TRACERY_SKIP_PASSES lists.

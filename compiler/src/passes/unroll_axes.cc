@@ -1,0 +1,302 @@
+// Writes out short axes, such as a mixture's components or a small state. Sums over them become
+// elementwise ops, so that one vector loop runs along the long axis, and small arrays are scalars.
+#include <tracery/core/ops.h>
+
+#include <algorithm>
+
+#include "compiler/src/passes/passes.h"
+#include "compiler/src/passes/pieces.h"
+#include "core/src/control/loop.h"
+#include "core/src/interpreter.h"
+#include "core/src/ops/elementwise.h"
+#include "core/src/ops/reduction.h"
+
+namespace tracery::detail {
+namespace {
+
+constexpr std::int64_t most_pieces = 16;
+
+Shape without_ones(const Shape& shape) {
+  Shape kept;
+  for (const std::int64_t extent : shape) {
+    if (extent != 1) kept.push_back(extent);
+  }
+  return kept;
+}
+
+Array combine(Op reduction, const Array& x, const Array& y) {
+  if (x.dtype() == DType::boolean) return reduction == Op::reduce_max ? x || y : x && y;
+  return apply_op(combining_op(reduction), {x, y});
+}
+
+class Unroller final : public Runner {
+ public:
+  explicit Unroller(std::int64_t longest_short) : pieces_(longest_short) {}
+
+ private:
+  bool fits(const Shape& shape) const {
+    return shape.elements() > 0 && pieces_.count(shape) <= most_pieces &&
+           shape.rank() < std::int64_t{Shape::max_rank};
+  }
+
+  Array on_op(const Call& call) const override {
+    if (all_concrete(call.operands)) return apply_op(call);
+    const Shape shape = rules(call.op).type(call).shape;
+    const auto unfit = [&](const Array& operand) { return !fits(operand.shape()); };
+    const bool scalar = shape.empty() && as_elementwise(call.op) != nullptr;
+    if (scalar || !fits(shape) || std::ranges::any_of(call.operands, unfit)) return apply_op(call);
+    if (is_reduction(call.op)) return reduce(call, shape);
+    switch (call.op) {
+      case Op::broadcast:
+        return pieces_.join(
+            shape, [&](const Shape& at) { return pieces_.broadcast_piece(call[0], shape, at); });
+      case Op::reshape:
+        return regroup(call[0], shape);
+      case Op::transpose:
+        return permute(call, shape);
+      case Op::slice:
+        return take_window(call, shape);
+      case Op::add_slice:
+        return add_window(call, shape);
+      case Op::concatenate:
+        return append(call, shape);
+      case Op::gather:
+        return look_up(call, shape);
+      case Op::scatter_add:
+        return add_rows(call, shape);
+      default:
+        return as_elementwise(call.op) != nullptr ? map(call, shape) : apply_op(call);
+    }
+  }
+
+  Array map(const Call& call, const Shape& shape) const {
+    return pieces_.join(shape, [&](const Shape& at) {
+      Leaves operands;
+      for (const Array& x : call.operands)
+        operands.push_back(pieces_.broadcast_piece(x, shape, at));
+      return apply_op({call.op, operands, call.attributes});
+    });
+  }
+
+  Array reduce(const Call& call, const Shape& shape) const {
+    const Shape& from = call[0].shape();
+    Shape reduced = Shape().padded(from.rank());
+    Attributes long_axes;
+    for (const std::int64_t axis : call.attributes.ints) {
+      reduced[axis] = from[axis];
+      if (pieces_.is_short(from[axis])) continue;
+      long_axes.ints.push_back(pieces_.axis_in_line(from, static_cast<int>(axis)));
+    }
+    return pieces_.join(shape, [&](const Shape& at) {
+      Array total;
+      for (Shape source : pieces_.positions(reduced)) {
+        for (int axis = 0; axis < source.rank(); ++axis) source[axis] += at[axis];
+        const Array term = pieces_.piece(call[0], source);
+        total = total.has_value() ? combine(call.op, total, term) : term;
+      }
+      if (long_axes.ints.empty()) return total;
+      return reshape(apply_op(call.op, {total}, long_axes), pieces_.long_axes(shape));
+    });
+  }
+
+  // Pieces keep their order if only axes of length one come or go, or if no axis is long.
+  Array regroup(const Array& x, const Shape& shape) const {
+    const bool scalars = pieces_.long_axes(x.shape()).empty() && pieces_.long_axes(shape).empty();
+    if (!scalars && without_ones(x.shape()) != without_ones(shape)) return reshape(x, shape);
+    const std::vector<Shape> sources = pieces_.positions(x.shape());
+    auto source = sources.begin();
+    return pieces_.join(shape, [&](const Shape&) { return pieces_.piece(x, *source++); });
+  }
+
+  Array permute(const Call& call, const Shape& shape) const {
+    Shape long_order;
+    for (const std::int64_t axis : call.attributes.ints) {
+      if (pieces_.is_short(call[0].shape()[axis])) continue;
+      long_order.push_back(pieces_.axis_in_line(call[0].shape(), static_cast<int>(axis)));
+    }
+    return pieces_.join(shape, [&](const Shape& at) {
+      Shape source = at;
+      for (int axis = 0; axis < at.rank(); ++axis) source[call.attribute(axis)] = at[axis];
+      return transpose(pieces_.piece(call[0], source), long_order);
+    });
+  }
+
+  // Applies an op whose first attribute is an axis to each line along that axis.
+  Array along_lines(const Call& call, const Shape& shape) const {
+    const auto axis = static_cast<int>(call.attribute(0));
+    Attributes attributes = call.attributes;
+    attributes.ints[0] = pieces_.axis_in_line(shape, axis);
+    return pieces_.join_lines(shape, axis, [&](const Shape& at) {
+      Leaves lines;
+      for (const Array& x : call.operands) lines.push_back(pieces_.line(x, axis, at));
+      return apply_op({call.op, lines, attributes});
+    });
+  }
+
+  Array take_window(const Call& call, const Shape& shape) const {
+    const auto axis = static_cast<int>(call.attribute(0));
+    if (!pieces_.is_short(call[0].shape()[axis])) return along_lines(call, shape);
+    return pieces_.join(shape, [&](const Shape& at) {
+      return pieces_.piece(call[0],
+                           at.with(axis, call.attribute(1) + call.attribute(2) * at[axis]));
+    });
+  }
+
+  Array add_window(const Call& call, const Shape& shape) const {
+    const auto axis = static_cast<int>(call.attribute(0));
+    if (!pieces_.is_short(shape[axis])) return along_lines(call, shape);
+    return pieces_.join(shape, [&](const Shape& at) {
+      Array base = pieces_.piece(call[0], at);
+      for (std::int64_t i = 0; i < call.attribute(3); ++i) {
+        if (call.attribute(1) + call.attribute(2) * i != at[axis]) continue;
+        return apply_op(Op::add, {base, pieces_.piece(call[1], at.with(axis, i))});
+      }
+      return base;
+    });
+  }
+
+  Array append(const Call& call, const Shape& shape) const {
+    const auto axis = static_cast<int>(call.attribute(0));
+    if (!pieces_.is_short(shape[axis])) return along_lines(call, shape);
+    return pieces_.join(shape, [&](Shape at) {
+      std::size_t part = 0;
+      while (at[axis] >= call[part].shape()[axis]) at[axis] -= call[part++].shape()[axis];
+      return pieces_.piece(call[part], at);
+    });
+  }
+
+  Array look_up(const Call& call, const Shape& shape) const {
+    const int rank = call[1].rank();
+    return pieces_.join(shape, [&](const Shape& at) {
+      return apply_op(Op::gather, {pieces_.line(call[0], 0, Shape{0} + at.drop_first(rank)),
+                                   pieces_.piece(call[1], at.first(rank))});
+    });
+  }
+
+  Array add_rows(const Call& call, const Shape& shape) const {
+    return pieces_.join_lines(shape, 0, [&](const Shape& at) {
+      Array total = pieces_.line(call[0], 0, at);
+      for (const Shape& index : pieces_.positions(call[1].shape())) {
+        total = apply_op(Op::scatter_add, {total, pieces_.piece(call[1], index),
+                                           pieces_.piece(call[2], index + at.drop_first(1))});
+      }
+      return total;
+    });
+  }
+
+  // Each piece is a carry, a series or an output of its own.
+  Leaves on_control(const Call& call, const Flags& wanted) const override {
+    if (call.op != Op::scan || all_concrete_where_given(call))
+      return Runner::on_control(call, wanted);
+    const LoopLayout layout(call.op, call.attributes);
+    const Flags needed = scan_rules().needed_operands(call.attributes, wanted);
+    const Flags kept =
+        joined(part(needed, 0, layout.carries), part(wanted, layout.carries, wanted.size()));
+    Loop loop(layout.length, layout.reverse);
+    Leaves inputs(1 + needed.size());
+    inputs[0] = loop.position();
+    for (std::size_t i = 0; i < needed.size(); ++i) {
+      if (!needed[i]) continue;
+      inputs[1 + i] = i < layout.carries            ? carry(loop, call[i])
+                      : i < layout.first_constant() ? element(loop, call[i])
+                                                    : call[i];
+    }
+    const Leaves outputs = run(layout.body, inputs, kept);
+    std::array<Leaves, 2> parts;  // of the carries, and of the outputs
+    for (std::size_t i = 0; i < kept.size(); ++i) {
+      if (kept[i]) append_parts(outputs[i], parts[i < layout.carries ? 0 : 1]);
+    }
+    return rejoin(layout, kept, loop.finish_scan(parts[0], parts[1]));
+  }
+
+  static bool all_concrete_where_given(const Call& call) {
+    return std::ranges::all_of(call.operands,
+                               [](const Array& x) { return !x.has_value() || x.is_concrete(); });
+  }
+
+  Array carry(Loop& loop, const Array& init) const {
+    if (!fits(init.shape())) return loop.carry(init);
+    return pieces_.join(init.shape(),
+                        [&](const Shape& at) { return loop.carry(pieces_.piece(init, at)); });
+  }
+
+  Array element(Loop& loop, const Array& series) const {
+    const Shape row = series.shape().drop_first(1);
+    if (!fits(row)) return loop.element(series);
+    return pieces_.join(
+        row, [&](const Shape& at) { return loop.element(pieces_.line(series, 0, Shape{0} + at)); });
+  }
+
+  void append_parts(const Array& x, Leaves& parts) const {
+    if (!fits(x.shape())) return parts.push_back(x);
+    for (const Shape& at : pieces_.positions(x.shape())) parts.push_back(pieces_.piece(x, at));
+  }
+
+  Leaves rejoin(const LoopLayout& layout, const Flags& kept, const Leaves& parts) const {
+    Leaves results(kept.size());
+    auto next = parts.begin();
+    for (std::size_t i = 0; i < kept.size(); ++i) {
+      const Shape& row = layout.body.types[layout.body.outputs[i]].shape;
+      if (!kept[i]) continue;
+      if (!fits(row)) {
+        results[i] = *next++;
+      } else if (i < layout.carries) {
+        results[i] = pieces_.join(row, [&](const Shape&) { return *next++; });
+      } else {
+        const std::vector<Shape> order = pieces_.positions(row);
+        results[i] = pieces_.join_lines(Shape{layout.length} + row, 0, [&](const Shape& at) {
+          return next[std::ranges::find(order, at.drop_first(1)) - order.begin()];
+        });
+        next += std::ssize(order);
+      }
+    }
+    return results;
+  }
+
+  mutable Pieces pieces_;
+};
+
+// The longest axis, up to `longest_unrolled`, that is summed over beside a much longer one.
+std::int64_t longest_reduced_axis(const Program& program) {
+  constexpr std::int64_t shortest_rows = 64;
+  std::int64_t longest = 0;
+  for (const Equation& equation : program.equations) {
+    if (!is_reduction(equation.op)) continue;
+    const Shape& kept = program.types[equation.results[0]].shape;
+    const std::int64_t terms =
+        program.types[equation.operands[0]].shape.elements() / kept.elements();
+    if (terms <= longest_unrolled_axis && kept.elements() >= shortest_rows)
+      longest = std::max(longest, terms);
+  }
+  return longest;
+}
+
+// Roughly, in machine instructions. A vector op is two registers wide, in a loop and again after
+// it.
+std::int64_t added_code(const Program& program, const Pieces& pieces) {
+  std::int64_t added = 0;
+  for (const Equation& equation : program.equations) {
+    for (const auto& body : equation.attributes.programs) added += added_code(*body, pieces);
+    if (as_elementwise(equation.op) == nullptr) continue;
+    const Shape& shape = program.types[equation.results[0]].shape;
+    const std::int64_t count = pieces.count(shape);
+    if (count <= most_pieces) added += (count - 1) * (pieces.long_axes(shape).empty() ? 1 : 4);
+  }
+  return added;
+}
+
+}  // namespace
+
+Closure unroll_axes(const Closure& closure) {
+  constexpr std::int64_t usual_limit = 4;
+  constexpr std::int64_t most_added_code = 4000;
+  const Program& program = *closure.program;
+  for (const std::int64_t limit :
+       {std::max(usual_limit, longest_reduced_axis(program)), usual_limit}) {
+    if (added_code(program, Pieces(limit)) <= most_added_code)
+      return restage(closure, Unroller(limit));
+  }
+  return closure;
+}
+
+}  // namespace tracery::detail
