@@ -12,6 +12,7 @@ Closure prepare_for_gradient(Closure closure, Switches switches) {
 
 Closure prepare_for_loops(Closure closure, Switches switches) {
   if (switches.has(Pass::split_scans)) closure = split_scans(closure);
+  if (switches.has(Pass::expand_gamma)) closure = expand_gamma(closure);
   closure = expand_composites(closure);
   if (switches.has(Pass::unroll_axes)) closure = unroll_axes(closure);
   if (switches.has(Pass::block_recurrences)) closure = block_recurrences(closure);

@@ -19,6 +19,10 @@ Closure split_scans(const Closure& closure);
 // data, so that the cost no longer grows with the rows.
 Closure compress_squares(const Closure& closure);
 
+// Spells out lgamma, digamma and their differences on arrays, in ops that vectorise. The result is
+// not fit to be differentiated.
+Closure expand_gamma(const Closure& closure);
+
 // Spells out, in simpler ops, those that have no loop of their own or are too small to be worth a
 // call.
 Closure expand_composites(const Closure& closure);
