@@ -89,6 +89,11 @@ class Engine {
     return code;
   }
 
+  void drop_spares() {
+    const std::scoped_lock lock(mutex_);
+    latest_.clear();
+  }
+
  private:
   std::shared_ptr<const MachineCode> compile(const std::string& text) {
     const Owned<LLVMOrcOpaqueThreadSafeContext> context(LLVMOrcCreateNewThreadSafeContext(),
@@ -130,6 +135,10 @@ class Engine {
   std::uint64_t modules_ = 0;
 };
 
+// Never destroyed: compiled functions in static objects may outlive any other static.
+std::array<Engine*, 2> engines{};
+std::mutex starting;
+
 // The vector function ABI's name for the widest vectors that we use on this machine.
 std::string vector_prefix() {
 #if defined(__x86_64__)
@@ -165,9 +174,6 @@ const Machine& host_machine() {
 }
 
 std::shared_ptr<const MachineCode> compile_llvm(const std::string& module) {
-  // Never destroyed: compiled functions in static objects may outlive any other static.
-  static std::mutex starting;
-  static std::array<Engine*, 2> engines{};
   const bool is_long = longest_block(module) > longest_optimised_block;
   std::unique_lock lock(starting);
   Engine*& engine = engines[is_long ? 1 : 0];
@@ -177,6 +183,13 @@ std::shared_ptr<const MachineCode> compile_llvm(const std::string& module) {
   }
   lock.unlock();
   return engine->find_or_compile(module);
+}
+
+void drop_spare_modules() {
+  const std::scoped_lock lock(starting);
+  for (Engine* engine : engines) {
+    if (engine != nullptr) engine->drop_spares();
+  }
 }
 
 }  // namespace tracery::detail

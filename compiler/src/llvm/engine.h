@@ -30,5 +30,7 @@ inline constexpr std::size_t spare_modules = 8;
 
 // `module` defines such a function as @run. Equal texts share their code for as long as it lives.
 std::shared_ptr<const MachineCode> compile_llvm(const std::string& module);
+// Frees the code that has no owner.
+void drop_spare_modules();
 
 }  // namespace tracery::detail
