@@ -4,6 +4,7 @@
 #include <random>
 
 #include "compiler/src/llvm/printer.h"
+#include "compiler/src/loops/phases.h"
 #include "tests/support/errors.h"
 #include "tests/support/programs.h"
 
@@ -228,6 +229,35 @@ TEST(TileSegments, ChangesNoResult) {
   for (int seed = 0; seed < 6; ++seed) {
     SCOPED_TRACE(seed);
     expect_unchanged_by(Pass::tile_segments, grouped(seed, 1 + 7 * seed), seeded(seed, {40}));
+  }
+}
+
+TEST(CutPhases, FunctionsStandAloneBetweenTheOtherWork) {
+  const auto loops = loops_of(staged([](Array x) { return sum(x * sin(2 * exp(x + 1))); }, {100}));
+  const auto phases =
+      cut_into_phases(std::ranges::find(loops.body, Kind::parallel_loop, &Statement::kind)->body);
+  ASSERT_EQ(phases.size(), 5);
+  EXPECT_EQ(phases[1].statements.size(), 1);
+  EXPECT_EQ(phases[3].statements.size(), 1);
+  EXPECT_EQ(phases[4].received, phases[3].passed) << "x is loaded again, not passed on";
+}
+
+TEST(CutPhases, ChangesNoResult) {
+  for (int seed = 0; seed < 6; ++seed) {
+    SCOPED_TRACE(seed);
+    const Array y = seeded(seed, {32 + draw(seed, 0, 700)});
+    const Function f = [&](Array p) {
+      Array x = y * p[0];
+      Array total = 0.0;
+      for (int i = 0; i <= seed; ++i) {
+        const std::vector<Array> next{tanh(x), where(x > 0, exp(-x), x),
+                                      p[astype(2 * abs(sin(x)), DType::i64)] * x};
+        total += max(x) + mean(x * y);
+        x = next[draw(seed, 1 + i, 3)] + p[1] * cos(x);
+      }
+      return total + mean(x);
+    };
+    expect_unchanged_by(Pass::cut_phases, f, seeded(seed + 1, {3}));
   }
 }
 

@@ -1,5 +1,6 @@
 #include "compiler/src/llvm/operations.h"
 
+#include "compiler/src/loops/loop_ir.h"
 #include "core/src/ops/elementwise.h"
 
 namespace tracery::detail {
@@ -79,20 +80,8 @@ IrValue Operations::apply(Op op, DType result, const std::vector<IrValue>& in) {
       return text_.select(x, in[1], y);
     case Op::check_index:
       return check_index(x, y);
-    case Op::pow:
-    case Op::exp:
-    case Op::expm1:
-    case Op::log:
-    case Op::log1p:
-    case Op::sin:
-    case Op::cos:
-    case Op::tan:
-    case Op::atan:
-    case Op::tanh:
-    case Op::erf:
-    case Op::erfc:
-      return c_function(std::string(info(op).name), in);
     default:
+      if (is_library_function(op)) return c_function(std::string(info(op).name), in);
       return interpreter_kernel(op, result, in);
   }
 }
@@ -102,12 +91,12 @@ IrValue Operations::instruction(const char* name, DType result, const IrValue& x
   return text_.value(result, x.width, name, " ", x.typed(), ", ", y.name);
 }
 
-// NaN wins, as in NumPy.
+// NaN wins, as in NumPy. The test for it folds away when y is a constant.
 IrValue Operations::extreme(bool largest, const IrValue& x, const IrValue& y) {
-  const IrValue beats = apply(Op::less, DType::boolean, {largest ? y : x, largest ? x : y});
-  IrValue best = text_.select(beats, x, y);
+  const IrValue loses = apply(Op::less, DType::boolean, {largest ? x : y, largest ? y : x});
+  IrValue best = text_.select(loses, y, x);
   if (x.dtype != DType::f64) return best;
-  return text_.select(instruction("fcmp uno", DType::boolean, x, x), x, best);
+  return text_.select(instruction("fcmp uno", DType::boolean, y, y), y, best);
 }
 
 IrValue Operations::convert(DType result, const IrValue& x) {

@@ -7,11 +7,19 @@
 
 #include "compiler/src/llvm/exponential.h"
 #include "compiler/src/llvm/totals.h"
+#include "compiler/src/loops/phases.h"
 
 namespace tracery::detail {
 namespace {
 
 using Kind = Statement::Kind;
+
+// The values that a loop's phases pass on take half of a first-level cache at most.
+constexpr std::int64_t strip_words = 2048;
+constexpr std::int64_t shortest_strip = 32;
+constexpr std::int64_t longest_strip = 256;
+
+IrValue integer(std::int64_t number) { return IrText::constant(DType::i64, number); }
 
 class Printer {
  public:
@@ -161,10 +169,15 @@ class Printer {
 
   // Runs at least once.
   void count_up(Register counter, std::int64_t end, int step, const std::function<void()>& body) {
+    count_up(counter, integer(0), integer(end), step, body);
+  }
+
+  void count_up(Register counter, const IrValue& begin, const IrValue& end, std::int64_t step,
+                const std::function<void()>& body) {
     const std::string slot = text_.reserve("i64");
     const std::string head = text_.new_label();
     exits_.push_back(text_.new_label());
-    text_.store(slot, IrText::constant(DType::i64, 0));
+    text_.store(slot, begin);
     text_.line("br label %", head);
     text_.label(head);
     values_[counter] = text_.load(slot, DType::i64, 1);
@@ -172,7 +185,7 @@ class Printer {
         text_.value(DType::i64, 1, "add nsw ", values_[counter].typed(), ", ", step);
     body();
     text_.store(slot, next);
-    const std::string more = text_.named("icmp slt ", next.typed(), ", ", end);
+    const std::string more = text_.named("icmp slt ", next.typed(), ", ", end.name);
     text_.line("br i1 ", more, ", label %", head, ", label %", exits_.back());
     text_.label(exits_.back());
     exits_.pop_back();
@@ -212,7 +225,8 @@ class Printer {
     width_ = full_width_;
     if (whole > width_) {
       in_vector_loop_ = true;
-      count_up(loop.result, whole, width_, [&] { print(loop.body); });
+      if (!print_in_phases(loop, whole))
+        count_up(loop.result, whole, width_, [&] { print(loop.body); });
       in_vector_loop_ = false;
     } else if (whole > 0) {
       print_at(loop, 0);
@@ -221,6 +235,42 @@ class Printer {
     if (width_ > 0) print_at(loop, whole);
     width_ = 1;
     lane_counter_ = -1;
+  }
+
+  // Does nothing, and says so, if the loop is better left whole.
+  bool print_in_phases(const Statement& loop, std::int64_t count) {
+    if (!switches_.has(Pass::cut_phases) || count < shortest_strip) return false;
+    const std::vector<Phase> phases = cut_into_phases(loop.body);
+    std::unordered_map<Register, std::int64_t> rows;  // of the strip's memory
+    for (const Phase& phase : phases) {
+      for (const Register reg : phase.passed) rows.emplace(reg, std::ssize(rows));
+    }
+    if (rows.empty() || std::ssize(rows) > strip_words / shortest_strip) return false;
+    const std::int64_t length =
+        std::min(strip_words / std::ssize(rows) / shortest_strip * shortest_strip, longest_strip);
+    if (strip_.empty())
+      strip_ = text_.reserve("[" + std::to_string(strip_words) + " x i64], align 64");
+
+    count_up(loop.result, integer(0), integer(count), length, [&] {
+      const IrValue begin = values_[loop.result];
+      const IrValue end = operations_.apply(
+          Op::minimum, DType::i64,
+          {operations_.apply(Op::add, DType::i64, {begin, integer(length)}), integer(count)});
+      for (const Phase& phase : phases) {
+        count_up(loop.result, begin, end, width_, [&] {
+          const std::string column = text_.offset(
+              strip_, text_.named("sub ", values_[loop.result].typed(), ", ", begin.name));
+          const auto place = [&](Register reg) {
+            return text_.offset(column, std::to_string(rows.at(reg) * length));
+          };
+          for (const Register reg : phase.received)
+            values_[reg] = text_.load(place(reg), program_.registers[reg], width_);
+          for (const Statement* statement : phase.statements) print(*statement);
+          for (const Register reg : phase.passed) text_.store(place(reg), values_[reg]);
+        });
+      }
+    });
+    return true;
   }
 
   void print_at(const Statement& loop, std::int64_t position) {
@@ -282,7 +332,8 @@ class Printer {
   Operations operations_;
   std::vector<IrValue> values_;        // by register
   std::vector<std::string> pointers_;  // by buffer
-  std::vector<std::string> exits_;     // of the open loops
+  std::string strip_;
+  std::vector<std::string> exits_;  // of the open loops
 
   // Inside a parallel loop. Its counter stays a scalar: the position of lane 0.
   int width_ = 1;

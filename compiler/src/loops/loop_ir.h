@@ -2,6 +2,8 @@
 // code. A register is assigned once, and is seen by the rest of its block.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <vector>
 
 #include "core/src/ops/routine.h"
@@ -71,6 +73,12 @@ struct Statement {
   Block otherwise{};
 };
 
+// Whether the C library has a function of the op's name.
+inline bool is_library_function(Op op) {
+  constexpr std::array functions{Op::pow, Op::exp, Op::expm1, Op::log,  Op::log1p, Op::sin,
+                                 Op::cos, Op::tan, Op::atan,  Op::tanh, Op::erf,   Op::erfc};
+  return std::ranges::find(functions, op) != functions.end();
+}
 inline bool is_logarithm(Op op) { return op == Op::log || op == Op::log1p; }
 // The op by which an `accumulate` combines its terms.
 inline Op combining(Op op) { return is_logarithm(op) ? Op::add : op; }

@@ -17,11 +17,12 @@ enum class Pass {
   simplify_sums,
   multiply_logs,
   inline_exp,
+  cut_phases,
 };
 
-inline constexpr std::array<std::string_view, 9> pass_names{
+inline constexpr std::array<std::string_view, 10> pass_names{
     "split_scans",       "compress_squares", "tile_segments", "expand_gamma", "unroll_axes",
-    "block_recurrences", "simplify_sums",    "multiply_logs", "inline_exp"};
+    "block_recurrences", "simplify_sums",    "multiply_logs", "inline_exp",   "cut_phases"};
 
 class Switches {
  public:
