@@ -3,10 +3,12 @@
 #include <tracery/infer/nuts.h>
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "infer/src/mcmc/random_stream.h"
 #include "infer/src/mcmc/simd.h"
+#include "infer/src/mcmc/trajectory/tree_builder.h"
 
 namespace tracery {
 namespace {
@@ -45,9 +47,10 @@ class StandardNormal : public Target, public Evaluator {
 };
 
 // The sampling phase of whole fits: gradients, momenta, storing draws and reporting progress.
-void nuts_step(benchmark::State& state) {
+void nuts_step(benchmark::State& state, Adapt adapt) {
   const StandardNormal target(state.range(0));
-  NutsOptions options{.chains = 1, .progress = [](const Progress&) {}};
+  NutsOptions options{.chains = 1, .progress = [](const Progress&) {}, .adapt = adapt};
+  double warmup_seconds = 0;
   double seconds = 0;
   double steps = 0;
   double transitions = 0;
@@ -56,13 +59,45 @@ void nuts_step(benchmark::State& state) {
     const Fit fit = nuts(target, options);
     const ChainRecord& chain = fit.chains()[0];
     seconds += chain.sampling_seconds;
+    warmup_seconds += chain.warmup_seconds;
     steps += chain.leapfrog_steps;
     transitions += chain.transitions;
   }
   state.counters["ns_per_step"] = 1e9 * seconds / steps;
   state.counters["steps_per_draw"] = steps / transitions;
+  state.counters["warmup_over_sampling"] = warmup_seconds / seconds;
 }
-BENCHMARK(nuts_step)->Arg(10)->Arg(100)->Arg(1000)->Unit(benchmark::kMillisecond);
+void dimensions(benchmark::internal::Benchmark* cases) {
+  cases->Arg(10)->Arg(100)->Arg(400)->Arg(1000)->Unit(benchmark::kMillisecond);
+}
+BENCHMARK_CAPTURE(nuts_step, auto, Adapt::automatic) -> Apply(dimensions);
+BENCHMARK_CAPTURE(nuts_step, diag, Adapt::diag)->Apply(dimensions);
+BENCHMARK_CAPTURE(nuts_step, low_rank, Adapt::low_rank)->Apply(dimensions);
+BENCHMARK_CAPTURE(nuts_step, stan, Adapt::stan)->Apply(dimensions);
+
+// Transitions alone, by dimension and by the rank of the metric. Its axes change nothing, so
+// every rank makes the same trajectories.
+void nuts_step_by_rank(benchmark::State& state) {
+  StandardNormal target(state.range(0));
+  const std::size_t dimension = target.dimension();
+  const std::vector axes(state.range(1), mcmc::Axis{std::vector(dimension, 0.01), 1});
+  const mcmc::Metric metric(std::vector(dimension, 1.0), axes);
+  const double step_size = 1.5 / std::pow(dimension, 0.25);
+  mcmc::TreeBuilder builder(target, dimension);
+  mcmc::RandomStream random(0, 0);
+  mcmc::Point point(dimension);
+  random.fill_normal(point.position.span());
+  point.evaluate(target);
+  double steps = 0;
+  while (state.KeepRunning()) {
+    steps += builder.transition(point, metric, step_size, 10, random).stats.leapfrog_steps;
+  }
+  using benchmark::Counter;
+  state.counters["step"] = Counter(steps, Counter::kIsRate | Counter::kInvert);
+  state.counters["steps_per_draw"] = Counter(steps, Counter::kAvgIterations);
+}
+BENCHMARK(nuts_step_by_rank)->ArgsProduct({{10}, {0, 4, 10}});
+BENCHMARK(nuts_step_by_rank)->ArgsProduct({{26, 400, 1000}, {0, 4, 16}});
 
 // The part of ns_per_step that is not the sampler's.
 void nuts_gradient_alone(benchmark::State& state) {

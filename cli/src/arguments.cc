@@ -50,6 +50,23 @@ void add_number(CLI::App& command, const std::string& flag, NutsOptions& options
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
 }
 
+void add_adapt_flag(CLI::App& command, NutsOptions& options) {
+  const auto set = [&options](const std::string& word) {
+    for (const Adapt adapt : {Adapt::automatic, Adapt::diag, Adapt::low_rank, Adapt::stan}) {
+      if (word != name_of(adapt)) continue;
+      options.adapt = adapt;
+      return;
+    }
+    throw UsageError("--adapt needs auto, diag, low-rank or stan, not '" + word + "'");
+  };
+  command
+      .add_option_function<std::string>(
+          "--adapt", set,
+          text("auto, diag, low-rank or stan (default ", name_of(options.adapt), ")"))
+      ->type_name("METRIC")
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+}
+
 void add_common_flags(CLI::App& command, Arguments& arguments) {
   command.add_option("--data", "JSON data; may repeat")
       ->type_name("FILE")
@@ -66,6 +83,7 @@ void add_sample_flags(CLI::App& command, Arguments& arguments) {
   add_number(command, "--warmup", nuts, &NutsOptions::warmup, "Warm-up transitions a chain");
   add_number(command, "--draws", nuts, &NutsOptions::draws, "Draws a chain, before thinning");
   add_number(command, "--thin", nuts, &NutsOptions::thin, "Keep one draw in N");
+  add_adapt_flag(command, nuts);
   add_number(command, "--target-accept", nuts, &NutsOptions::target_accept,
              "Higher gives smaller steps");
   add_number(command, "--max-tree-depth", nuts, &NutsOptions::max_tree_depth,

@@ -59,6 +59,7 @@ std::string settings_comment(const std::string& model_name, const NutsOptions& o
            "    adapt",
            "      engaged = " + to_string(options.warmup > 0 ? 1 : 0),
            "      delta = " + real(options.target_accept),
+           "      metric_from = " + std::string(name_of(options.adapt)),
            "    algorithm = hmc",
            "      hmc",
            "        engine = nuts",
@@ -88,11 +89,14 @@ std::string adaptation_comment(const Adaptation& adaptation) {
 
 std::string timing_comment(const ChainRecord& record) {
   const double total = record.warmup_seconds + record.sampling_seconds;
+  // CmdStanPy takes every comment between the metric's diagonal and the times for a row of it.
+  const std::size_t rank = record.adaptation.low_rank.size();
+  const std::string rank_line = rank > 0 ? "# metric_rank = " + std::to_string(rank) + '\n' : "";
   return text("# \n",  //
               "#  Elapsed Time: ", to_microseconds(record.warmup_seconds), " seconds (Warm-up)\n",
               "#                ", to_microseconds(record.sampling_seconds),
               " seconds (Sampling)\n",  //
-              "#                ", to_microseconds(total), " seconds (Total)\n# \n");
+              "#                ", to_microseconds(total), " seconds (Total)\n# \n", rank_line);
 }
 
 StanCsvColumns::StanCsvColumns(const std::vector<Variable>& variables) {

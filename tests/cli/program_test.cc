@@ -100,6 +100,8 @@ TEST(Arguments, ReachTheSampler) {
                                        "sample",
                                        "--target-accept",
                                        "0.95",
+                                       "--adapt",
+                                       "low-rank",
                                        "--max-tree-depth",
                                        "12"},
                                       "", out);
@@ -107,6 +109,7 @@ TEST(Arguments, ReachTheSampler) {
   EXPECT_THAT(parsed->data_files, ElementsAre("a", "b", "c,d"));
   EXPECT_EQ(parsed->csv_folder, "sample");
   EXPECT_EQ(nuts.seed, UINT64_MAX);
+  EXPECT_EQ(nuts.adapt, Adapt::low_rank);
   EXPECT_EQ(nuts.target_accept, 0.95);
   EXPECT_THAT((std::vector{nuts.threads, nuts.chains, nuts.warmup, nuts.draws, nuts.thin,
                            nuts.max_tree_depth}),
@@ -115,9 +118,10 @@ TEST(Arguments, ReachTheSampler) {
 
 TEST_F(ModelProgram, WrongUsageGivesStatus2) {
   const std::vector<std::vector<std::string>> cases{
-      {"--chains", "0"}, {"--chains", "two"}, {"--draws", "1.5"}, {"--draws", "99999999999"},
-      {"--seed", "-1"},  {"--thin"},          {"--data"},         {"--target-accept", "nan"},
-      {"--csv", ""},     {"smaple"},          {"--chain", "2"},   {"--csv", "--draws"}};
+      {"--chains", "0"},   {"--chains", "two"}, {"--draws", "1.5"}, {"--draws", "99999999999"},
+      {"--seed", "-1"},    {"--thin"},          {"--data"},         {"--target-accept", "nan"},
+      {"--csv", ""},       {"smaple"},          {"--chain", "2"},   {"--csv", "--draws"},
+      {"--adapt", "dense"}};
   for (const std::vector<std::string>& words : cases) {
     EXPECT_EQ(run_with(words), 2) << words[0];
     EXPECT_THAT(err.str(), AllOf(HasSubstr(words[0]), HasSubstr("--help")));

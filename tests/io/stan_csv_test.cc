@@ -52,6 +52,18 @@ TEST(StanCsv, MatchesTheGoldenFile) {
   EXPECT_EQ(written, contents_of(TRACERY_TESTS_DIR "/io/golden/stan_csv_1.csv"));
 }
 
+TEST(StanCsv, GivesTheRankOfAMetricAfterTheTimes) {
+  const ScratchFolder folder;
+  StanCsvSink sink(folder / "out");
+  const Adaptation adaptation{0.5, {3, 3}, {{2, {1, 1}}}};
+  sink.begin_run({{"x", {2}}}, {.chains = 1, .draws = 1});
+  sink.end_warmup(0, adaptation);
+  sink.end_chain(0, {.adaptation = adaptation});
+  sink.end_run();
+  EXPECT_THAT(contents_of(folder / "out/chain-1.csv"),
+              ::testing::EndsWith("(Total)\n# \n# metric_rank = 1\n"));
+}
+
 TEST(StanCsv, DoublesRoundTripAcrossManyWrites) {
   const ScratchFolder folder;
   std::mt19937_64 bits(4);

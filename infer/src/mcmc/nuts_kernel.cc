@@ -10,41 +10,37 @@ namespace tracery::mcmc {
 NutsKernel::NutsKernel(const Target& target, Evaluator& evaluator, const NutsOptions& options)
     : target_(target),
       evaluator_(evaluator),
-      warmup_(options.warmup),
-      target_accept_(options.target_accept),
-      schedule_(options.warmup),
-      tree_builder_(evaluator, target.dimension(), options.max_tree_depth) {}
+      options_(options),
+      tree_builder_(evaluator, target.dimension()) {}
 
 NutsState NutsKernel::init(RandomStream random) {
   Point point = find_starting_point(target_, evaluator_, random);
-  Metric metric(target_.dimension());
-  const double step_size = search_step_size(evaluator_, point, metric, 1, random);
-  return {.point = std::move(point),
-          .random = random,
-          .metric = std::move(metric),
-          .step_size = step_size,
-          .averaging = DualAveraging(step_size, target_accept_),
-          .window = VarianceWindow(target_.dimension())};
+  NutsState state{.chain = {std::move(point), random, Metric(target_.dimension())}};
+  Chain& chain = state.chain;
+  if (options_.warmup > 0 && options_.adapt != Adapt::stan) {
+    state.warmup.emplace<FisherWarmup>(options_, target_.gradient_cost(), chain, evaluator_);
+    return state;
+  }
+  search_step_size(evaluator_, chain);
+  if (options_.warmup > 0) state.warmup.emplace<StanWarmup>(options_, chain);
+  return state;
 }
 
 Transition NutsKernel::step(NutsState& state) {
+  Chain& chain = state.chain;
+  auto* fisher = std::get_if<FisherWarmup>(&state.warmup);
+  const int max_depth =
+      fisher != nullptr ? fisher->max_depth(state.transitions) : options_.max_tree_depth;
   const Transition made =
-      tree_builder_.transition(state.point, state.metric, state.step_size, state.random);
-  if (state.transitions < warmup_) adapt(state, made.stats.accept_stat);
-  ++state.transitions;
-  return made;
-}
+      tree_builder_.transition(chain.point, chain.metric, chain.step_size, max_depth, chain.random);
 
-void NutsKernel::adapt(NutsState& state, double accept_stat) {
-  state.step_size = state.averaging.update(accept_stat);
-  if (schedule_.is_in_window(state.transitions)) state.window.add(state.point.position.span());
-  if (schedule_.ends_window(state.transitions)) {
-    state.window.close(state.metric);
-    state.step_size =
-        search_step_size(evaluator_, state.point, state.metric, state.step_size, state.random);
-    state.averaging = DualAveraging(state.step_size, target_accept_);
+  if (fisher != nullptr) {
+    fisher->learn(state.transitions, made, chain, evaluator_);
+  } else if (auto* stan = std::get_if<StanWarmup>(&state.warmup)) {
+    stan->learn(state.transitions, made, chain, evaluator_);
   }
-  if (state.transitions + 1 == warmup_) state.step_size = state.averaging.settled_step_size();
+  if (++state.transitions == options_.warmup) state.warmup = std::monostate();
+  return made;
 }
 
 }  // namespace tracery::mcmc

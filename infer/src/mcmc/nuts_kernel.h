@@ -4,11 +4,10 @@
 #include <tracery/infer/nuts.h>
 
 #include <cstdint>
+#include <variant>
 
-#include "infer/src/mcmc/adapt/dual_averaging.h"
-#include "infer/src/mcmc/adapt/schedule.h"
-#include "infer/src/mcmc/adapt/variance_window.h"
-#include "infer/src/mcmc/trajectory/tree_builder.h"
+#include "infer/src/mcmc/adapt/fisher_warmup.h"
+#include "infer/src/mcmc/adapt/stan_warmup.h"
 
 namespace tracery::mcmc {
 
@@ -16,15 +15,11 @@ namespace tracery::mcmc {
 // the same draws.
 struct NutsState {
   std::int64_t transitions = 0;  // made so far, warm-up included
-  Point point;
-  RandomStream random;
-  Metric metric;
-  double step_size;
-  DualAveraging averaging;
-  VarianceWindow window;
+  Chain chain;
+  std::variant<std::monostate, StanWarmup, FisherWarmup> warmup{};  // nothing once it is over
 };
 
-// Used by one thread at a time. The target and the evaluator must outlive it.
+// Used by one thread at a time. The target, the evaluator and the options must outlive it.
 class NutsKernel {
  public:
   NutsKernel(const Target& target, Evaluator& evaluator, const NutsOptions& options);
@@ -33,13 +28,9 @@ class NutsKernel {
   Transition step(NutsState& state);
 
  private:
-  void adapt(NutsState& state, double accept_stat);
-
   const Target& target_;
   Evaluator& evaluator_;
-  int warmup_;
-  double target_accept_;
-  Schedule schedule_;
+  const NutsOptions& options_;
   TreeBuilder tree_builder_;
 };
 

@@ -9,6 +9,7 @@
 #include "distributions/src/validity.h"
 #include "handlers/src/stack.h"
 #include "infer/src/model/gradient_program.h"
+#include "infer/src/model/operation_count.h"
 
 namespace tracery {
 namespace detail {
@@ -60,6 +61,7 @@ class CompiledModel final : public Target {
   std::size_t dimension() const override { return starts_.back(); }
   const std::vector<Variable>& variables() const override { return variables_; }
   std::unique_ptr<Evaluator> evaluator() const override { return std::make_unique<Calls>(*this); }
+  double gradient_cost() const override { return count_operations(*gradient_.closure().program); }
 
   std::string explain(std::span<const double> position) const override {
     Leaves coordinates;

@@ -5,6 +5,7 @@
 #include "infer/src/mcmc/adapt/step_size_search.h"
 #include "infer/src/mcmc/nuts_kernel.h"
 #include "tests/infer/mcmc/targets.h"
+#include "tests/support/allocations.h"
 
 namespace tracery::mcmc {
 namespace {
@@ -59,16 +60,14 @@ TEST(DualAveraging, FindsTheStepSizeOfTheTargetAcceptance) {
 }
 
 TEST(VarianceWindow, KeepsTheMetricWithoutAnEstimate) {
-  Metric metric(2);
-  metric.set_inverse(0, 4);
-  metric.set_inverse(1, 9);
+  Metric metric(std::array{4.0, 9.0});
   VarianceWindow window(2);
   window.close(metric);
   window.add(std::array{1.0, 2.0});
   window.close(metric);
   for (const double x : {-1e200, 1e200}) window.add(std::array{x, x});
   window.close(metric);
-  EXPECT_THAT(std::vector(metric.inverse().begin(), metric.inverse().end()), ElementsAre(4, 9));
+  EXPECT_THAT(std::vector(metric.variances().begin(), metric.variances().end()), ElementsAre(4, 9));
 }
 
 TEST(VarianceWindow, ShrinksTheVarianceOfItsOwnDraws) {
@@ -78,8 +77,8 @@ TEST(VarianceWindow, ShrinksTheVarianceOfItsOwnDraws) {
   window.close(metric);
   for (const double x : {1, 2, 3, 4, 5}) window.add(std::array{1e9 + x, 7.0});
   window.close(metric);
-  EXPECT_THAT(metric.inverse()[0], DoubleNear((5 * 2.5 + 0.005) / 10, 1e-6));
-  EXPECT_DOUBLE_EQ(metric.inverse()[1], 0.005 / 10);
+  EXPECT_THAT(metric.variances()[0], DoubleNear((5 * 2.5 + 0.005) / 10, 1e-6));
+  EXPECT_DOUBLE_EQ(metric.variances()[1], 0.005 / 10);
 }
 
 TEST(StepSizeSearch, ReachesTheScaleOfTheTargetFromEitherSide) {
@@ -89,15 +88,31 @@ TEST(StepSizeSearch, ReachesTheScaleOfTheTargetFromEitherSide) {
   random.fill_normal(point.position.span());
   point.evaluate(target);
   for (const double guess : {1e-12, 1.0, 1e12}) {
-    const double step = search_step_size(target, point, Metric(20), guess, random);
-    EXPECT_GT(step, 0.2);
-    EXPECT_LT(step, 2);
+    Chain chain{point, random, Metric(20), guess};
+    search_step_size(target, chain);
+    EXPECT_GT(chain.step_size, 0.2);
+    EXPECT_LT(chain.step_size, 2);
   }
 }
 
-TEST(NutsKernel, ResumesExactlyFromACopyOfItsState) {
-  AnalyticTarget target(5, standard_normal);
-  const NutsOptions options{.warmup = 200};
+class Kernel : public ::testing::TestWithParam<Adapt> {};
+INSTANTIATE_TEST_SUITE_P(Nuts, Kernel, ::testing::ValuesIn(testing::adapt_modes));
+
+TEST_P(Kernel, AllocatesNothingAfterWarmup) {
+  AnalyticTarget target(10, testing::spiked_normal(30));
+  const NutsOptions options{.warmup = 300, .adapt = GetParam()};
+  NutsKernel kernel(target, target, options);
+  NutsState state = kernel.init(RandomStream(7, 0));
+  const auto run = [&] {
+    for (int i = 0; i < 300; ++i) kernel.step(state);
+  };
+  EXPECT_GT(testing::allocations_of(run), 0);
+  EXPECT_EQ(testing::allocations_of(run), 0);
+}
+
+TEST_P(Kernel, ResumesExactlyFromACopyOfItsState) {
+  AnalyticTarget target(5, testing::spiked_normal(100));
+  const NutsOptions options{.warmup = 200, .adapt = GetParam()};
   for (const int interruption : {0, 90, 200}) {
     NutsKernel kernel(target, target, options);
     NutsState state = kernel.init(RandomStream(7, 0));

@@ -13,17 +13,10 @@ namespace {
 
 using testing::AnalyticTarget;
 using testing::has_mean;
+using testing::series;
 
-// A function of the position, at every draw.
-std::vector<double> series(const Fit& fit, const std::function<double(const double* x)>& function) {
-  const Array draws = fit["x"];
-  const std::span<const double> values = draws.reals();
-  std::vector<double> results;
-  for (std::size_t i = 0; i < values.size(); i += draws.shape().back()) {
-    results.push_back(function(&values[i]));
-  }
-  return results;
-}
+class NutsPosterior : public ::testing::TestWithParam<Adapt> {};
+INSTANTIATE_TEST_SUITE_P(Nuts, NutsPosterior, ::testing::ValuesIn(testing::adapt_modes));
 
 double mean_accept_stat(const ChainRecord& chain) {
   double sum = 0;
@@ -31,21 +24,21 @@ double mean_accept_stat(const ChainRecord& chain) {
   return sum / std::ssize(chain.stats);
 }
 
-TEST(NutsPosterior, CorrelatedNormal) {
+TEST_P(NutsPosterior, CorrelatedNormal) {
   constexpr double rho = 0.95;
   const AnalyticTarget target(2, [](std::span<const double> x, std::span<double> gradient) {
     gradient[0] = (rho * x[1] - x[0]) / (1 - rho * rho);
     gradient[1] = (rho * x[0] - x[1]) / (1 - rho * rho);
     return (x[0] * gradient[0] + x[1] * gradient[1]) / 2;
   });
-  const Fit fit = nuts(target, {.draws = 5000, .seed = 1});
+  const Fit fit = nuts(target, {.draws = 5000, .seed = 1, .adapt = GetParam()});
   EXPECT_TRUE(has_mean(series(fit, [](auto x) { return x[0]; }), 0, 0.03));
   EXPECT_TRUE(has_mean(series(fit, [](auto x) { return x[1] * x[1]; }), 1, 0.03));
   EXPECT_TRUE(has_mean(series(fit, [](auto x) { return x[0] * x[1]; }), rho, 0.03));
   EXPECT_TRUE(has_mean(series(fit, [](auto x) { return std::pow(x[0] - x[1], 2); }), 0.1, 0.003));
 }
 
-TEST(NutsPosterior, BadlyScaledNormalFarFromTheStart) {
+TEST_P(NutsPosterior, BadlyScaledNormalFarFromTheStart) {
   static constexpr std::array means{50.0, -3.0, 0.0, 1e4, 0.0};
   static constexpr std::array scales{1e-6, 1e-2, 1.0, 1e2, 1e3};
   const AnalyticTarget target(5, [](std::span<const double> x, std::span<double> gradient) {
@@ -58,7 +51,8 @@ TEST(NutsPosterior, BadlyScaledNormalFarFromTheStart) {
     return log_density;
   });
   // Each window widens a scale only so far, so nine decades need a long warm-up.
-  const Fit fit = nuts(target, {.chains = 2, .warmup = 4000, .draws = 4000, .seed = 2});
+  const Fit fit =
+      nuts(target, {.chains = 2, .warmup = 4000, .draws = 4000, .seed = 2, .adapt = GetParam()});
   for (std::size_t i = 0; i < 5; ++i) {
     const auto z = [i](const double* x) { return (x[i] - means[i]) / scales[i]; };
     EXPECT_TRUE(has_mean(series(fit, z), 0, 0.03)) << i;
@@ -69,12 +63,12 @@ TEST(NutsPosterior, BadlyScaledNormalFarFromTheStart) {
   }
 }
 
-TEST(NutsPosterior, SkewedLogOfAnExponential) {
+TEST_P(NutsPosterior, SkewedLogOfAnExponential) {
   const AnalyticTarget target(1, [](std::span<const double> x, std::span<double> gradient) {
     gradient[0] = 1 - std::exp(x[0]);
     return x[0] - std::exp(x[0]);
   });
-  const Fit fit = nuts(target, {.draws = 10'000, .seed = 3});
+  const Fit fit = nuts(target, {.draws = 10'000, .seed = 3, .adapt = GetParam()});
   const auto centred = [](const double* x) { return x[0] + std::numbers::egamma; };
   EXPECT_TRUE(has_mean(series(fit, centred), 0, 0.02));
   EXPECT_TRUE(has_mean(series(fit, [&](auto x) { return std::pow(centred(x), 2); }),
@@ -82,29 +76,29 @@ TEST(NutsPosterior, SkewedLogOfAnExponential) {
   EXPECT_TRUE(has_mean(series(fit, [](auto x) { return std::exp(x[0]); }), 1, 0.015));
 }
 
-TEST(NutsPosterior, NormalCutOffByAnUndefinedDensity) {
+TEST_P(NutsPosterior, NormalCutOffByAnUndefinedDensity) {
   const AnalyticTarget target(1, [](std::span<const double> x, std::span<double> gradient) {
     const double log_density = testing::standard_normal(x, gradient);
     return x[0] > 0 ? log_density : std::numeric_limits<double>::quiet_NaN();
   });
-  const Fit fit = nuts(target, {.draws = 5000, .seed = 4});
+  const Fit fit = nuts(target, {.draws = 5000, .seed = 4, .adapt = GetParam()});
   const std::vector<double> draws = fit["x"].to_vector();
   EXPECT_GT(std::ranges::min(draws), 0);
   EXPECT_TRUE(has_mean(draws, std::sqrt(2 / std::numbers::pi), 0.02));
 }
 
-TEST(NutsPosterior, AcceptanceFollowsItsTarget) {
+TEST_P(NutsPosterior, AcceptanceFollowsItsTarget) {
   const AnalyticTarget target(20, testing::standard_normal);
-  const Fit bold = nuts(target, {.chains = 1, .target_accept = 0.6});
-  const Fit careful = nuts(target, {.chains = 1, .target_accept = 0.95});
+  const Fit bold = nuts(target, {.chains = 1, .target_accept = 0.6, .adapt = GetParam()});
+  const Fit careful = nuts(target, {.chains = 1, .target_accept = 0.95, .adapt = GetParam()});
   EXPECT_NEAR(mean_accept_stat(bold.chains()[0]), 0.6, 0.15);
   EXPECT_NEAR(mean_accept_stat(careful.chains()[0]), 0.95, 0.03);
 }
 
-TEST(NutsPosterior, ShortOrNoWarmupStillGivesAUsableStepSize) {
+TEST_P(NutsPosterior, ShortOrNoWarmupStillGivesAUsableStepSize) {
   const AnalyticTarget target(10, testing::standard_normal);
   for (const int warmup : {0, 1, 2, 5, 10, 20, 35, 100, 149}) {
-    const Fit fit = nuts(target, {.warmup = warmup, .draws = 100, .seed = 5});
+    const Fit fit = nuts(target, {.warmup = warmup, .draws = 100, .seed = 5, .adapt = GetParam()});
     for (const ChainRecord& chain : fit.chains()) {
       EXPECT_GT(mean_accept_stat(chain), 0.5) << warmup;
       EXPECT_EQ(chain.divergences, 0) << warmup;

@@ -64,7 +64,7 @@ struct ActingSink : Sink {
 };
 
 TEST(NutsRun, DrawsDependOnTheSeedAndChainButNotOnThreads) {
-  const AnalyticTarget target(3, standard_normal);
+  const AnalyticTarget target(3, testing::spiked_normal(100));
   const auto draws = [&](int chains, int threads, std::uint64_t seed) {
     const NutsOptions options{
         .chains = chains, .warmup = 100, .draws = 20, .seed = seed, .threads = threads};
@@ -219,7 +219,9 @@ TEST(NutsRun, RefusesTargetsThatCannotBeSampled) {
     std::ranges::fill(gradient, 0);
     return 0.0;
   });
-  EXPECT_THAT([&] { nuts(flat); }, fails_with("improper"));
+  for (const Adapt adapt : testing::adapt_modes) {
+    EXPECT_THAT([&] { nuts(flat, {.adapt = adapt}); }, fails_with("improper"));
+  }
   EXPECT_THAT([] { nuts(AnalyticTarget(0, standard_normal)); }, fails_with("nothing to sample"));
   EXPECT_THAT([] { nuts(AnalyticTarget(1'000'000, standard_normal), {.draws = 2'000'000'000}); },
               fails_with("do not fit in memory"));

@@ -2,9 +2,10 @@
 #pragma once
 
 #include <gtest/gtest.h>
-#include <tracery/infer/target.h>
+#include <tracery/infer/nuts.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 #include <numeric>
@@ -46,6 +47,34 @@ inline double standard_normal(std::span<const double> x, std::span<double> gradi
     gradient[i] = -x[i];
   }
   return log_density;
+}
+
+// A normal with that variance along (1, ..., 1), and 1 across it.
+inline Density spiked_normal(double variance) {
+  return [variance](std::span<const double> x, std::span<double> gradient) {
+    const double mean = std::accumulate(x.begin(), x.end(), 0.0) / static_cast<double>(x.size());
+    double log_density = 0;
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      gradient[i] = (1 - 1 / variance) * mean - x[i];
+      log_density += x[i] * gradient[i] / 2;
+    }
+    return log_density;
+  };
+}
+
+inline constexpr std::array adapt_modes{Adapt::automatic, Adapt::diag, Adapt::low_rank,
+                                        Adapt::stan};
+
+// A function of the position, at every draw.
+inline std::vector<double> series(const Fit& fit,
+                                  const std::function<double(const double* x)>& function) {
+  const Array draws = fit["x"];
+  const std::span<const double> values = draws.reals();
+  std::vector<double> results;
+  for (std::size_t i = 0; i < values.size(); i += draws.shape().back()) {
+    results.push_back(function(&values[i]));
+  }
+  return results;
 }
 
 // Whether the mean is within four Monte Carlo errors of `expected`. The error comes from the means

@@ -28,46 +28,25 @@ PhasePoint random_point(std::size_t dimension, RandomStream& random) {
 
 // Transitions with a unit metric and no adaptation, from the origin.
 struct FixedChain {
-  FixedChain(int dimension, const testing::Density& density, int max_depth = 10)
+  FixedChain(int dimension, const testing::Density& density, int depth = 10)
       : target(dimension, density),
-        builder(target, dimension, max_depth),
+        builder(target, dimension),
         point(dimension),
-        metric(dimension) {
+        metric(dimension),
+        max_depth(depth) {
     point.evaluate(target);
   }
-  Transition step(double step_size) { return builder.transition(point, metric, step_size, random); }
+  Transition step(double step_size) {
+    return builder.transition(point, metric, step_size, max_depth, random);
+  }
 
   AnalyticTarget target;
   TreeBuilder builder;
   Point point;
   Metric metric;
+  int max_depth;
   RandomStream random{1, 0};
 };
-
-TEST(Metric, LeapfrogIsThatOfUnitMassInScaledCoordinates) {
-  constexpr double step = -0.3;
-  RandomStream random(0, 0);
-  for (int dimension = 1; dimension <= 9; ++dimension) {
-    AnalyticTarget target(dimension, standard_normal);
-    Metric metric(dimension);
-    for (int i = 0; i < dimension; ++i) metric.set_inverse(i, 0.1 + 4 * random.uniform());
-    const PhasePoint from = random_point(dimension, random);
-    PhasePoint to(dimension);
-    metric.leapfrog(target, from, step, to);
-
-    double energy = 0;
-    for (int i = 0; i < dimension; ++i) {
-      const double scale = std::sqrt(metric.inverse()[i]);
-      const double halfway = scale * (from.momentum[i] - step / 2 * from.position[i]);
-      const double x = scale * (from.position[i] / scale + step * halfway);
-      const double momentum = halfway - step / 2 * scale * x;
-      EXPECT_NEAR(to.position[i], x, 1e-13);
-      EXPECT_NEAR(scale * to.momentum[i], momentum, 1e-13);
-      energy += (x * x + momentum * momentum) / 2;
-    }
-    EXPECT_NEAR(to.energy, energy, 1e-12);
-  }
-}
 
 bool ends_approach(const PhasePoint& earlier, const PhasePoint& later) {
   return std::ranges::any_of(std::array{&earlier, &later}, [&](const PhasePoint* end) {
@@ -77,6 +56,78 @@ bool ends_approach(const PhasePoint& earlier, const PhasePoint& later) {
     }
     return speed <= 0;
   });
+}
+
+// Its axes are the first columns of a reflection, which are orthonormal.
+Metric random_metric(std::size_t dimension, std::size_t rank, RandomStream& random) {
+  std::vector<double> variances(dimension);
+  for (double& variance : variances) variance = 0.1 + 4 * random.uniform();
+  std::vector<double> normal(dimension);
+  random.fill_normal(normal);
+  const double squares = std::inner_product(normal.begin(), normal.end(), normal.begin(), 0.0);
+  std::vector<Axis> axes(rank);
+  for (std::size_t k = 0; k < rank; ++k) {
+    for (const double element : normal) {
+      axes[k].direction.push_back(-2 * element * normal[k] / squares);
+    }
+    axes[k].direction[k] += 1;
+    axes[k].variance = std::exp(4 * random.uniform() - 2);
+  }
+  return Metric(variances, axes);
+}
+
+std::vector<double> velocity_of(const Metric& metric, std::span<const double> momentum) {
+  std::vector<double> velocity(momentum.size());
+  std::ranges::transform(momentum, metric.variances(), velocity.begin(), std::multiplies());
+  for (std::size_t k = 0; k < metric.rank(); ++k) {
+    const std::vector<double> column = metric.column(k);
+    const double along = std::inner_product(column.begin(), column.end(), momentum.begin(), 0.0);
+    for (std::size_t i = 0; i < column.size(); ++i) {
+      velocity[i] += metric.excess(k) * along * column[i];
+    }
+  }
+  return velocity;
+}
+
+double energy_of(const Metric& metric, const PhasePoint& point) {
+  const std::vector<double> velocity = velocity_of(metric, point.momentum.span());
+  return std::inner_product(velocity.begin(), velocity.end(), point.momentum.data(), 0.0) / 2 -
+         point.log_density;
+}
+
+TEST(Metric, MomentaAndStepsAgreeWithPlainArithmetic) {
+  RandomStream random(0, 0);
+  int turns = 0;
+  for (int trial = 0; trial < 90; ++trial) {
+    const int dimension = 1 + trial % 9;
+    AnalyticTarget target(dimension, standard_normal);
+    for (int rank = 0; rank <= dimension; ++rank) {
+      const Metric metric = random_metric(dimension, rank, random);
+      PhasePoint from = random_point(dimension, random);
+      metric.draw_momentum(from, random);
+      EXPECT_NEAR(from.energy, energy_of(metric, from), 1e-12);
+
+      for (const double step : {-0.3, 0.5}) {
+        PhasePoint to(dimension);
+        const bool separates = metric.leapfrog(target, from, step, to);
+        std::vector<double> halfway(dimension);
+        for (int i = 0; i < dimension; ++i) {
+          halfway[i] = from.momentum[i] - step / 2 * from.position[i];
+        }
+        const std::vector<double> velocity = velocity_of(metric, halfway);
+        for (int i = 0; i < dimension; ++i) {
+          const double x = from.position[i] + step * velocity[i];
+          EXPECT_NEAR(to.position[i], x, 1e-13);
+          EXPECT_NEAR(to.momentum[i], halfway[i] - step / 2 * x, 1e-13);
+        }
+        EXPECT_NEAR(to.energy, energy_of(metric, to), 1e-12);
+        EXPECT_NE(separates, step > 0 ? ends_approach(from, to) : ends_approach(to, from));
+        turns += separates ? 0 : 1;
+        from = to;
+      }
+    }
+  }
+  EXPECT_GT(turns, 10);
 }
 
 TEST(UTurn, AgreesWithPlainArithmetic) {
@@ -93,8 +144,6 @@ TEST(UTurn, AgreesWithPlainArithmetic) {
                           ends_approach(points[0], points[2]) ||
                           ends_approach(points[1], points[3]);
     EXPECT_EQ(makes_u_turn({points[0], points[1]}, {points[2], points[3]}), expected);
-    EXPECT_EQ(makes_u_turn({points[0], points[0]}, {points[1], points[1]}),
-              ends_approach(points[0], points[1]));
     turns += expected ? 1 : 0;
   }
   EXPECT_GT(turns, 100);
@@ -147,6 +196,20 @@ TEST(TreeBuilder, IsExactEvenWhenTheEnergyErrorIsLarge) {
   EXPECT_TRUE(has_mean(squares, 1, 0.02));
 }
 
+TEST(TreeBuilder, IsExactUnderAMetricWithAxes) {
+  FixedChain chain(5, standard_normal);
+  chain.metric = random_metric(5, 3, chain.random);
+  std::vector<double> squares;
+  std::vector<double> products;
+  for (int i = 0; i < 20'000; ++i) {
+    chain.step(0.3);
+    squares.push_back(chain.point.position[0] * chain.point.position[0]);
+    products.push_back(chain.point.position[1] * chain.point.position[2]);
+  }
+  EXPECT_TRUE(has_mean(squares, 1, 0.03));
+  EXPECT_TRUE(has_mean(products, 0, 0.03));
+}
+
 TEST(TreeBuilder, StopsAtTheDepthLimitAndReusesItsPoints) {
   FixedChain chain(3, standard_normal, 6);
   for (int i = 0; i < 50; ++i) {
@@ -176,6 +239,8 @@ Transition step_onto(double log_density, double slope) {
 TEST(TreeBuilder, DivergesAboveAnEnergyErrorOf1000) {
   EXPECT_FALSE(step_onto(-999, 0).stats.divergent);
   EXPECT_TRUE(step_onto(-1001, 0).stats.divergent);
+  EXPECT_NEAR(step_onto(-999, 0).worst_energy_error, 999, 1e-9);
+  EXPECT_EQ(step_onto(-1001, 0).worst_energy_error, infinity);
   EXPECT_EQ(step_onto(5000, 0).stats.lp, 5000);
 }
 

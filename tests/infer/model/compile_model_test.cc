@@ -36,6 +36,15 @@ TEST(CompileModel, ProgramSizeDoesNotGrowWithTheLengthOfAScan) {
   EXPECT_EQ(equations(100), equations(100000));
 }
 
+TEST(CompileModel, GradientCostGrowsWithTheLengthOfAScan) {
+  const auto cost = [](int steps) {
+    return compile_model([&] { volatility(seeded(1, {steps})); })->gradient_cost();
+  };
+  const double cost_of_step = (cost(2000) - cost(1000)) / 1000;
+  EXPECT_GT(cost_of_step, 16);  // an exp at least
+  EXPECT_LT(cost_of_step, 1000);
+}
+
 TEST(CompileModel, SupportsMayDependOnOtherLatentsAndOnTheCarry) {
   const auto model = [] {
     const auto step = [](Array upper, None) {

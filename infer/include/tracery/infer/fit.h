@@ -23,10 +23,18 @@ struct DrawStats {
   friend bool operator==(const DrawStats&, const DrawStats&) = default;
 };
 
+// A part of the inverse metric: weight * direction * direction^T.
+struct MetricTerm {
+  double weight = 0;
+  std::vector<double> direction{};
+};
+
 // What warm-up settled on.
 struct Adaptation {
   double step_size = 0;
   std::vector<double> inverse_metric{};  // the diagonal, by unconstrained coordinate
+  // Their sum gives the elements off the diagonal. A diagonal metric has none.
+  std::vector<MetricTerm> low_rank{};
 };
 
 struct ChainRecord {

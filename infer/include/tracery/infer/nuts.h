@@ -1,4 +1,4 @@
-// The No-U-Turn Sampler, with a step size and a diagonal metric adapted during warm-up.
+// The No-U-Turn Sampler, with a step size and a metric adapted during warm-up.
 #pragma once
 
 #include <tracery/infer/fit.h>
@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <string_view>
 #include <vector>
 
 namespace tracery {
@@ -19,6 +20,17 @@ struct Progress {
   bool warming_up = false;
   std::int64_t divergences = 0;  // after warm-up
 };
+
+// How warm-up finds the metric.
+enum class Adapt {
+  automatic,  // as low_rank, with only the directions that save more work than they cost
+  diag,       // a scale for each coordinate, from draws and their gradients
+  low_rank,   // as diag, and also the directions in which the posterior is wide or narrow
+  stan,       // a scale for each coordinate, from the draws of Stan's windows
+};
+
+// As the command line spells it: "auto", "diag", "low-rank" or "stan".
+std::string_view name_of(Adapt adapt);
 
 struct NutsOptions {
   int chains = 4;
@@ -34,6 +46,8 @@ struct NutsOptions {
   // Called from the chains' threads, one call at a time: when a chain starts, ends its warm-up and
   // ends, and about 20 times a second between. An exception from it ends the run.
   std::function<void(const Progress&)> progress{};
+
+  Adapt adapt = Adapt::automatic;
 
   // Throws an Error that names the first option out of its range.
   void validate() const;

@@ -39,6 +39,10 @@ class Target {
   virtual const std::vector<Variable>& variables() const = 0;
   virtual std::unique_ptr<Evaluator> evaluator() const = 0;
 
+  // About how many arithmetic operations a gradient takes, where one in a vectorised loop counts
+  // 1 and one outside it 4. Warm-up weighs the cost of a richer metric against it.
+  virtual double gradient_cost() const { return 100 * static_cast<double>(dimension()); }
+
   // Says in words why the density or its gradient is not finite at a position.
   virtual std::string explain(std::span<const double> /*position*/) const {
     return "the log density or its gradient is not finite";

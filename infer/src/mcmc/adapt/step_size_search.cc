@@ -15,28 +15,27 @@ constexpr double largest_step = 1e100;
 
 }  // namespace
 
-double search_step_size(Evaluator& evaluator, const Point& point, const Metric& metric,
-                        double guess, RandomStream& random) {
-  PhasePoint from(point.position.size());
-  PhasePoint to(point.position.size());
-  static_cast<Point&>(from) = point;
+void search_step_size(Evaluator& evaluator, Chain& chain) {
+  PhasePoint from(chain.point.position.size());
+  PhasePoint to(chain.point.position.size());
+  static_cast<Point&>(from) = chain.point;
 
-  const auto is_accepted = [&](double step) {
+  const auto is_accepted = [&](double size) {
     double acceptance = 0;
     for (int i = 0; i < momenta_per_size; ++i) {
-      metric.draw_momentum(from, random);
-      metric.leapfrog(evaluator, from, step, to);
+      chain.metric.draw_momentum(from, chain.random);
+      chain.metric.leapfrog(evaluator, from, size, to);
       if (std::isfinite(to.energy)) acceptance += std::min(1.0, std::exp(from.energy - to.energy));
     }
     return acceptance > enough_acceptance * momenta_per_size;
   };
 
-  double step = guess;
+  double& step = chain.step_size;
   if (!is_accepted(step)) {
     do {
       step /= 2;
     } while (step > smallest_step && !is_accepted(step));
-    return step;
+    return;
   }
   while (is_accepted(2 * step)) {
     step *= 2;
@@ -46,7 +45,6 @@ double search_step_size(Evaluator& evaluator, const Point& point, const Metric& 
           "sampler moves. Give each latent site a proper prior, or data that constrain it");
     }
   }
-  return step;
 }
 
 }  // namespace tracery::mcmc

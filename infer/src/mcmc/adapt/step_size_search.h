@@ -1,12 +1,11 @@
 #pragma once
 
-#include "infer/src/mcmc/trajectory/metric.h"
+#include "infer/src/mcmc/chain.h"
 
 namespace tracery::mcmc {
 
-// Doubles or halves `guess` to the largest size at which single leapfrog steps from `point` are
-// mostly accepted. Throws if there is no largest, as happens when the density is flat.
-double search_step_size(Evaluator& evaluator, const Point& point, const Metric& metric,
-                        double guess, RandomStream& random);
+// Doubles or halves the chain's step size to the largest at which single leapfrog steps from its
+// point are mostly accepted. Throws if there is no largest, as happens when the density is flat.
+void search_step_size(Evaluator& evaluator, Chain& chain);
 
 }  // namespace tracery::mcmc

@@ -22,12 +22,13 @@ void VarianceWindow::add(std::span<const double> position) {
 }
 
 void VarianceWindow::close(Metric& metric) {
+  std::vector<double> variances(metric.variances().begin(), metric.variances().end());
   for (std::size_t i = 0; count_ >= 2 && i < squares_.size(); ++i) {
-    const double variance = squares_[i] / (count_ - 1);
-    const double prior = prior_fraction * metric.inverse()[i];
-    const double estimate = (count_ * variance + prior_draws * prior) / (count_ + prior_draws);
-    if (std::isnormal(estimate)) metric.set_inverse(i, estimate);
+    const double prior = prior_fraction * variances[i];
+    const double estimate = (count_ * variance(i) + prior_draws * prior) / (count_ + prior_draws);
+    if (std::isnormal(estimate)) variances[i] = estimate;
   }
+  metric = Metric(variances);
   *this = VarianceWindow(squares_.size());
 }
 

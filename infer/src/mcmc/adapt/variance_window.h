@@ -14,6 +14,10 @@ class VarianceWindow {
 
   void add(std::span<const double> position);
 
+  int count() const { return count_; }
+  // Needs two draws.
+  double variance(std::size_t coordinate) const { return squares_[coordinate] / (count_ - 1); }
+
   // Moves the metric to the variances seen, and empties the window. Where the window gives no
   // estimate, the metric stays as it is.
   void close(Metric& metric);

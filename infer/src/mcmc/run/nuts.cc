@@ -2,8 +2,10 @@
 #include <tracery/infer/nuts.h>
 
 #include <chrono>
+#include <cmath>
 #include <memory>
 #include <mutex>
+#include <string>
 #include <utility>
 
 #include "infer/src/mcmc/nuts_kernel.h"
@@ -20,6 +22,19 @@ constexpr std::chrono::milliseconds progress_interval{50};
 
 double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+Adaptation adaptation_of(const Chain& chain) {
+  const Metric& metric = chain.metric;
+  Adaptation result{chain.step_size, {metric.variances().begin(), metric.variances().end()}};
+  for (std::size_t k = 0; k < metric.rank(); ++k) {
+    const MetricTerm& term =
+        result.low_rank.emplace_back(MetricTerm{metric.excess(k), metric.column(k)});
+    for (std::size_t i = 0; i < term.direction.size(); ++i) {
+      result.inverse_metric[i] += term.weight * term.direction[i] * term.direction[i];
+    }
+  }
+  return result;
 }
 
 // What the chains share.
@@ -60,8 +75,7 @@ class ChainRun {
       kernel_.step(state_);
       if (left == 0 || is_progress_due()) report_progress();
     }
-    const std::span<const double> inverse_metric = state_.metric.inverse();
-    record_.adaptation = {state_.step_size, {inverse_metric.begin(), inverse_metric.end()}};
+    record_.adaptation = adaptation_of(state_.chain);
     record_.warmup_seconds = seconds_since(created_);
     return true;
   }
@@ -88,7 +102,7 @@ class ChainRun {
   }
 
   void keep(const DrawStats& stats) {
-    evaluator_->constrain(state_.point.position.span(), values_);
+    evaluator_->constrain(state_.chain.point.position.span(), values_);
     run_.store.put(chain_, record_.stats.size(), values_);
     record_.stats.push_back(stats);
     for (Sink* sink : options_.sinks) sink->draw(chain_, stats, values_);
@@ -127,6 +141,10 @@ Fit nuts(const Target& target, const NutsOptions& options) {
   options.validate();
   if (target.dimension() == 0) {
     throw Error("nuts: there is nothing to sample: the model has no continuous latent values");
+  }
+  if (const double cost = target.gradient_cost(); !(std::isfinite(cost) && cost >= 0)) {
+    throw Error("nuts: the target's gradient_cost must be finite and at least 0, but is " +
+                std::to_string(cost));
   }
   mcmc::Run run{target, options, {target.variables(), options.chains, options.kept_draws()}};
   std::vector<ChainRecord> records(options.chains);

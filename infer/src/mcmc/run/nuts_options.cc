@@ -17,7 +17,22 @@ void require(bool holds, const char* name, const char* range, T value) {
 
 }  // namespace
 
+std::string_view name_of(Adapt adapt) {
+  switch (adapt) {
+    case Adapt::automatic:
+      return "auto";
+    case Adapt::diag:
+      return "diag";
+    case Adapt::low_rank:
+      return "low-rank";
+    case Adapt::stan:
+      return "stan";
+  }
+  throw Error("nuts: adapt must be one of the values of Adapt");
+}
+
 void NutsOptions::validate() const {
+  name_of(adapt);
   require(chains >= 1, "chains", "at least 1", chains);
   require(warmup >= 0, "warmup", "at least 0", warmup);
   require(draws >= 1, "draws", "at least 1", draws);

@@ -5,71 +5,186 @@
 #include "infer/src/mcmc/simd.h"
 
 namespace tracery::mcmc {
+
+// The vector loops. They are inlined into the cloned functions below.
+struct MetricLoops {
+  // along = (D U)^T vector
+  [[gnu::always_inline]] void project(const Vector& vector, Vector& along) const {
+    const Lanes* tile = lanes_of(metric.columns_);
+    const Lanes* v = lanes_of(vector);
+    for (std::size_t block = 0; block < blocks; ++block) {
+      Lanes a{};
+      Lanes b{};
+      Lanes c{};
+      Lanes d{};
+      for (std::size_t i = 0; i < groups; ++i, tile += Vector::lanes) {
+        a += tile[0] * v[i];
+        b += tile[1] * v[i];
+        c += tile[2] * v[i];
+        d += tile[3] * v[i];
+      }
+      store_totals(a, b, c, d, lanes_of(along)[block]);
+    }
+  }
+
+  // Adds one block of the columns of D U, each times its weight.
+  [[gnu::always_inline]] void add_columns(std::size_t block, const Lanes& weights,
+                                          Vector& vector) const {
+    const Lanes* tile = lanes_of(metric.columns_) + block * groups * Vector::lanes;
+    Lanes* v = lanes_of(vector);
+    const double a = weights[0];
+    const double b = weights[1];
+    const double c = weights[2];
+    const double d = weights[3];
+    for (std::size_t i = 0; i < groups; ++i, tile += Vector::lanes) {
+      v[i] += (a * tile[0] + b * tile[1]) + (c * tile[2] + d * tile[3]);
+    }
+  }
+
+  // Takes the momentum from y to x, and returns its kinetic energy.
+  [[gnu::always_inline]] double scale_momentum(PhasePoint& point) const {
+    const Lanes* scale = lanes_of(metric.momentum_scale_);
+    Lanes* p = lanes_of(point.momentum);
+    Lanes squares{};
+    for (std::size_t i = 0; i < groups; ++i) {
+      squares += p[i] * p[i];
+      p[i] *= scale[i];
+    }
+    if (blocks > 0) {
+      project(point.gradient, point.gradient_along);
+      project(point.momentum, point.momentum_along);
+      for (std::size_t i = 0; i < groups; ++i) p[i] *= variances[i];
+      for (std::size_t block = 0; block < blocks; ++block) {
+        Lanes& along = lanes_of(point.momentum_along)[block];
+        const Lanes change = along * lanes_of(metric.momentum_excess_)[block];
+        add_columns(block, change, point.momentum);
+        along += change;
+      }
+      for (std::size_t i = 0; i < groups; ++i) p[i] *= scale[i] * scale[i];
+    }
+    return 0.5 * total(squares);
+  }
+
+  // Half a step of the momentum, then a whole step of the position. Returns the product of the
+  // step's velocity and the momentum before it.
+  [[gnu::always_inline]] double kick_and_drift(const PhasePoint& from, double step,
+                                               PhasePoint& to) const {
+    const Lanes* x = lanes_of(from.position);
+    const Lanes* p = lanes_of(from.momentum);
+    const Lanes* gradient = lanes_of(from.gradient);
+    Lanes* next_x = lanes_of(to.position);
+    Lanes* next_p = lanes_of(to.momentum);
+    Lanes agreement{};
+    for (std::size_t i = 0; i < groups; ++i) {
+      const Lanes before = p[i];
+      const Lanes halfway = before + (0.5 * step) * gradient[i];
+      const Lanes velocity = variances[i] * halfway;
+      agreement += velocity * before;
+      next_x[i] = x[i] + step * velocity;
+      next_p[i] = halfway;
+    }
+    for (std::size_t block = 0; block < blocks; ++block) {
+      const Lanes before = lanes_of(from.momentum_along)[block];
+      const Lanes halfway = before + (0.5 * step) * lanes_of(from.gradient_along)[block];
+      const Lanes velocity = excess[block] * halfway;
+      agreement += velocity * before;
+      add_columns(block, step * velocity, to.position);
+      lanes_of(to.momentum_along)[block] = halfway;
+    }
+    return total(agreement);
+  }
+
+  // The other half step of the momentum, which sets the energy. Returns the product of the step's
+  // velocity and the momentum after it.
+  [[gnu::always_inline]] double kick(double step, PhasePoint& point) const {
+    Lanes squares{};
+    Lanes agreement{};
+    const auto kick_part = [&](const Lanes* weights, std::size_t count, const Lanes* gradient,
+                               Lanes* p) __attribute__((always_inline)) {
+      for (std::size_t i = 0; i < count; ++i) {
+        const Lanes kicked = p[i] + (0.5 * step) * gradient[i];
+        const Lanes velocity = weights[i] * kicked;
+        squares += velocity * kicked;
+        agreement += velocity * p[i];
+        p[i] = kicked;
+      }
+    };
+    kick_part(variances, groups, lanes_of(point.gradient), lanes_of(point.momentum));
+    project(point.gradient, point.gradient_along);
+    kick_part(excess, blocks, lanes_of(point.gradient_along), lanes_of(point.momentum_along));
+    point.energy = 0.5 * total(squares) - point.log_density;
+    return total(agreement);
+  }
+
+  const Metric& metric;
+  const Lanes* variances = lanes_of(metric.variances_);
+  const Lanes* excess = lanes_of(metric.excess_);
+  std::size_t groups = metric.variances_.groups();
+  std::size_t blocks = metric.excess_.groups();
+};
+
 namespace {
 
-// Takes a momentum from y to x, and returns its kinetic energy.
-TRACERY_SIMD_CLONES double scale_momentum(const Vector& momentum_scale, Vector& momentum) {
-  const Lanes* scale = lanes_of(momentum_scale);
-  Lanes* p = lanes_of(momentum);
-  Lanes squares{};
-  for (std::size_t i = 0, n = momentum.groups(); i < n; ++i) {
-    squares += p[i] * p[i];
-    p[i] *= scale[i];
-  }
-  return 0.5 * total(squares);
+TRACERY_SIMD_CLONES double scale_momentum(const Metric& metric, PhasePoint& point) {
+  return MetricLoops{metric}.scale_momentum(point);
 }
 
-// Half a step of the momentum, then a whole step of the position.
-TRACERY_SIMD_CLONES void kick_and_drift(const Vector& inverse_metric, const PhasePoint& from,
-                                        double step, PhasePoint& to) {
-  const Lanes* inverse = lanes_of(inverse_metric);
-  const Lanes* x = lanes_of(from.position);
-  const Lanes* p = lanes_of(from.momentum);
-  const Lanes* gradient = lanes_of(from.gradient);
-  Lanes* next_x = lanes_of(to.position);
-  Lanes* next_p = lanes_of(to.momentum);
-  for (std::size_t i = 0, n = inverse_metric.groups(); i < n; ++i) {
-    const Lanes halfway = p[i] + (0.5 * step) * gradient[i];
-    next_x[i] = x[i] + step * inverse[i] * halfway;
-    next_p[i] = halfway;
-  }
+TRACERY_SIMD_CLONES double kick_and_drift(const Metric& metric, const PhasePoint& from, double step,
+                                          PhasePoint& to) {
+  return MetricLoops{metric}.kick_and_drift(from, step, to);
 }
 
-// The other half step of the momentum. Returns the kinetic energy.
-TRACERY_SIMD_CLONES double kick(const Vector& inverse_metric, double step, PhasePoint& point) {
-  const Lanes* inverse = lanes_of(inverse_metric);
-  const Lanes* gradient = lanes_of(point.gradient);
-  Lanes* p = lanes_of(point.momentum);
-  Lanes squares{};
-  for (std::size_t i = 0, n = inverse_metric.groups(); i < n; ++i) {
-    const Lanes kicked = p[i] + (0.5 * step) * gradient[i];
-    squares += inverse[i] * kicked * kicked;
-    p[i] = kicked;
-  }
-  return 0.5 * total(squares);
+TRACERY_SIMD_CLONES double kick(const Metric& metric, double step, PhasePoint& point) {
+  return MetricLoops{metric}.kick(step, point);
 }
 
 }  // namespace
 
-Metric::Metric(std::size_t dimension) : inverse_(dimension), momentum_scale_(dimension) {
-  for (std::size_t i = 0; i < dimension; ++i) set_inverse(i, 1);
+Metric::Metric(std::size_t dimension) : Metric(std::vector(dimension, 1.0)) {}
+
+Metric::Metric(std::span<const double> variances, std::span<const Axis> axes)
+    : variances_(variances.size()),
+      momentum_scale_(variances.size()),
+      excess_(axes.size()),
+      momentum_excess_(axes.size()),
+      columns_(variances_.groups() * excess_.groups() * Vector::lanes * Vector::lanes) {
+  for (std::size_t i = 0; i < variances.size(); ++i) {
+    const double scale = std::sqrt(variances[i]);
+    variances_[i] = variances[i];
+    momentum_scale_[i] = 1 / scale;
+    for (std::size_t k = 0; k < rank(); ++k) {
+      columns_[place(i, k)] = scale * axes[k].direction[i];
+    }
+  }
+  for (std::size_t k = 0; k < rank(); ++k) {
+    excess_[k] = axes[k].variance - 1;
+    momentum_excess_[k] = 1 / std::sqrt(axes[k].variance) - 1;
+  }
 }
 
-void Metric::set_inverse(std::size_t coordinate, double variance) {
-  inverse_[coordinate] = variance;
-  momentum_scale_[coordinate] = 1 / std::sqrt(variance);
+std::size_t Metric::place(std::size_t coordinate, std::size_t k) const {
+  constexpr std::size_t lanes = Vector::lanes;
+  const std::size_t tile = k / lanes * variances_.groups() + coordinate / lanes;
+  return (tile * lanes + k % lanes) * lanes + coordinate % lanes;
+}
+
+std::vector<double> Metric::column(std::size_t k) const {
+  std::vector<double> elements(variances_.size());
+  for (std::size_t i = 0; i < elements.size(); ++i) elements[i] = columns_[place(i, k)];
+  return elements;
 }
 
 void Metric::draw_momentum(PhasePoint& point, RandomStream& random) const {
   random.fill_normal(point.momentum.span());
-  point.energy = scale_momentum(momentum_scale_, point.momentum) - point.log_density;
+  point.energy = scale_momentum(*this, point) - point.log_density;
 }
 
-void Metric::leapfrog(Evaluator& evaluator, const PhasePoint& from, double step,
+bool Metric::leapfrog(Evaluator& evaluator, const PhasePoint& from, double step,
                       PhasePoint& to) const {
-  kick_and_drift(inverse_, from, step, to);
+  const double before = kick_and_drift(*this, from, step, to);
   to.evaluate(evaluator);
-  to.energy = kick(inverse_, step, to) - to.log_density;
+  const double after = kick(*this, step, to);
+  return before > 0 && after > 0;
 }
 
 }  // namespace tracery::mcmc

@@ -1,5 +1,6 @@
 #include "infer/src/mcmc/trajectory/tree_builder.h"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -28,14 +29,16 @@ class TreeBuilder::Trajectory {
     Subtree added;
     if (!build_subtree(*near_end, forwards, added)) return false;
 
-    ++depth_;
     selection_.accept_doubling(random_);
-    const bool turned = turns({*far_end, *near_end}, added, forwards);
+    const bool turned = turns({*far_end, *near_end}, added, depth_++, forwards);
     near_end = std::move(added.outer);
     return !turned;
   }
 
   int depth() const { return depth_; }
+  double worst_energy_error() const {
+    return divergent_ ? std::numeric_limits<double>::infinity() : worst_energy_error_;
+  }
   PhasePoint& draw() const { return *selection_.chosen(); }
 
   DrawStats stats() const {
@@ -50,7 +53,8 @@ class TreeBuilder::Trajectory {
 
  private:
   // `before` lists its ends in the order of building, which is that of time only going forwards.
-  static bool turns(Stretch before, const Subtree& after, bool forwards) {
+  bool turns(Stretch before, const Subtree& after, int depth, bool forwards) const {
+    if (depth == 0) return !last_step_separates_;
     return forwards ? makes_u_turn(before, {*after.inner, *after.outer})
                     : makes_u_turn({*after.outer, *after.inner}, {before.latest, before.earliest});
   }
@@ -62,7 +66,7 @@ class TreeBuilder::Trajectory {
     const PhasePoint* previous = &end;
     for (unsigned leaf = 0;; ++leaf) {
       built.outer = builder_.pool_.take();
-      metric_.leapfrog(builder_.evaluator_, *previous, step, *built.outer);
+      last_step_separates_ = metric_.leapfrog(builder_.evaluator_, *previous, step, *built.outer);
       if (!record_step(built.outer)) return false;
       previous = built.outer.get();
       built.inner = built.outer;
@@ -70,7 +74,7 @@ class TreeBuilder::Trajectory {
       int depth = 0;
       for (; (leaf >> depth & 1) != 0; ++depth) {
         Subtree sibling = std::move(builder_.waiting_[depth]);
-        if (turns({*sibling.inner, *sibling.outer}, built, forwards)) return false;
+        if (turns({*sibling.inner, *sibling.outer}, built, depth, forwards)) return false;
         built.inner = std::move(sibling.inner);
       }
       if (depth == depth_) return true;
@@ -82,8 +86,10 @@ class TreeBuilder::Trajectory {
     ++steps_;
     const double energy_error = point->energy - start_energy_;
     divergent_ = !std::isfinite(energy_error) || energy_error > max_energy_error;
-    if (!divergent_) acceptance_sum_ += selection_.add(point, -energy_error, random_);
-    return !divergent_;
+    if (divergent_) return false;
+    worst_energy_error_ = std::max(worst_energy_error_, energy_error);
+    acceptance_sum_ += selection_.add(point, -energy_error, random_);
+    return true;
   }
 
   TreeBuilder& builder_;
@@ -95,16 +101,18 @@ class TreeBuilder::Trajectory {
   PointPool::Shared latest_;
   Selection<PointPool::Shared> selection_;
   double acceptance_sum_ = 0;
+  double worst_energy_error_ = 0;
   int depth_ = 0;
   int steps_ = 0;
   bool divergent_ = false;
+  bool last_step_separates_ = false;
 };
 
-TreeBuilder::TreeBuilder(Evaluator& evaluator, std::size_t dimension, int max_depth)
-    : evaluator_(evaluator), max_depth_(max_depth), pool_(dimension), waiting_(max_depth) {}
+TreeBuilder::TreeBuilder(Evaluator& evaluator, std::size_t dimension)
+    : evaluator_(evaluator), pool_(dimension) {}
 
 Transition TreeBuilder::transition(Point& point, const Metric& metric, double step_size,
-                                   RandomStream& random) {
+                                   int max_depth, RandomStream& random) {
   PointPool::Shared start = pool_.take();
   static_cast<Point&>(*start) = point;
   metric.draw_momentum(*start, random);
@@ -113,11 +121,13 @@ Transition TreeBuilder::transition(Point& point, const Metric& metric, double st
 
   const std::uint64_t directions = random.bits();
   bool may_grow = true;
-  while (may_grow && trajectory.depth() < max_depth_) {
+  while (may_grow && trajectory.depth() < max_depth) {
     may_grow = trajectory.extend((directions >> trajectory.depth() & 1) != 0);
   }
 
-  const Transition made{.stats = trajectory.stats(), .depth_limited = may_grow};
+  const Transition made{.stats = trajectory.stats(),
+                        .depth_limited = may_grow,
+                        .worst_energy_error = trajectory.worst_energy_error()};
   std::swap<Point>(point, trajectory.draw());
   return made;
 }

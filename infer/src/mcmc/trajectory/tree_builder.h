@@ -3,7 +3,8 @@
 
 #include <tracery/infer/fit.h>
 
-#include <vector>
+#include <array>
+#include <limits>
 
 #include "infer/src/mcmc/random_stream.h"
 #include "infer/src/mcmc/trajectory/metric.h"
@@ -14,6 +15,7 @@ namespace tracery::mcmc {
 struct Transition {
   DrawStats stats{};
   bool depth_limited = false;
+  double worst_energy_error = 0;  // the largest rise, or infinity after a divergence
 };
 
 // Holds scratch memory only: nothing passes from one transition to the next.
@@ -21,10 +23,11 @@ class TreeBuilder {
  public:
   static constexpr double max_energy_error = 1000;
 
-  TreeBuilder(Evaluator& evaluator, std::size_t dimension, int max_depth);
+  TreeBuilder(Evaluator& evaluator, std::size_t dimension);
 
   // Moves `point`, whose density and gradient must be finite, to the next draw.
-  Transition transition(Point& point, const Metric& metric, double step_size, RandomStream& random);
+  Transition transition(Point& point, const Metric& metric, double step_size, int max_depth,
+                        RandomStream& random);
 
   std::size_t pooled_points() const { return pool_.size(); }
 
@@ -37,9 +40,9 @@ class TreeBuilder {
   class Trajectory;
 
   Evaluator& evaluator_;
-  int max_depth_;
   PointPool pool_;
-  std::vector<Subtree> waiting_;  // by depth, finished subtrees whose siblings are being built
+  // By depth, finished subtrees whose siblings are being built.
+  std::array<Subtree, std::numeric_limits<int>::digits> waiting_;
 };
 
 }  // namespace tracery::mcmc

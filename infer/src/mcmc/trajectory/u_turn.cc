@@ -22,12 +22,6 @@ struct Separation {
   Lanes at_later{};
 };
 
-TRACERY_SIMD_CLONES bool points_turn(const PhasePoint& earlier, const PhasePoint& later) {
-  Separation separation{earlier, later};
-  for (std::size_t i = 0, n = earlier.position.groups(); i < n; ++i) separation.add(i);
-  return !separation.grows();
-}
-
 // The three checks share four points, so they share one pass.
 TRACERY_SIMD_CLONES bool stretches_turn(Stretch first, Stretch second) {
   Separation whole{first.earliest, second.latest};
@@ -43,9 +37,6 @@ TRACERY_SIMD_CLONES bool stretches_turn(Stretch first, Stretch second) {
 
 }  // namespace
 
-bool makes_u_turn(Stretch first, Stretch second) {
-  if (&first.earliest == &first.latest) return points_turn(first.earliest, second.latest);
-  return stretches_turn(first, second);
-}
+bool makes_u_turn(Stretch first, Stretch second) { return stretches_turn(first, second); }
 
 }  // namespace tracery::mcmc

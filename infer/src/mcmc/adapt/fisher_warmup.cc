@@ -1,0 +1,114 @@
+#include "infer/src/mcmc/adapt/fisher_warmup.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "infer/src/mcmc/adapt/rank_choice.h"
+#include "infer/src/mcmc/adapt/step_size_search.h"
+
+namespace tracery::mcmc {
+namespace {
+
+// The closing part of warm-up tunes the step size alone.
+constexpr double closing_share = 0.3;
+constexpr int shortest_closing = 15;
+// A window holds the latest transitions, so that the way in from the start is soon forgotten.
+constexpr double window_share = 0.4;
+constexpr int shortest_window = 5;
+
+constexpr double fit_share = 0.5;            // of the work of the transitions before it
+constexpr double priceless_gradient = 1e15;  // beside which axes and fits cost nothing
+
+// From the last to the first.
+std::vector<int> plan_windows(int warmup) {
+  std::vector<int> ends;
+  int end = warmup - std::max(shortest_closing, static_cast<int>(closing_share * warmup));
+  while (end >= shortest_window) {
+    ends.push_back(end);
+    end -= std::max(shortest_window, static_cast<int>(window_share * end));
+  }
+  return ends;
+}
+
+std::size_t window_capacity(std::size_t dimension) {
+  constexpr std::size_t most_numbers = std::size_t{1} << 22;
+  return std::clamp<std::size_t>(most_numbers / dimension, 32, 2 * max_rank);
+}
+
+// A unit away from the mode of a normal, the gradient is the precision.
+Metric first_metric(const Point& point) {
+  std::vector<double> variances;
+  for (const double slope : point.gradient.span()) {
+    variances.push_back(std::clamp(1 / std::abs(slope), 1e-100, 1.0));
+  }
+  return Metric(variances);
+}
+
+}  // namespace
+
+FisherWarmup::FisherWarmup(const NutsOptions& options, double gradient_cost, Chain& chain,
+                           Evaluator& evaluator)
+    : warmup_(options.warmup),
+      adapt_(options.adapt),
+      dimension_(chain.point.position.size()),
+      gradient_cost_(adapt_ == Adapt::low_rank ? priceless_gradient : gradient_cost),
+      window_ends_(plan_windows(options.warmup)),
+      window_(dimension_, 0, 0),
+      tuner_(chain.step_size, options.target_accept),
+      depth_limit_(options.warmup, window_ends_.empty() ? 0 : window_ends_.front(),
+                   options.max_tree_depth) {
+  if (!window_ends_.empty()) chain.metric = first_metric(chain.point);
+  search_step_size(evaluator, chain);
+  tuner_.restart(chain.step_size);
+  open_window(0);
+}
+
+void FisherWarmup::open_window(std::int64_t begin) {
+  if (window_ends_.empty()) return;
+  window_ = FisherWindow(dimension_, window_ends_.back() - begin,
+                         adapt_ == Adapt::diag ? 0 : window_capacity(dimension_));
+}
+
+void FisherWarmup::learn(std::int64_t transition, const Transition& made, Chain& chain,
+                         Evaluator& evaluator) {
+  depth_limit_.observe(transition, made);
+  chain.step_size = tuner_.update(made);
+  if (transition + 1 == warmup_) chain.step_size = tuner_.settled_step_size();
+  if (window_ends_.empty()) return;
+
+  window_.add(chain.point);
+  work_ += made.stats.leapfrog_steps * step_cost(gradient_cost_, dimension_, chain.metric.rank());
+  if (transition + 1 < window_ends_.back()) return;
+
+  window_ends_.pop_back();
+  if (refit(chain.metric)) {
+    search_step_size(evaluator, chain);
+    tuner_.restart(chain.step_size);
+  }
+  open_window(transition + 1);
+}
+
+// Returns whether the metric changed.
+bool FisherWarmup::refit(Metric& metric) {
+  std::vector<double> variances = window_.variances(metric.variances());
+  // The last fit matters most, so it may draw on all of warm-up's work.
+  const double budget = fit_share * (window_ends_.empty() ? work_ : work_ - work_at_last_fit_);
+  const std::size_t rank = rank_to_search(dimension_, window_.stored(), metric.rank(), budget);
+  if (rank < metric.rank()) return false;  // axes that paid are kept until they can be found again
+  if (rank > 0) {
+    work_at_last_fit_ = work_;
+    const std::optional<LowRankFit> fit = fit_low_rank(window_, variances, rank);
+    if (fit) {
+      const std::vector<Axis> axes = worthwhile_axes(*fit, gradient_cost_);
+      if (!axes.empty()) {
+        metric = Metric(fit->variances, axes);
+        return true;
+      }
+    }
+  }
+  metric = Metric(variances);
+  return true;
+}
+
+}  // namespace tracery::mcmc

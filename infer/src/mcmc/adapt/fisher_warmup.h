@@ -1,0 +1,43 @@
+// Warm-up from draws and their gradients: each window of draws gives the metric of the next.
+#pragma once
+
+#include <tracery/infer/nuts.h>
+
+#include <vector>
+
+#include "infer/src/mcmc/adapt/depth_limit.h"
+#include "infer/src/mcmc/adapt/fisher_window.h"
+#include "infer/src/mcmc/adapt/step_size_tuner.h"
+#include "infer/src/mcmc/chain.h"
+
+namespace tracery::mcmc {
+
+// Transitions count from 0.
+class FisherWarmup {
+ public:
+  // Gives the chain its first metric and step size.
+  FisherWarmup(const NutsOptions& options, double gradient_cost, Chain& chain,
+               Evaluator& evaluator);
+
+  int max_depth(std::int64_t transition) const { return depth_limit_.at(transition); }
+
+  // Tunes the chain after a transition.
+  void learn(std::int64_t transition, const Transition& made, Chain& chain, Evaluator& evaluator);
+
+ private:
+  void open_window(std::int64_t begin);
+  bool refit(Metric& metric);
+
+  int warmup_;
+  Adapt adapt_;
+  std::size_t dimension_;
+  double gradient_cost_;
+  std::vector<int> window_ends_;  // of those to come, the next one last
+  FisherWindow window_;
+  StepSizeTuner tuner_;
+  DepthLimit depth_limit_;
+  double work_ = 0;  // the operations of the transitions so far
+  double work_at_last_fit_ = 0;
+};
+
+}  // namespace tracery::mcmc

@@ -1,0 +1,29 @@
+// Stan's warm-up: dual averaging for the step size, and the variances of windows of draws.
+#pragma once
+
+#include <tracery/infer/nuts.h>
+
+#include "infer/src/mcmc/adapt/dual_averaging.h"
+#include "infer/src/mcmc/adapt/schedule.h"
+#include "infer/src/mcmc/adapt/variance_window.h"
+#include "infer/src/mcmc/chain.h"
+#include "infer/src/mcmc/trajectory/tree_builder.h"
+
+namespace tracery::mcmc {
+
+class StanWarmup {
+ public:
+  StanWarmup(const NutsOptions& options, const Chain& chain);
+
+  // Tunes the chain after a transition. They count from 0.
+  void learn(std::int64_t transition, const Transition& made, Chain& chain, Evaluator& evaluator);
+
+ private:
+  int warmup_;
+  double target_accept_;
+  Schedule schedule_;
+  DualAveraging averaging_;
+  VarianceWindow window_;
+};
+
+}  // namespace tracery::mcmc
