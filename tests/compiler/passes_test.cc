@@ -245,7 +245,7 @@ TEST(CutPhases, FunctionsStandAloneBetweenTheOtherWork) {
 TEST(CutPhases, ChangesNoResult) {
   for (int seed = 0; seed < 6; ++seed) {
     SCOPED_TRACE(seed);
-    const Array y = seeded(seed, {32 + draw(seed, 0, 700)});
+    const Array y = seeded(seed, {64 + draw(seed, 0, 700)});
     const Function f = [&](Array p) {
       Array x = y * p[0];
       Array total = 0.0;

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "compiler/src/llvm/exponential.h"
+#include "compiler/src/llvm/memory.h"
 #include "compiler/src/llvm/totals.h"
 #include "compiler/src/loops/phases.h"
 
@@ -14,6 +15,8 @@ namespace {
 
 using Kind = Statement::Kind;
 
+// In fewer steps, faster code would not repay the time to compile it.
+constexpr std::int64_t shortest_long_loop = 64;
 // The values that a loop's phases pass on take half of a first-level cache at most.
 constexpr std::int64_t strip_words = 2048;
 constexpr std::int64_t shortest_strip = 32;
@@ -28,10 +31,10 @@ class Printer {
         switches_(switches),
         full_width_(2 * machine.lanes),  // two registers hide the latency of a running sum
         operations_(text_, machine),
-        values_(program.registers.size()) {}
+        values_(program.registers.size()),
+        memory_(text_, program.buffers, values_) {}
 
   std::string print() {
-    for (const Buffer& buffer : program_.buffers) pointers_.push_back(pointer_to(buffer));
     print(program_.body);
     const std::string status = text_.named("zext ", operations_.failed().typed(), " to i64");
     text_.line("ret i64 ", status);
@@ -39,58 +42,8 @@ class Printer {
   }
 
  private:
-  // The lanes of one access: `stride` words apart, unless they are `scattered` by registers.
-  struct Address {
-    std::string first;
-    std::int64_t stride = 0;
-    std::vector<std::pair<IrValue, std::int64_t>> scattered;
-  };
-
-  std::string pointer_to(const Buffer& buffer) {
-    const std::string slot = std::to_string(buffer.slot);
-    if (buffer.kind == Buffer::Kind::scratch) return text_.offset("%scratch", slot);
-    if (buffer.kind == Buffer::Kind::local) {
-      return text_.reserve("[" + std::to_string(buffer.size) +
-                           (buffer.dtype == DType::f64 ? " x double]" : " x i64]"));
-    }
-    const char* table = buffer.kind == Buffer::Kind::input ? "%inputs" : "%outputs";
-    return text_.named("load ptr, ptr ", text_.offset(table, slot), ", !invariant.load !{}");
-  }
-
-  std::string advanced(const std::string& pointer, const IrValue& count, std::int64_t factor) {
-    return text_.offset(
-        pointer, factor == 1 ? count.name : text_.named("mul ", count.typed(), ", ", factor));
-  }
-
-  Address address(BufferId buffer, const Index& index) {
-    Address at{text_.offset(pointers_[buffer], std::to_string(index.offset)), 0, {}};
-    for (const auto& [reg, factor] : index.terms) {
-      if (values_[reg].width > 1) {
-        at.scattered.emplace_back(values_[reg], factor);
-        continue;
-      }
-      at.first = advanced(at.first, values_[reg], factor);
-      if (reg == lane_counter_) at.stride += factor;
-    }
-    return at;
-  }
-
-  // Calls `visit(pointer, first lane, lanes)` once if the lanes are adjacent, or else for each.
-  template <class Visit>
-  void for_each_run(const Statement& access, const Visit& visit) {
-    const Address at = address(access.buffer, access.index);
-    if (at.stride == 1 && at.scattered.empty()) return visit(at.first, 0, width_);
-    for (int lane = 0; lane < width_; ++lane) {
-      std::string pointer = text_.offset(at.first, std::to_string(lane * at.stride));
-      for (const auto& [indices, factor] : at.scattered) {
-        pointer = advanced(pointer, text_.lane(indices, lane), factor);
-      }
-      visit(pointer, lane, 1);
-    }
-  }
-
   IrValue operand(const Statement& statement, std::size_t k) {
-    return text_.splat(values_[statement.operands[k]], width_);
+    return text_.splat(values_[statement.operands[k]], lanes_.width);
   }
 
   void combine_into(const std::string& pointer, Op op, const IrValue& term) {
@@ -138,7 +91,7 @@ class Printer {
       operands.push_back(operand(statement, k));
     }
     values_[statement.result] =
-        statement.op == Op::exp && in_vector_loop_ && switches_.has(Pass::inline_exp)
+        statement.op == Op::exp && in_long_loop_ && switches_.has(Pass::inline_exp)
             ? inline_exp(text_, operations_, operands[0])
             : operations_.apply(statement.op, program_.registers[statement.result], operands);
   }
@@ -146,10 +99,12 @@ class Printer {
   void print_load(const Statement& statement) {
     const Buffer& buffer = program_.buffers[statement.buffer];
     std::vector<IrValue> parts;
-    for_each_run(statement, [&](const std::string& pointer, int /*first*/, int lanes) {
-      parts.push_back(text_.load(pointer, buffer.dtype, lanes, buffer.kind == Buffer::Kind::input));
-    });
-    values_[statement.result] = text_.join(parts, width_);
+    memory_.for_each_run(
+        statement, lanes_, [&](const std::string& pointer, int /*first*/, int lanes) {
+          parts.push_back(
+              text_.load(pointer, buffer.dtype, lanes, buffer.kind == Buffer::Kind::input));
+        });
+    values_[statement.result] = text_.join(parts, lanes_.width);
   }
 
   void print_write(const Statement& statement) {
@@ -160,7 +115,7 @@ class Printer {
     if (statement.kind == Kind::accumulate && is_logarithm(statement.op)) {
       term = operations_.apply(statement.op, term.dtype, {term});
     }
-    for_each_run(statement, [&](const std::string& pointer, int first, int lanes) {
+    memory_.for_each_run(statement, lanes_, [&](const std::string& pointer, int first, int lanes) {
       const IrValue run = text_.lanes(term, first, lanes);
       statement.kind == Kind::store ? text_.store(pointer, run)
                                     : combine_into(pointer, statement.op, run);
@@ -213,7 +168,7 @@ class Printer {
     }
     for (const Statement* total : totals) {
       const IrValue sum = partials_.at(total).finish();
-      combine_into(address(total->buffer, total->index).first, total->op, sum);
+      combine_into(memory_.address(total->buffer, total->index), total->op, sum);
       partials_.erase(total);
     }
   }
@@ -221,25 +176,23 @@ class Printer {
   // Whole vectors in a loop, then the rest as one narrower vector.
   void print_parallel_loop(const Statement& loop) {
     const std::int64_t whole = loop.number / full_width_ * full_width_;
-    lane_counter_ = loop.result;
-    width_ = full_width_;
-    if (whole > width_) {
-      in_vector_loop_ = true;
+    lanes_ = {loop.result, full_width_};
+    if (whole > lanes_.width) {
+      in_long_loop_ = whole >= shortest_long_loop;
       if (!print_in_phases(loop, whole))
-        count_up(loop.result, whole, width_, [&] { print(loop.body); });
-      in_vector_loop_ = false;
+        count_up(loop.result, whole, lanes_.width, [&] { print(loop.body); });
+      in_long_loop_ = false;
     } else if (whole > 0) {
       print_at(loop, 0);
     }
-    width_ = static_cast<int>(loop.number - whole);
-    if (width_ > 0) print_at(loop, whole);
-    width_ = 1;
-    lane_counter_ = -1;
+    lanes_.width = static_cast<int>(loop.number - whole);
+    if (lanes_.width > 0) print_at(loop, whole);
+    lanes_ = {};
   }
 
   // Does nothing, and says so, if the loop is better left whole.
   bool print_in_phases(const Statement& loop, std::int64_t count) {
-    if (!switches_.has(Pass::cut_phases) || count < shortest_strip) return false;
+    if (!switches_.has(Pass::cut_phases) || !in_long_loop_) return false;
     const std::vector<Phase> phases = cut_into_phases(loop.body);
     std::unordered_map<Register, std::int64_t> rows;  // of the strip's memory
     for (const Phase& phase : phases) {
@@ -257,14 +210,14 @@ class Printer {
           Op::minimum, DType::i64,
           {operations_.apply(Op::add, DType::i64, {begin, integer(length)}), integer(count)});
       for (const Phase& phase : phases) {
-        count_up(loop.result, begin, end, width_, [&] {
+        count_up(loop.result, begin, end, lanes_.width, [&] {
           const std::string column = text_.offset(
               strip_, text_.named("sub ", values_[loop.result].typed(), ", ", begin.name));
           const auto place = [&](Register reg) {
             return text_.offset(column, std::to_string(rows.at(reg) * length));
           };
           for (const Register reg : phase.received)
-            values_[reg] = text_.load(place(reg), program_.registers[reg], width_);
+            values_[reg] = text_.load(place(reg), program_.registers[reg], lanes_.width);
           for (const Statement* statement : phase.statements) print(*statement);
           for (const Register reg : phase.passed) text_.store(place(reg), values_[reg]);
         });
@@ -302,7 +255,7 @@ class Printer {
     std::vector<std::string> pointers;
     pointers.reserve(statement.arrays.size());
     for (const auto& [buffer, start] : statement.arrays)
-      pointers.push_back("ptr " + address(buffer, start).first);
+      pointers.push_back("ptr " + memory_.address(buffer, start));
     const std::string out = pointers.back();
     pointers.pop_back();
     const auto [batch, rows, inner, columns] = statement.plan.sizes;
@@ -330,15 +283,13 @@ class Printer {
   int full_width_;
   IrText text_;
   Operations operations_;
-  std::vector<IrValue> values_;        // by register
-  std::vector<std::string> pointers_;  // by buffer
-  std::string strip_;
+  std::vector<IrValue> values_;  // by register
+  Memory memory_;
+  std::string strip_;               // memory for what phases pass on
   std::vector<std::string> exits_;  // of the open loops
 
-  // Inside a parallel loop. Its counter stays a scalar: the position of lane 0.
-  int width_ = 1;
-  bool in_vector_loop_ = false;
-  Register lane_counter_ = -1;
+  Lanes lanes_;
+  bool in_long_loop_ = false;
   std::unordered_map<const Statement*, PartialTotals> partials_;
 };
 

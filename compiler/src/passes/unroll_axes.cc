@@ -289,7 +289,7 @@ std::int64_t added_code(const Program& program, const Pieces& pieces) {
 
 Closure unroll_axes(const Closure& closure) {
   constexpr std::int64_t usual_limit = 4;
-  constexpr std::int64_t most_added_code = 4000;
+  constexpr std::int64_t most_added_code = 2500;
   const Program& program = *closure.program;
   for (const std::int64_t limit :
        {std::max(usual_limit, longest_reduced_axis(program)), usual_limit}) {
