@@ -66,7 +66,7 @@ class RandomSum {
     const Array scale = spread();
     const Array z = residual / scale;
     Array density = -0.5 * (below(2) == 0 ? square(z) : pow(z, 2)) - log(scale);
-    if (below(2) == 0) density = detail::patch(scale > 0.0 && isfinite(scale), density, -INFINITY);
+    if (below(2) == 0) density = detail::patch(scale > 0.0 && isfinite(scale), density, -HUGE_VAL);
     if (below(3) == 0) density *= 2 + column();
     if (below(3) == 0) density = where(column() > -0.5, density, 0.0);
     return below(3) == 0 ? sum(3.0 * sum(reshape(density, {-1, 4}), 1)) : sum(density);
@@ -165,7 +165,7 @@ TEST(CompressSquares, AnInvalidScaleStillGivesMinusInfinity) {
   const auto f = [&](const Array& p) {
     const Array scale = p[0] * known;
     const Array squares = square((seeded(2, {500}) - p[1]) / scale);
-    return sum(detail::patch(scale > 0.0 && scale < 3.0, -squares, -INFINITY));
+    return sum(detail::patch(scale > 0.0 && scale < 3.0, -squares, -HUGE_VAL));
   };
   for (const double factor : {-1.0, 1.4, 1.6}) {
     EXPECT_TRUE(compresses(f, array({factor, 0.4}), 500)) << factor;

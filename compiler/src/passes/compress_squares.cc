@@ -116,8 +116,7 @@ Array compress(Elements& elements, ValueId sum) {
   // Squares come first, since they decide whether the rest is worth reading.
   const auto is_square = [](const Addend& addend) { return addend.kind == Kind::square; };
   std::vector<Addend>& addends = expansion->addends;
-  if (std::stable_partition(addends.begin(), addends.end(), is_square) == addends.begin())
-    return {};
+  if (std::partition(addends.begin(), addends.end(), is_square) == addends.begin()) return {};
 
   Array total = 0.0;
   Array valid = true;

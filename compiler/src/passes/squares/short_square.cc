@@ -70,6 +70,8 @@ class ShortSquare {
         triangulate({local_.size(), shared_.size(), cells.starts, pools.starts,
                      [&](std::size_t i, std::span<long double> out) { read(rows_[i], out); }});
     if (!triangles) return {};
+    const std::size_t products = triangles->pool_roundoff.has_value() ? 3 : 1;
+    if (!pays(cells.firsts.size(), products * pools.firsts.size())) return {};
     const Array shared = shared_parameters();
     return datum(sign_ * weight_.number) *
            (sum_cells(*triangles, shared - triangles->centre, cells.firsts) +
