@@ -28,7 +28,7 @@ function(tracery_add_dense_kernels width)
   target_compile_features(${target} PRIVATE cxx_std_20)
   target_compile_definitions(${target} PRIVATE Eigen=tracery_eigen_${width} EIGEN_NO_DEBUG
                                                TRACERY_KERNELS=${width}_kernels)
-  target_compile_options(${target} PRIVATE -O2 ${ARGN})
+  target_compile_options(${target} PRIVATE -O2 -ffp-contract=fast ${ARGN})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(${target} PRIVATE Eigen3::Eigen)
   tracery_set_warnings(${target})

@@ -27,15 +27,14 @@ Map<const Strip<Width>> strip(const double* first) {
   return Map<const Strip<Width>>(first);
 }
 
-// Covers independent columns with strips of a fixed width. The last may overlap the one before.
-template <class Visit>
-void for_each_strip(Size columns, const Visit& visit) {
-  Size first = 0;
-  for (; first + 8 <= columns; first += 8) visit(first, std::integral_constant<int, 8>());
-  for (; first < columns && columns >= 4; first += 4) {
-    visit(std::min(first, columns - 4), std::integral_constant<int, 4>());
+// Covers independent columns with the fewest strips that fit in registers.
+template <int Width = 12, class Visit>
+void for_each_strip(Size columns, const Visit& visit, Size first = 0) {
+  for (; first + Width <= columns; first += Width)
+    visit(first, std::integral_constant<int, Width>());
+  if constexpr (Width > 1) {
+    if (first < columns) for_each_strip<Width - 1>(columns, visit, first);
   }
-  for (; first < columns; ++first) visit(first, std::integral_constant<int, 1>());
 }
 
 inline void multiply(Size rows, Size inner, Size columns, const double* x, const double* y,

@@ -1,5 +1,6 @@
 #include <tracery/core/ops.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "compiler/src/passes/passes.h"
@@ -28,9 +29,11 @@ bool is_small_product(const Call& call) {
   const std::int64_t rows = call[0].shape().last(2)[0];
   const std::int64_t inner = call[0].shape().back();
   const std::int64_t columns = call[1].shape().back();
-  // A narrow matrix and a vector join the loop over the rows, which then reads the data once.
+  // With two short sides it joins the loop along the third, which then reads the data once.
+  std::array sides{rows, inner, columns};
+  std::ranges::sort(sides);
   const bool narrow =
-      std::min(rows, columns) == 1 && std::min(inner, rows * columns) <= longest_unrolled_axis;
+      sides[1] <= longest_unrolled_axis && sides[0] * sides[1] <= 2 * longest_unrolled_axis;
   return inner < 8 || narrow || rows * inner * columns < 1024;
 }
 

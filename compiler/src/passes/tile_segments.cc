@@ -79,6 +79,13 @@ class Segments {
   std::int64_t height_ = 1;
 };
 
+// A narrow product keeps the rows' shape throughout, so that it can join their loop.
+Array product_at(const Array& rows, const Array& matrix, const Array& column) {
+  const Array vector = reshape(column, {-1});
+  if (vector.size() <= longest_unrolled_axis) return sum(matrix[rows] * vector, -1);
+  return reshape(matmul(matrix[reshape(rows, {-1})], vector), rows.shape());
+}
+
 // The equations that compute each row of a vector from that row's data alone.
 class RowProgram {
  public:
@@ -116,8 +123,7 @@ class RowProgram {
       if (step.op == Op::gather) {
         value = apply_op(Op::gather, {in[0], at_rows(in[1])});
       } else if (step.op == Op::matmul) {
-        value = reshape(apply_op(Op::matmul, {in[0][reshape(rows, {-1})], in[1]}, step.attributes),
-                        rows.shape());
+        value = product_at(rows, in[0], in[1]);
       } else if (step.op == Op::broadcast) {
         value = at_rows(in[0]);
       } else {
@@ -150,7 +156,8 @@ class RowProgram {
       return in[0].rank() == 1 && in[1].is_concrete() && in[1].shape() == result.shape();
     }
     if (step.op == Op::matmul)
-      return in[0].is_concrete() && in[0].rank() == 2 && in[1].shape().back() == 1;
+      return step.attributes.ints[0] == 0 && in[0].is_concrete() && in[0].rank() == 2 &&
+             in[1].shape().back() == 1;
     return (step.op == Op::broadcast || as_elementwise(step.op) != nullptr) &&
            std::ranges::all_of(in, [&](const Array& x) {
              return (x.size() == 1 || x.shape() == result.shape()) && add(x);

@@ -14,7 +14,14 @@
 namespace tracery::detail {
 namespace {
 
-constexpr std::int64_t most_pieces = 16;
+constexpr std::int64_t most_pieces = 48;
+constexpr std::int64_t shortest_rows = 64;
+
+// More pieces are worth their code if each is long.
+bool has_few_pieces(const Pieces& pieces, const Shape& shape) {
+  return pieces.count(shape) <=
+         (pieces.long_axes(shape).elements() < shortest_rows ? 16 : most_pieces);
+}
 
 Shape without_ones(const Shape& shape) {
   Shape kept;
@@ -35,16 +42,29 @@ class Unroller final : public Runner {
 
  private:
   bool fits(const Shape& shape) const {
-    return shape.elements() > 0 && pieces_.count(shape) <= most_pieces &&
+    return shape.elements() > 0 && has_few_pieces(pieces_, shape) &&
            shape.rank() < std::int64_t{Shape::max_rank};
+  }
+
+  // The largest array decides, since its pieces are the op's work.
+  bool fits(const Call& call, const Shape& result) const {
+    Shape largest = result;
+    for (const Array& operand : call.operands) {
+      if (operand.size() == 0) return false;
+      if (operand.size() > largest.elements()) largest = operand.shape();
+    }
+    const auto is_cut_finer = [&](const Array& x) {
+      return pieces_.count(x.shape()) > most_pieces;
+    };
+    return result.elements() > 0 && fits(largest) && pieces_.count(result) <= most_pieces &&
+           result.size() < Shape::max_rank && std::ranges::none_of(call.operands, is_cut_finer);
   }
 
   Array on_op(const Call& call) const override {
     if (all_concrete(call.operands)) return apply_op(call);
     const Shape shape = rules(call.op).type(call).shape;
-    const auto unfit = [&](const Array& operand) { return !fits(operand.shape()); };
     const bool scalar = shape.empty() && as_elementwise(call.op) != nullptr;
-    if (scalar || !fits(shape) || std::ranges::any_of(call.operands, unfit)) return apply_op(call);
+    if (scalar || !fits(call, shape)) return apply_op(call);
     if (is_reduction(call.op)) return reduce(call, shape);
     switch (call.op) {
       case Op::broadcast:
@@ -258,7 +278,6 @@ class Unroller final : public Runner {
 
 // The longest axis, up to `longest_unrolled`, that is summed over beside a much longer one.
 std::int64_t longest_reduced_axis(const Program& program) {
-  constexpr std::int64_t shortest_rows = 64;
   std::int64_t longest = 0;
   for (const Equation& equation : program.equations) {
     if (!is_reduction(equation.op)) continue;
@@ -279,8 +298,8 @@ std::int64_t added_code(const Program& program, const Pieces& pieces) {
     for (const auto& body : equation.attributes.programs) added += added_code(*body, pieces);
     if (as_elementwise(equation.op) == nullptr) continue;
     const Shape& shape = program.types[equation.results[0]].shape;
-    const std::int64_t count = pieces.count(shape);
-    if (count <= most_pieces) added += (count - 1) * (pieces.long_axes(shape).empty() ? 1 : 4);
+    if (has_few_pieces(pieces, shape))
+      added += (pieces.count(shape) - 1) * (pieces.long_axes(shape).empty() ? 1 : 4);
   }
   return added;
 }

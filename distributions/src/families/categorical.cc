@@ -17,7 +17,13 @@ using detail::unbounded;
 
 // The entry of the last axis at each index, or the nearest one.
 Array pick(const Array& table, const Array& index) {
-  const Array safe = clip(astype(index, DType::i64), 0, table.shape().back() - 1);
+  const std::int64_t size = table.shape().back();
+  const Array safe = clip(astype(index, DType::i64), 0, size - 1);
+  // A selection joins the loop that makes short rows; a lookup would need them all stored first.
+  constexpr std::int64_t longest_selected = 8;
+  if (table.size() > size && size <= longest_selected && !table.is_concrete()) {
+    return sum(where(expand_dims(safe, -1) == arange(size), table, 0), -1);
+  }
   return squeeze(take_along_axis(table, expand_dims(safe, -1)), -1);
 }
 
