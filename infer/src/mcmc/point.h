@@ -2,6 +2,8 @@
 
 #include <tracery/infer/target.h>
 
+#include <utility>
+
 #include "infer/src/mcmc/vector.h"
 
 namespace tracery::mcmc {
@@ -12,6 +14,12 @@ struct Point {
 
   void evaluate(Evaluator& evaluator) {
     log_density = evaluator.log_density(position.span(), gradient.span());
+  }
+
+  friend void swap(Point& a, Point& b) noexcept {
+    swap(a.position, b.position);
+    swap(a.gradient, b.gradient);
+    std::swap(a.log_density, b.log_density);
   }
 
   Vector position;

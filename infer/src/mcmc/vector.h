@@ -4,6 +4,7 @@
 #include <boost/align/aligned_allocator.hpp>
 #include <cstddef>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace tracery::mcmc {
@@ -24,6 +25,11 @@ class Vector {
   std::size_t groups() const { return padded_.size() / lanes; }
   const double* data() const { return padded_.data(); }
   double* data() { return padded_.data(); }
+
+  friend void swap(Vector& a, Vector& b) noexcept {
+    a.padded_.swap(b.padded_);
+    std::swap(a.size_, b.size_);
+  }
 
  private:
   static constexpr std::size_t cache_line = 64;

@@ -17,7 +17,9 @@ constexpr int shortest_closing = 15;
 constexpr double window_share = 0.4;
 constexpr int shortest_window = 5;
 
-constexpr double fit_share = 0.5;            // of the work of the transitions before it
+// What a fit may cost, as a share of the transitions' work. One that found no axes lowers it.
+constexpr double fit_share = 0.5;
+constexpr double fruitless_fit_share = 0.15;
 constexpr double priceless_gradient = 1e15;  // beside which axes and fits cost nothing
 
 // From the last to the first.
@@ -92,8 +94,10 @@ void FisherWarmup::learn(std::int64_t transition, const Transition& made, Chain&
 // Returns whether the metric changed.
 bool FisherWarmup::refit(Metric& metric) {
   std::vector<double> variances = window_.variances(metric.variances());
+  const bool was_fruitless = work_at_last_fit_ > 0 && metric.rank() == 0;
+  const double share = was_fruitless ? fruitless_fit_share : fit_share;
   // The last fit matters most, so it may draw on all of warm-up's work.
-  const double budget = fit_share * (window_ends_.empty() ? work_ : work_ - work_at_last_fit_);
+  const double budget = share * (window_ends_.empty() ? work_ : work_ - work_at_last_fit_);
   const std::size_t rank = rank_to_search(dimension_, window_.stored(), metric.rank(), budget);
   if (rank < metric.rank()) return false;  // axes that paid are kept until they can be found again
   if (rank > 0) {

@@ -19,6 +19,8 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr std::chrono::milliseconds progress_interval{50};
+constexpr std::chrono::microseconds quick_interval{100};
+constexpr int quick_transitions = 16;
 
 double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
@@ -108,7 +110,13 @@ class ChainRun {
     for (Sink* sink : options_.sinks) sink->draw(chain_, stats, values_);
   }
 
-  bool is_progress_due() const { return options_.progress && Clock::now() >= next_progress_; }
+  // Reading the clock would be a tenth of a quick transition, so quick ones share a reading.
+  bool is_progress_due() {
+    if (!options_.progress || --transitions_to_reading_ > 0) return false;
+    const Clock::time_point before = std::exchange(last_reading_, Clock::now());
+    transitions_to_reading_ = last_reading_ - before < quick_interval ? quick_transitions : 1;
+    return last_reading_ >= next_progress_;
+  }
 
   void report_progress() {
     if (!options_.progress) return;
@@ -132,6 +140,8 @@ class ChainRun {
   std::vector<double> values_;
   ChainRecord record_;
   Clock::time_point next_progress_;
+  Clock::time_point last_reading_;
+  int transitions_to_reading_ = 1;
 };
 
 }  // namespace

@@ -114,7 +114,7 @@ TreeBuilder::TreeBuilder(Evaluator& evaluator, std::size_t dimension)
 Transition TreeBuilder::transition(Point& point, const Metric& metric, double step_size,
                                    int max_depth, RandomStream& random) {
   PointPool::Shared start = pool_.take();
-  static_cast<Point&>(*start) = point;
+  swap(*start, point);
   metric.draw_momentum(*start, random);
   Trajectory trajectory(*this, start, metric, step_size, random);
   start.reset();
@@ -128,7 +128,7 @@ Transition TreeBuilder::transition(Point& point, const Metric& metric, double st
   const Transition made{.stats = trajectory.stats(),
                         .depth_limited = may_grow,
                         .worst_energy_error = trajectory.worst_energy_error()};
-  std::swap<Point>(point, trajectory.draw());
+  swap(point, trajectory.draw());
   return made;
 }
 

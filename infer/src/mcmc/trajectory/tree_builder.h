@@ -25,7 +25,8 @@ class TreeBuilder {
 
   TreeBuilder(Evaluator& evaluator, std::size_t dimension);
 
-  // Moves `point`, whose density and gradient must be finite, to the next draw.
+  // Moves `point`, whose density and gradient must be finite, to the next draw. If the
+  // evaluator throws, the point is lost.
   Transition transition(Point& point, const Metric& metric, double step_size, int max_depth,
                         RandomStream& random);
 
