@@ -1,11 +1,26 @@
 #include "infer/src/mcmc/nuts_kernel.h"
 
+#include <cmath>
 #include <utility>
 
 #include "infer/src/mcmc/adapt/step_size_search.h"
 #include "infer/src/mcmc/starting_point.h"
 
 namespace tracery::mcmc {
+namespace {
+
+constexpr int second_start_after = 35;  // transitions, which take most chains to a mode
+constexpr int least_warmup_for_second_start = 10 * second_start_after;
+
+// Roughly, the log of the probability near the chain's point. Counting the volume keeps the neck of
+// a funnel from looking good.
+double log_mass_near(const Chain& chain) {
+  double log_mass = chain.point.log_density;
+  for (const double variance : chain.metric.variances()) log_mass += std::log(variance) / 2;
+  return log_mass;
+}
+
+}  // namespace
 
 NutsKernel::NutsKernel(const Target& target, Evaluator& evaluator, const NutsOptions& options)
     : target_(target),
@@ -27,6 +42,25 @@ NutsState NutsKernel::init(RandomStream random) {
 }
 
 Transition NutsKernel::step(NutsState& state) {
+  const Transition made = advance(state);
+  if (state.transitions == second_start_after && options_.adapt != Adapt::stan &&
+      options_.warmup >= least_warmup_for_second_start) {
+    try_second_start(state);
+  }
+  return made;
+}
+
+// Some starts lead to a local mode of no weight, which a chain never leaves. The margin is wide, so
+// that modes which matter still hold different chains and show in R-hat.
+void NutsKernel::try_second_start(NutsState& state) {
+  NutsState second = init(state.chain.random);
+  while (second.transitions < state.transitions) advance(second);
+  state.chain.random = second.chain.random;
+  const double margin = 20 + static_cast<double>(target_.dimension());
+  if (log_mass_near(second.chain) > log_mass_near(state.chain) + margin) state = std::move(second);
+}
+
+Transition NutsKernel::advance(NutsState& state) {
   Chain& chain = state.chain;
   auto* fisher = std::get_if<FisherWarmup>(&state.warmup);
   const int max_depth =

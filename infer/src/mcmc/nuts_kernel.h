@@ -28,6 +28,9 @@ class NutsKernel {
   Transition step(NutsState& state);
 
  private:
+  Transition advance(NutsState& state);
+  void try_second_start(NutsState& state);
+
   const Target& target_;
   Evaluator& evaluator_;
   const NutsOptions& options_;

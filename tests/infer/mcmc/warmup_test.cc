@@ -93,6 +93,24 @@ TEST_P(GradientWarmup, TunesFarMoreDimensionsThanDraws) {
   EXPECT_LE(chain.leapfrog_steps, 10 * 31);
 }
 
+// How many of 100 chains end left of -1, where a mode of that log weight holds a quarter of the
+// starts. No chain crosses the valley.
+int chains_in_left_mode(double log_weight, Adapt adapt) {
+  const AnalyticTarget target(1, [=](std::span<const double> x, std::span<double> gradient) {
+    const double z = (x[0] + 1) - std::copysign(100, x[0] + 1);
+    gradient[0] = -z;
+    return -z * z / 2 + (x[0] < -1 ? log_weight : 0);
+  });
+  const Fit fit = nuts(target, {.chains = 100, .warmup = 350, .draws = 1, .adapt = adapt});
+  return std::ranges::count_if(fit["x"].to_vector(), [](double x) { return x < -1; });
+}
+
+TEST(SecondStart, LeavesAModeOfNoWeightButNotOneThatMatters) {
+  const int matters = chains_in_left_mode(-2, Adapt::automatic);
+  EXPECT_GT(matters, 15);
+  EXPECT_LT(chains_in_left_mode(-50, Adapt::automatic), matters * 2 / 3);
+}
+
 TEST(LowRankWarmup, ShortensTheTrajectoriesOfACorrelatedNormalAndReportsItsCovariance) {
   constexpr int dimension = 20;
   constexpr double variance = 1e-4;
