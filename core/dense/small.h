@@ -73,7 +73,10 @@ inline void cholesky(Size n, const double* a, double* lower) {
         rest -= upper[k][j] * inverses[k] * strip<width>(&upper[k][j + first]);
       strip<width>(&upper[j][j + first]) = rest;
     });
-    if (!(upper[j][j] > 0)) return void(std::fill_n(lower, n * n, NAN));
+    if (!(upper[j][j] > 0)) {
+      for (Size i = 0; i < n; ++i) std::fill_n(lower + i * n, i + 1, NAN);
+      return;
+    }
     inverses[j] = 1 / upper[j][j];
     const double root = std::sqrt(upper[j][j]);
     lower[j * n + j] = root;
