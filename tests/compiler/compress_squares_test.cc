@@ -8,18 +8,12 @@
 #include "compiler/src/passes/passes.h"
 #include "core/src/interpreter.h"
 #include "core/src/ops/elementwise.h"
-#include "tests/support/arrays.h"
+#include "tests/support/programs.h"
 
 namespace tracery::testing {
 namespace {
 
 using detail::Closure;
-using Function = std::function<Array(const Array&)>;
-
-Closure staged(const Function& f, std::int64_t dimension) {
-  return detail::stage_function(std::vector{detail::Type{DType::f64, {dimension}}},
-                                [&](detail::Arrays in) { return detail::Leaves{f(in[0])}; });
-}
 
 // The value, then the gradient.
 Array evaluate(const Closure& closure, const Array& point) {
@@ -39,7 +33,7 @@ std::int64_t longest_axis(const Closure& closure) {
 
 // Checks that the pass changes nothing but rounding, and says whether the rows have gone.
 bool compresses(const Function& f, const Array& point, std::int64_t rows) {
-  const Closure plain = staged(f, point.size());
+  const Closure plain = staged(f, point.shape());
   const Closure compressed = detail::compress_squares(plain);
   EXPECT_TRUE(close(evaluate(compressed, point), evaluate(plain, point), 1e-10, 1e-9));
   return longest_axis(compressed) < rows;
@@ -249,18 +243,25 @@ std::array<double, 2> errors(const Closure& closure, const Regression& problem, 
 // Below this, which of two sums is closer is luck.
 constexpr double rounding = 2e-14;
 
-void expect_no_worse(const Regression& problem, const Function& mean = {}) {
+// Without the pass, then with it.
+std::array<std::array<double, 2>, 2> both_errors(const Regression& problem,
+                                                 const Function& mean = {}) {
   const Array y = problem.y();
   const Closure plain = staged(
       [&](const Array& p) { return sum(square(y - (mean ? mean(p) : matmul(problem.x, p)))); },
-      problem.truth.size());
+      problem.truth.shape());
   const Closure compressed = detail::compress_squares(plain);
-  ASSERT_LT(longest_axis(compressed), y.size());
+  EXPECT_LT(longest_axis(compressed), y.size());
   const auto before = errors(plain, problem, y);
   const auto after = errors(compressed, problem, y);
   ::testing::Test::RecordProperty(
       "errors", detail::text("value ", before[0], " to ", after[0], ", gradient ", before[1],
                              " to ", after[1]));
+  return {before, after};
+}
+
+void expect_no_worse(const Regression& problem, const Function& mean = {}) {
+  const auto [before, after] = both_errors(problem, mean);
   EXPECT_LE(after[0], std::max(before[0], rounding));
   EXPECT_LE(after[1], std::max(before[1], rounding));
 }
@@ -294,7 +295,19 @@ TEST(CompressSquaresAccuracy, OnAHugeMeanAlone) {
   expect_no_worse({ones({rows, 1}), array({1e9}), array({0.02})});
 }
 
-// With a single predictor, a fused multiply-add would leave the long sum no error at all.
+// As a + b x, a fused multiply-add leaves the long sum almost no error, and the pass does not match
+// that. It must stay well within what storing the data has lost.
+TEST(CompressSquaresAccuracy, OnOnePredictorWithAHugeMean) {
+  const Array x = concatenate({ones({rows, 1}), 1e9 + seeded(1, {rows, 1})}, 1);
+  const double spacing = std::nextafter(1e9, 2e9) - 1e9;
+  const Regression problem{x, array({-2e9, 2.0}), array({0.02, 2e-11})};
+  expect_no_worse(problem);
+  const Array column = transpose(x)[1];
+  const auto after = both_errors(problem, [&](const Array& p) { return p[0] + p[1] * column; })[1];
+  EXPECT_LT(after[0], spacing / 1000);
+  EXPECT_LT(after[1], spacing / 10);
+}
+
 TEST(CompressSquaresAccuracy, OnPredictorsWithAHugeMean) {
   const Array x = concatenate({ones({rows, 1}), 1e9 + seeded(1, {rows, 2})}, 1);
   expect_no_worse({x, array({-5e9, 2.0, 3.0}), array({0.02, 2e-11, 2e-11})});
@@ -316,7 +329,7 @@ TEST(CompressSquaresAccuracy, OnAnAutoregressionAboutAHugeMean) {
     const auto f = [&](const Array& p) {
       return sum(square((y.slice(1, rows) - p[0]) - p[1] * (y.slice(0, -1) - p[0])));
     };
-    const Closure compressed = detail::compress_squares(staged(f, 2));
+    const Closure compressed = detail::compress_squares(staged(f, {2}));
     EXPECT_LT(longest_axis(compressed), 100);
     return evaluate(compressed, array({level + 0.125, 0.3}));
   };
