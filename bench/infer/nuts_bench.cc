@@ -90,7 +90,7 @@ void nuts_step_by_rank(benchmark::State& state) {
   point.evaluate(target);
   double steps = 0;
   while (state.KeepRunning()) {
-    steps += builder.transition(point, metric, step_size, 10, random).stats.leapfrog_steps;
+    steps += builder.transition(point, metric, step_size, {10}, random).stats.leapfrog_steps;
   }
   using benchmark::Counter;
   state.counters["step"] = Counter(steps, Counter::kIsRate | Counter::kInvert);

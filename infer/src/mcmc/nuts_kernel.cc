@@ -65,8 +65,8 @@ Transition NutsKernel::advance(NutsState& state) {
   auto* fisher = std::get_if<FisherWarmup>(&state.warmup);
   const int max_depth =
       fisher != nullptr ? fisher->max_depth(state.transitions) : options_.max_tree_depth;
-  const Transition made =
-      tree_builder_.transition(chain.point, chain.metric, chain.step_size, max_depth, chain.random);
+  const Transition made = tree_builder_.transition(chain.point, chain.metric, chain.step_size,
+                                                   {max_depth, chain.overshoots}, chain.random);
 
   if (fisher != nullptr) {
     fisher->learn(state.transitions, made, chain, evaluator_);

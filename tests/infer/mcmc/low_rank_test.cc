@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "infer/src/mcmc/adapt/depth_limit.h"
+#include "infer/src/mcmc/adapt/overshoot_trial.h"
 #include "infer/src/mcmc/adapt/rank_choice.h"
 #include "infer/src/mcmc/adapt/step_size_tuner.h"
 #include "tests/infer/mcmc/targets.h"
@@ -160,6 +161,32 @@ TEST(StepSizeTuner, AimsHigherThanItsTargetOnlyWhereTrajectoriesAreUnstable) {
   EXPECT_NEAR(settled_acceptance(std::numeric_limits<int>::max()), 0.8, 0.005);
   EXPECT_NEAR(settled_acceptance(100), 0.9, 0.01);
   EXPECT_NEAR(settled_acceptance(2), 0.95, 0.005);
+}
+
+// The verdict on an autoregression whose correlation depends on the kind of transition.
+bool overshoots(double plain, double overshooting, double energy_error = 0,
+                int transitions = 2000) {
+  RandomStream random(0, 0);
+  OvershootTrial trial(1, transitions);
+  double x = 0;
+  for (int i = 0; i <= transitions; ++i) {
+    const double correlation = trial.overshoots() ? overshooting : plain;
+    double noise = 0;
+    random.fill_normal({&noise, 1});
+    x = correlation * x + std::sqrt(1 - correlation * correlation) * noise;
+    trial.observe({.stats = {.leapfrog_steps = trial.overshoots() ? 31 : 15},
+                   .worst_energy_error = energy_error},
+                  {&x, 1});
+  }
+  return trial.overshoots();
+}
+
+TEST(OvershootTrial, SaysYesOnlyToASafeGainBeyondTheCost) {
+  EXPECT_TRUE(overshoots(0.9, 0.6));
+  EXPECT_FALSE(overshoots(0.9, 0.87));
+  EXPECT_FALSE(overshoots(-0.2, -0.9));
+  EXPECT_FALSE(overshoots(0.9, 0.6, 50));
+  EXPECT_FALSE(overshoots(0.9, 0.6, 0, 40));
 }
 
 TEST(DepthLimit, HalvesOnlyTrajectoriesThatWouldTurnAndNoneAtTheEnd) {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <limits>
+#include <numbers>
 
 #include "infer/src/mcmc/trajectory/selection.h"
 #include "infer/src/mcmc/trajectory/tree_builder.h"
@@ -33,18 +34,18 @@ struct FixedChain {
         builder(target, dimension),
         point(dimension),
         metric(dimension),
-        max_depth(depth) {
+        reach{depth} {
     point.evaluate(target);
   }
   Transition step(double step_size) {
-    return builder.transition(point, metric, step_size, max_depth, random);
+    return builder.transition(point, metric, step_size, reach, random);
   }
 
   AnalyticTarget target;
   TreeBuilder builder;
   Point point;
   Metric metric;
-  int max_depth;
+  Reach reach;
   RandomStream random{1, 0};
 };
 
@@ -194,6 +195,33 @@ TEST(TreeBuilder, IsExactEvenWhenTheEnergyErrorIsLarge) {
     squares.push_back(chain.point.position[0] * chain.point.position[0]);
   }
   EXPECT_TRUE(has_mean(squares, 1, 0.02));
+}
+
+TEST(TreeBuilder, OvershootsByOneDoubling) {
+  FixedChain chain(200, standard_normal, 5);
+  chain.point = random_point(200, chain.random);
+  EXPECT_EQ(chain.step(0.3).stats.leapfrog_steps, 15);
+  chain.reach.overshoots = true;
+  EXPECT_EQ(chain.step(0.3).stats.leapfrog_steps, 31);
+  chain.reach.max_depth = 4;
+  EXPECT_FALSE(chain.step(0.3).depth_limited);
+}
+
+TEST(TreeBuilder, IsExactWhenItOvershoots) {
+  // The log of an exponential draw, whose trajectories differ in length from place to place.
+  FixedChain chain(1, [](std::span<const double> x, std::span<double> gradient) {
+    gradient[0] = 1 - std::exp(x[0]);
+    return x[0] - std::exp(x[0]);
+  });
+  chain.reach.overshoots = true;
+  std::vector<double> draws;
+  for (int i = 0; i < 60'000; ++i) {
+    chain.step(0.7);
+    draws.push_back(chain.point.position[0]);
+  }
+  EXPECT_TRUE(has_mean(draws, -std::numbers::egamma, 0.012));
+  for (double& draw : draws) draw = std::exp(draw);
+  EXPECT_TRUE(has_mean(draws, 1, 0.008));
 }
 
 TEST(TreeBuilder, IsExactUnderAMetricWithAxes) {

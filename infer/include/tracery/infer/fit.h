@@ -35,6 +35,7 @@ struct Adaptation {
   std::vector<double> inverse_metric{};  // the diagonal, by unconstrained coordinate
   // Their sum gives the elements off the diagonal. A diagonal metric has none.
   std::vector<MetricTerm> low_rank{};
+  bool overshoots = false;  // trajectories double once more after their U-turn
 };
 
 struct ChainRecord {

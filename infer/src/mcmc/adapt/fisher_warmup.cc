@@ -10,8 +10,9 @@
 namespace tracery::mcmc {
 namespace {
 
-// The closing part of warm-up tunes the step size alone.
+// The closing part of warm-up tunes the step size, and begins with the overshoot trial.
 constexpr double closing_share = 0.3;
+constexpr double trial_share = 0.24;
 constexpr int shortest_closing = 15;
 // A window holds the latest transitions, so that the way in from the start is soon forgotten.
 constexpr double window_share = 0.4;
@@ -59,7 +60,8 @@ FisherWarmup::FisherWarmup(const NutsOptions& options, double gradient_cost, Cha
       window_(dimension_, 0, 0),
       tuner_(chain.step_size, options.target_accept),
       depth_limit_(options.warmup, window_ends_.empty() ? 0 : window_ends_.front(),
-                   options.max_tree_depth) {
+                   options.max_tree_depth),
+      trial_(dimension_, static_cast<int>(trial_share * options.warmup)) {
   if (!window_ends_.empty()) chain.metric = first_metric(chain.point);
   search_step_size(evaluator, chain);
   tuner_.restart(chain.step_size);
@@ -77,7 +79,11 @@ void FisherWarmup::learn(std::int64_t transition, const Transition& made, Chain&
   depth_limit_.observe(transition, made);
   chain.step_size = tuner_.update(made);
   if (transition + 1 == warmup_) chain.step_size = tuner_.settled_step_size();
-  if (window_ends_.empty()) return;
+  if (window_ends_.empty()) {
+    trial_.observe(made, chain.point.position.span());
+    chain.overshoots = trial_.overshoots();
+    return;
+  }
 
   window_.add(chain.point);
   work_ += made.stats.leapfrog_steps * step_cost(gradient_cost_, dimension_, chain.metric.rank());
@@ -96,8 +102,8 @@ bool FisherWarmup::refit(Metric& metric) {
   std::vector<double> variances = window_.variances(metric.variances());
   const bool was_fruitless = work_at_last_fit_ > 0 && metric.rank() == 0;
   const double share = was_fruitless ? fruitless_fit_share : fit_share;
-  // The last fit matters most, so it may draw on all of warm-up's work.
-  const double budget = share * (window_ends_.empty() ? work_ : work_ - work_at_last_fit_);
+  // The last fit serves the rest of the run, which is usually a few times the work so far.
+  const double budget = share * (window_ends_.empty() ? 3 * work_ : work_ - work_at_last_fit_);
   const std::size_t rank = rank_to_search(dimension_, window_.stored(), metric.rank(), budget);
   if (rank < metric.rank()) return false;  // axes that paid are kept until they can be found again
   if (rank > 0) {

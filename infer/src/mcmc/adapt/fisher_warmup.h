@@ -7,6 +7,7 @@
 
 #include "infer/src/mcmc/adapt/depth_limit.h"
 #include "infer/src/mcmc/adapt/fisher_window.h"
+#include "infer/src/mcmc/adapt/overshoot_trial.h"
 #include "infer/src/mcmc/adapt/step_size_tuner.h"
 #include "infer/src/mcmc/chain.h"
 
@@ -36,6 +37,7 @@ class FisherWarmup {
   FisherWindow window_;
   StepSizeTuner tuner_;
   DepthLimit depth_limit_;
+  OvershootTrial trial_;
   double work_ = 0;  // the operations of the transitions so far
   double work_at_last_fit_ = 0;
 };

@@ -6,10 +6,8 @@
 namespace tracery::mcmc {
 namespace {
 
-// Divergences are too rare to count in a warm-up, so their precursors stand in for them. One such
-// transition in a hundred halves the rejection aimed for. The floor is for hard boundaries, which
-// no step size avoids.
-constexpr double unstable_energy_error = 10;
+// One unstable transition in a hundred halves the rejection aimed for. The floor is for hard
+// boundaries, which no step size avoids.
 constexpr double halving_instability = 0.01;
 constexpr double least_share_of_rejection = 0.25;
 constexpr double memory = 0.3;  // the weight that counts keep under a new metric
@@ -37,7 +35,7 @@ double StepSizeTuner::wanted_rejection() const {
 
 double StepSizeTuner::update(const Transition& made) {
   ++transitions_;
-  if (made.worst_energy_error > unstable_energy_error) ++unstable_transitions_;
+  if (is_unstable(made)) ++unstable_transitions_;
 
   // Rejection grows about as the square of the step size, so this is a damped Newton step.
   const double count = ++updates_;

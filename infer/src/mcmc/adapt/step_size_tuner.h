@@ -7,6 +7,9 @@
 
 namespace tracery::mcmc {
 
+// Divergences are too rare to count in a warm-up, so their precursors stand in for them.
+inline bool is_unstable(const Transition& made) { return made.worst_energy_error > 10; }
+
 class StepSizeTuner {
  public:
   StepSizeTuner(double step_size, double target_accept);

@@ -29,6 +29,7 @@ double seconds_since(Clock::time_point start) {
 Adaptation adaptation_of(const Chain& chain) {
   const Metric& metric = chain.metric;
   Adaptation result{chain.step_size, {metric.variances().begin(), metric.variances().end()}};
+  result.overshoots = chain.overshoots;
   for (std::size_t k = 0; k < metric.rank(); ++k) {
     const MetricTerm& term =
         result.low_rank.emplace_back(MetricTerm{metric.excess(k), metric.column(k)});

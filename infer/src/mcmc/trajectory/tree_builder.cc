@@ -12,7 +12,7 @@ namespace tracery::mcmc {
 class TreeBuilder::Trajectory {
  public:
   Trajectory(TreeBuilder& builder, const PointPool::Shared& start, const Metric& metric,
-             double step_size, RandomStream& random)
+             double step_size, bool overshoots, RandomStream& random)
       : builder_(builder),
         metric_(metric),
         random_(random),
@@ -20,7 +20,8 @@ class TreeBuilder::Trajectory {
         start_energy_(start->energy),
         earliest_(start),
         latest_(start),
-        selection_(start) {}
+        selection_(start),
+        overshoots_(overshoots) {}
 
   // Doubles the length. Returns whether the trajectory may grow further.
   bool extend(bool forwards) {
@@ -30,11 +31,13 @@ class TreeBuilder::Trajectory {
     if (!build_subtree(*near_end, forwards, added)) return false;
 
     selection_.accept_doubling(random_);
-    const bool turned = turns({*far_end, *near_end}, added, depth_++, forwards);
+    const bool may_grow = join({*far_end, *near_end}, turned_, added, depth_++, forwards);
+    turned_ = added.turned;
     near_end = std::move(added.outer);
-    return !turned;
+    return may_grow;
   }
 
+  bool turned() const { return turned_; }
   int depth() const { return depth_; }
   double worst_energy_error() const {
     return divergent_ ? std::numeric_limits<double>::infinity() : worst_energy_error_;
@@ -59,6 +62,14 @@ class TreeBuilder::Trajectory {
                     : makes_u_turn({*after.outer, *after.inner}, {before.latest, before.earliest});
   }
 
+  // Makes `after.turned` tell of both halves, and returns whether the whole may grow. That depends
+  // on the whole alone, not on where it was begun, so the chain stays reversible.
+  bool join(Stretch before, bool before_turned, Subtree& after, int depth, bool forwards) const {
+    if (before_turned || after.turned) return false;
+    after.turned = turns(before, after, depth, forwards);
+    return !after.turned || overshoots_;
+  }
+
   // Takes 2^depth steps, joining siblings as a binary counter carries. Returns false, and the
   // points do not count, if a step diverges or a part turns back.
   bool build_subtree(const PhasePoint& end, bool forwards, Subtree& built) {
@@ -74,7 +85,9 @@ class TreeBuilder::Trajectory {
       int depth = 0;
       for (; (leaf >> depth & 1) != 0; ++depth) {
         Subtree sibling = std::move(builder_.waiting_[depth]);
-        if (turns({*sibling.inner, *sibling.outer}, built, depth, forwards)) return false;
+        if (!join({*sibling.inner, *sibling.outer}, sibling.turned, built, depth, forwards)) {
+          return false;
+        }
         built.inner = std::move(sibling.inner);
       }
       if (depth == depth_) return true;
@@ -104,6 +117,8 @@ class TreeBuilder::Trajectory {
   double worst_energy_error_ = 0;
   int depth_ = 0;
   int steps_ = 0;
+  bool overshoots_;
+  bool turned_ = false;
   bool divergent_ = false;
   bool last_step_separates_ = false;
 };
@@ -112,21 +127,21 @@ TreeBuilder::TreeBuilder(Evaluator& evaluator, std::size_t dimension)
     : evaluator_(evaluator), pool_(dimension) {}
 
 Transition TreeBuilder::transition(Point& point, const Metric& metric, double step_size,
-                                   int max_depth, RandomStream& random) {
+                                   Reach reach, RandomStream& random) {
   PointPool::Shared start = pool_.take();
   swap(*start, point);
   metric.draw_momentum(*start, random);
-  Trajectory trajectory(*this, start, metric, step_size, random);
+  Trajectory trajectory(*this, start, metric, step_size, reach.overshoots, random);
   start.reset();
 
   const std::uint64_t directions = random.bits();
   bool may_grow = true;
-  while (may_grow && trajectory.depth() < max_depth) {
+  while (may_grow && trajectory.depth() < reach.max_depth) {
     may_grow = trajectory.extend((directions >> trajectory.depth() & 1) != 0);
   }
 
   const Transition made{.stats = trajectory.stats(),
-                        .depth_limited = may_grow,
+                        .depth_limited = may_grow && !trajectory.turned(),
                         .worst_energy_error = trajectory.worst_energy_error()};
   swap(point, trajectory.draw());
   return made;

@@ -18,6 +18,12 @@ struct Transition {
   double worst_energy_error = 0;  // the largest rise, or infinity after a divergence
 };
 
+// How far a trajectory goes.
+struct Reach {
+  int max_depth = 0;
+  bool overshoots = false;  // doubles once more after its U-turn
+};
+
 // Holds scratch memory only: nothing passes from one transition to the next.
 class TreeBuilder {
  public:
@@ -27,7 +33,7 @@ class TreeBuilder {
 
   // Moves `point`, whose density and gradient must be finite, to the next draw. If the
   // evaluator throws, the point is lost.
-  Transition transition(Point& point, const Metric& metric, double step_size, int max_depth,
+  Transition transition(Point& point, const Metric& metric, double step_size, Reach reach,
                         RandomStream& random);
 
   std::size_t pooled_points() const { return pool_.size(); }
@@ -37,6 +43,7 @@ class TreeBuilder {
   struct Subtree {
     PointPool::Shared inner;
     PointPool::Shared outer;
+    bool turned = false;
   };
   class Trajectory;
 
