@@ -95,7 +95,7 @@ TEST_P(GradientWarmup, TunesFarMoreDimensionsThanDraws) {
 
 // How many of 100 chains end left of -1, where a mode of that log weight holds a quarter of the
 // starts. No chain crosses the valley.
-int chains_in_left_mode(double log_weight, Adapt adapt) {
+std::ptrdiff_t chains_in_left_mode(double log_weight, Adapt adapt) {
   const AnalyticTarget target(1, [=](std::span<const double> x, std::span<double> gradient) {
     const double z = (x[0] + 1) - std::copysign(100, x[0] + 1);
     gradient[0] = -z;
@@ -106,7 +106,7 @@ int chains_in_left_mode(double log_weight, Adapt adapt) {
 }
 
 TEST(SecondStart, LeavesAModeOfNoWeightButNotOneThatMatters) {
-  const int matters = chains_in_left_mode(-2, Adapt::automatic);
+  const std::ptrdiff_t matters = chains_in_left_mode(-2, Adapt::automatic);
   EXPECT_GT(matters, 15);
   EXPECT_LT(chains_in_left_mode(-50, Adapt::automatic), matters * 2 / 3);
 }
