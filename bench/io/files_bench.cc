@@ -5,18 +5,12 @@
 #include <tracery/io/stan_csv.h>
 #include <unistd.h>
 
-#include <charconv>
 #include <filesystem>
 #include <random>
-
-#include "io/src/number_text.h"
 
 namespace {
 
 using namespace tracery;
-
-// Too many for the processor to learn the branches that they take.
-constexpr std::size_t many = 100'000;
 
 std::vector<double> normal_draws(std::size_t count) {
   std::mt19937_64 bits(1);
@@ -31,30 +25,6 @@ void report_each_value(benchmark::State& state, std::size_t count) {
   state.counters["value"] =
       Counter(static_cast<double>(count), Counter::kIsIterationInvariantRate | Counter::kInvert);
 }
-
-void number_text(benchmark::State& state) {
-  std::vector<detail::TableNumber> numbers;
-  for (const double draw : normal_draws(many)) numbers.push_back({draw, false});
-  std::vector<char> text(detail::room_for_numbers(many));
-  while (state.KeepRunning()) benchmark::DoNotOptimize(detail::write_numbers(text.data(), numbers));
-  report_each_value(state, many);
-}
-BENCHMARK(number_text);
-
-void number_text_by_to_chars(benchmark::State& state) {
-  const std::vector<double> draws = normal_draws(many);
-  std::vector<char> text(detail::room_for_numbers(many));
-  while (state.KeepRunning()) {
-    char* out = text.data();
-    for (const double draw : draws) {
-      out = std::to_chars(out, out + detail::longest_number, draw).ptr;
-      *out++ = ',';
-    }
-    benchmark::DoNotOptimize(out);
-  }
-  report_each_value(state, many);
-}
-BENCHMARK(number_text_by_to_chars);
 
 // What a chain's sampling time includes, system calls too, for draws of a given width.
 void stan_csv_chain(benchmark::State& state) {
@@ -83,6 +53,7 @@ void stan_csv_chain(benchmark::State& state) {
 BENCHMARK(stan_csv_chain)->Arg(2)->Arg(20)->Arg(1000);
 
 void json_data(benchmark::State& state) {
+  constexpr std::size_t many = 100'000;
   std::string text = R"({"x": [0)";
   for (const double draw : normal_draws(many)) text += ", " + std::to_string(draw);
   text += "]}";

@@ -2,15 +2,17 @@
 // CmdStan's to the space.
 #include "io/src/stan_csv_format.h"
 
+#include <dragonbox/dragonbox_to_chars.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <cstdint>
 #include <unordered_set>
 #include <utility>
 
 #include "core/src/origin.h"
-#include "io/src/number_text.h"
 
 namespace tracery::detail {
 namespace {
@@ -19,10 +21,21 @@ constexpr int format_version = 1;
 constexpr std::array statistics{"lp__",         "accept_stat__", "stepsize__", "treedepth__",
                                 "n_leapfrog__", "divergent__",   "energy__"};
 
+constexpr std::size_t longest_number = 24;  // -2.2250738585072014e-308
+
+// The shortest digits that read back as the same double, in half the time of std::to_chars.
+char* write_real(char* out, double number) { return jkj::dragonbox::to_chars_n(number, out); }
+
+// Never as 1E5, which readers of integers refuse.
+char* write_integer(char* out, double number) {
+  if (!(std::abs(number) < 0x1p63)) return write_real(out, number);
+  return std::to_chars(out, out + longest_number, static_cast<std::int64_t>(number)).ptr;
+}
+
+// For comments, which people read.
 std::string real(double number) {
-  const TableNumber only{number, false};
-  std::array<char, room_for_numbers(1)> digits{};
-  return {digits.data(), write_numbers(digits.data(), {&only, 1}) - 1};
+  std::array<char, longest_number> digits{};
+  return {digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr};
 }
 
 std::string to_microseconds(double seconds) {
@@ -127,7 +140,7 @@ StanCsvColumns::StanCsvColumns(const std::vector<Variable>& variables) {
 }
 
 std::size_t StanCsvColumns::room_for_row() const {
-  return room_for_numbers(statistics.size() + columns_.size());
+  return (longest_number + 1) * (statistics.size() + columns_.size());
 }
 
 char* StanCsvColumns::write_row(char* out, const DrawStats& stats,
@@ -135,10 +148,9 @@ char* StanCsvColumns::write_row(char* out, const DrawStats& stats,
   if (values.size() != columns_.size()) {
     throw Error(text("Stan CSV: a draw has ", values.size(), " values, not ", columns_.size()));
   }
-  std::array<TableNumber, 64> waiting;
-  std::size_t count = 0;
   const auto add = [&](double number, bool is_integer = false) {
-    waiting[count++] = {number, is_integer};
+    out = is_integer ? write_integer(out, number) : write_real(out, number);
+    *out++ = ',';
   };
   add(stats.lp);
   add(stats.accept_stat);
@@ -147,12 +159,7 @@ char* StanCsvColumns::write_row(char* out, const DrawStats& stats,
   add(stats.leapfrog_steps, true);
   add(stats.divergent ? 1 : 0, true);
   add(stats.energy);
-  for (const Column& column : columns_) {
-    if (count == waiting.size())
-      out = write_numbers(out, {waiting.data(), std::exchange(count, 0)});
-    add(values[column.source], column.is_integer);
-  }
-  out = write_numbers(out, {waiting.data(), count});
+  for (const Column& column : columns_) add(values[column.source], column.is_integer);
   out[-1] = '\n';
   return out;
 }

@@ -97,7 +97,7 @@ TEST(StanCsv, WritesEveryRowByTheLastDraw) {
   StanCsvSink sink(folder.path());
   sink.begin_run({{"x"}}, {.chains = 1, .draws = 4, .thin = 2});
   for (const double value : {111.0, 222.0}) sink.draw(0, {}, {&value, 1});
-  EXPECT_THAT(contents_of(folder / "chain-1.csv.partial"), ::testing::EndsWith(",222\n"));
+  EXPECT_THAT(contents_of(folder / "chain-1.csv.partial"), ::testing::EndsWith(",2.22E2\n"));
 }
 
 TEST(StanCsv, NamesStayOneFieldOfText) {
@@ -134,7 +134,7 @@ TEST(StanCsv, RemovesOnlyItsOwnStaleFiles) {
   write_run(folder.path(), 1, 222);
   EXPECT_THAT(folder.names(), ElementsAre("chain-1.csv", "chain-3-kept.csv", "chain-9.csv"));
   EXPECT_THAT(contents_of(folder / "chain-1.csv"),
-              ::testing::AllOf(::testing::StartsWith("# "), HasSubstr(",222\n")));
+              ::testing::AllOf(::testing::StartsWith("# "), HasSubstr(",2.22E2\n")));
 }
 
 TEST(StanCsv, FindsAnUnusableFolderBeforeSampling) {
@@ -156,7 +156,7 @@ TEST(StanCsv, KeepsASecondRunOutOfTheFolder) {
   sample_into(first, 1, 111);
   EXPECT_THAT([&] { write_run(folder.path(), 1, 222); }, fails_with("another run"));
   first.end_run();
-  EXPECT_THAT(contents_of(folder / "chain-1.csv"), HasSubstr(",111\n"));
+  EXPECT_THAT(contents_of(folder / "chain-1.csv"), HasSubstr(",1.11E2\n"));
 }
 
 TEST(StanCsv, ReportsAFailedWrite) {
