@@ -32,10 +32,17 @@ T number_of(const std::string& flag, const std::string& word) {
   return number;
 }
 
+std::string path_of(const std::string& flag, const char* kind, const std::string& word) {
+  if (word.empty() || word.starts_with("--")) {
+    throw UsageError(text(flag, " needs ", kind, ", not '", word, "'"));
+  }
+  return word;
+}
+
 // The sampler knows each option's default and range.
-template <class T>
-void add_number(CLI::App& command, const std::string& flag, NutsOptions& options,
-                T NutsOptions::* field, const std::string& help) {
+template <class T, class Field>
+CLI::Option* add_checked(CLI::App& command, const std::string& flag, NutsOptions& options,
+                         Field NutsOptions::* field, const std::string& help) {
   const auto set = [flag, &options, field](const std::string& word) {
     options.*field = number_of<T>(flag, word);
     try {
@@ -44,10 +51,15 @@ void add_number(CLI::App& command, const std::string& flag, NutsOptions& options
       throw UsageError(text(flag, " ", word, ": ", error.what()));
     }
   };
-  command
-      .add_option_function<std::string>(flag, set, text(help, " (default ", options.*field, ")"))
-      ->type_name(std::is_integral_v<T> ? "N" : "P")
+  return command.add_option_function<std::string>(flag, set, help)
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+}
+
+template <class T>
+void add_number(CLI::App& command, const std::string& flag, NutsOptions& options,
+                T NutsOptions::* field, const std::string& help) {
+  add_checked<T>(command, flag, options, field, text(help, " (default ", options.*field, ")"))
+      ->type_name(std::is_integral_v<T> ? "N" : "P");
 }
 
 void add_adapt_flag(CLI::App& command, NutsOptions& options) {
@@ -88,11 +100,24 @@ void add_sample_flags(CLI::App& command, Arguments& arguments) {
              "Higher gives smaller steps");
   add_number(command, "--max-tree-depth", nuts, &NutsOptions::max_tree_depth,
              "Allow 2^N steps a transition");
+  add_checked<double>(command, "--target-ess", nuts, &NutsOptions::target_ess,
+                      "Stop once every ESS is N, or at --draws")
+      ->type_name("N");
+  add_checked<double>(command, "--deadline", nuts, &NutsOptions::deadline_seconds,
+                      "Stop after this time, and keep the draws")
+      ->type_name("SECONDS");
+  command.add_option("--init", "Initial values as JSON, or 'prior'; may repeat")
+      ->type_name("FILE")
+      ->take_all()
+      ->each([&](const std::string& word) {
+        if (word == "prior") {
+          arguments.nuts.init_strategy = InitStrategy::prior;
+        } else {
+          arguments.init_files.push_back(path_of("--init", "a file or 'prior'", word));
+        }
+      });
   const auto set_folder = [&](const std::string& folder) {
-    if (folder.empty() || folder.starts_with("--")) {
-      throw UsageError("--csv needs a folder, not '" + folder + "'");
-    }
-    arguments.csv_folder = folder;
+    arguments.csv_folder = path_of("--csv", "a folder", folder);
   };
   command.add_option_function<std::string>("--csv", set_folder, "Write one Stan CSV file a chain")
       ->type_name("DIR");

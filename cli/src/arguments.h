@@ -21,6 +21,7 @@ struct Arguments {
   std::vector<std::string> data_files{};
   NutsOptions nuts{};
   std::optional<std::string> csv_folder{};
+  std::vector<std::string> init_files{};
 };
 
 // `words` starts with the program's path. Returns nothing if they ask for help, which goes to

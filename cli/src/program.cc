@@ -23,9 +23,19 @@ Data load_data(const Program& program, const Arguments& arguments, std::ostream&
   return data;
 }
 
-void run_command(const Program& program, const Arguments& arguments, const Console& console) {
+FrozenDict<Array> load_initial_values(const std::vector<std::string>& files) {
+  Data given;
+  for (const std::string& file : files) given.merge(Data::read(file));
+  FrozenDict<Array> values;
+  for (const std::string& name : given.keys()) values.set(name, given[name]);
+  return values;
+}
+
+void run_command(const Program& program, Arguments arguments, const Console& console) {
   const Data data = load_data(program, arguments, console.out);
-  run_sample([&] { return program.compile(data); }, arguments, console);
+  arguments.nuts.init_values = load_initial_values(arguments.init_files);
+  run_sample([&] { program.model(data); }, [&] { return program.compile(data); }, arguments,
+             console);
 }
 
 }  // namespace

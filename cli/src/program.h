@@ -17,6 +17,7 @@ struct Program {
   std::function<std::unique_ptr<Target>(const Data&)> compile{};
   bool takes_data = true;
   CliOptions options{};
+  std::function<void(const Data&)> model{};  // what `compile` compiles; --init runs it
 };
 
 // `words` starts with the program's path. Throws nothing.

@@ -29,7 +29,8 @@ int run_model_cli(const std::function<void(const Data&)>& model, bool takes_data
   const cli::Program program{
       .compile = [&](const Data& data) { return compile_model([&] { model(data); }); },
       .takes_data = takes_data,
-      .options = options};
+      .options = options,
+      .model = model};
   return cli::run(program, {argv, argv + argc}, {std::cout, std::cerr, terminal_on_stderr()});
 }
 

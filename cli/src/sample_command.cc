@@ -6,10 +6,13 @@
 #include <chrono>
 #include <ostream>
 
+#include "cli/src/interrupt.h"
 #include "cli/src/progress_bars.h"
 #include "cli/src/summary_table.h"
 #include "cli/src/verdict.h"
 #include "cli/src/wording.h"
+#include "infer/src/mcmc/run/run.h"
+#include "infer/src/model/initial_values.h"
 
 namespace tracery::cli {
 namespace {
@@ -21,27 +24,81 @@ std::string seconds(Clock::duration time) {
   return seconds(std::chrono::duration<double>(time).count());
 }
 
-Fit sample_with_outputs(const Target& target, const Arguments& arguments, const Console& console) {
-  NutsOptions options = arguments.nuts;
-  std::optional<StanCsvSink> csv;
-  if (arguments.csv_folder) {
-    csv.emplace(*arguments.csv_folder, StanCsvOptions{.model_name = arguments.program_name});
-    options.sinks.push_back(&*csv);
+// The files that a run writes.
+struct Outputs {
+  explicit Outputs(const Arguments& arguments) {
+    if (arguments.csv_folder) {
+      csv.emplace(*arguments.csv_folder, StanCsvOptions{.model_name = arguments.program_name});
+    }
   }
+
+  std::optional<StanCsvSink> csv;
+};
+
+Fit sample_into(Outputs& outputs, const Target& target, NutsOptions options,
+                const mcmc::Starts& starts, const Console& console) {
+  if (outputs.csv) options.sinks.push_back(&*outputs.csv);
   std::optional<ProgressBars> bars;
   if (console.terminal) {
     bars.emplace(console.err, *console.terminal, options);
     options.progress = [&](const Progress& progress) { bars->update(progress); };
   }
-  return nuts(target, options);
+  const Interrupt interrupt;
+  options.stop_token = interrupt.token();
+  return mcmc::run_nuts(target, options, starts);
 }
 
 void print_settings(std::ostream& out, const Arguments& arguments) {
   const NutsOptions& options = arguments.nuts;
   out << arguments.program_name << ": " << counted(options.chains, "chain") << " of "
+      << (options.target_ess || options.deadline_seconds ? "up to " : "")
       << counted(options.draws, "draw") << " after " << options.warmup << " of warm-up";
   if (options.thin > 1) out << ", thinned to " << options.kept_draws();
   out << ", seed " << options.seed << '\n' << std::flush;
+}
+
+void print_stop(std::ostream& out, const Fit& fit, const NutsOptions& options) {
+  switch (fit.stop_reason()) {
+    case StopReason::completed:
+      return;
+    case StopReason::target_ess:
+      out << "Stopped at the target ESS of " << *options.target_ess;
+      break;
+    case StopReason::deadline:
+      out << "Stopped at the deadline of " << *options.deadline_seconds << " s";
+      break;
+    case StopReason::interrupted:
+      out << "Stopped by Ctrl-C";
+      break;
+  }
+  if (fit.draws_per_chain() == 0) {
+    out << ", before the first draw. There is no result.\n";
+    return;
+  }
+  out << ", with " << counted(std::ssize(fit.chains()), "chain") << " of "
+      << counted(fit.draws_per_chain(), "draw") << ".\n";
+  if (const std::int64_t short_chains = options.chains - std::ssize(fit.chains());
+      short_chains > 0) {
+    out << "Left out, for too few draws: " << counted(short_chains, "chain")
+        << ". Slow chains can be a sign of a hard posterior.\n";
+  }
+  std::int64_t surplus = 0;
+  for (const Fit& rest : fit.surplus()) surplus += rest.draws_per_chain();
+  if (surplus > 0) {
+    out << "Left out, to make the chains equally long: " << counted(surplus, "draw") << ".\n";
+  }
+}
+
+void print_files(std::ostream& out, const Fit& fit, const Outputs& outputs,
+                 const Arguments& arguments) {
+  if (!outputs.csv) return;
+  const std::string& folder = outputs.csv->written_to();
+  out << "Wrote " << counted(std::ssize(fit.chains()), "Stan CSV file") << " to " << folder;
+  if (!fit.surplus().empty()) out << ", and the draws left out as chain-N.csv.surplus";
+  out << '\n';
+  if (folder != *arguments.csv_folder) {
+    out << "The earlier result in " << *arguments.csv_folder << " is unchanged.\n";
+  }
 }
 
 void print_times(std::ostream& out, const Fit& fit, Clock::duration compiling,
@@ -59,22 +116,29 @@ void print_times(std::ostream& out, const Fit& fit, Clock::duration compiling,
 
 }  // namespace
 
-void run_sample(const std::function<std::unique_ptr<Target>()>& compile, const Arguments& arguments,
+void run_sample(const std::function<void()>& model,
+                const std::function<std::unique_ptr<Target>()>& compile, const Arguments& arguments,
                 const Console& console) {
   std::ostream& out = console.out;
   const Clock::time_point started = Clock::now();
   const std::unique_ptr<Target> target = compile();
+  const mcmc::Starts starts = detail::find_starts(model, *target, arguments.nuts);
   const Clock::time_point compiled = Clock::now();
   print_settings(out, arguments);
-  const Fit fit = sample_with_outputs(*target, arguments, console);
+  Outputs outputs(arguments);
+  const Fit fit = sample_into(outputs, *target, arguments.nuts, starts, console);
   const Clock::time_point sampled = Clock::now();
+  print_stop(out, fit, arguments.nuts);
+  if (fit.draws_per_chain() == 0) return;
 
   const Summary summary = summarize(fit);
   out << '\n' << summary_table(summary) << '\n' << worst_diagnostics(summary) << '\n';
   print_times(out, fit, compiled - started, sampled - compiled);
-  if (arguments.csv_folder) {
-    out << "Wrote " << counted(arguments.nuts.chains, "Stan CSV file") << " to "
-        << *arguments.csv_folder << '\n';
+  print_files(out, fit, outputs, arguments);
+  const std::optional<double>& wanted = arguments.nuts.target_ess;
+  if (wanted && !(mcmc::lowest_ess(summary) >= *wanted)) {
+    out << "\nWarning: the target ESS of " << *wanted << " was not reached.\n  Allow more "
+        << (fit.stop_reason() == StopReason::completed ? "--draws" : "time") << ".\n";
   }
   for (const std::string& warning : warnings(fit, summary, arguments.nuts)) {
     out << '\n' << warning << '\n';

@@ -11,7 +11,8 @@
 
 namespace tracery::cli {
 
-void run_sample(const std::function<std::unique_ptr<Target>()>& compile, const Arguments& arguments,
+void run_sample(const std::function<void()>& model,
+                const std::function<std::unique_ptr<Target>()>& compile, const Arguments& arguments,
                 const Console& console);
 
 }  // namespace tracery::cli

@@ -5,8 +5,11 @@
 #include <tracery/pytree/error.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <charconv>
 #include <fstream>
+#include <numeric>
+#include <utility>
 #include <vector>
 
 #include "io/src/files.h"
@@ -19,6 +22,7 @@ namespace fs = std::filesystem;
 constexpr std::string_view prefix = "chain-";
 constexpr std::string_view finished = ".csv";
 constexpr std::string_view partial = ".csv.partial";
+constexpr std::string_view surplus = ".csv.surplus";
 
 std::string file_name(int number, std::string_view suffix) {
   return std::string(prefix).append(std::to_string(number)).append(suffix);
@@ -31,8 +35,9 @@ fs::path created(const std::string& folder) {
   return folder;
 }
 
-// The folder's files for the chains after the first `skipped`.
-std::vector<fs::path> chain_files_in(const fs::path& folder, std::string_view suffix, int skipped) {
+// The folder's files for all chains but the `skipped`, which are in ascending order.
+std::vector<fs::path> chain_files_in(const fs::path& folder, std::string_view suffix,
+                                     const std::vector<int>& skipped = {}) {
   std::vector<fs::path> paths;
   std::error_code error;
   for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
@@ -40,7 +45,8 @@ std::vector<fs::path> chain_files_in(const fs::path& folder, std::string_view su
     if (!name.starts_with(prefix)) continue;
     int number = 0;
     std::from_chars(name.data() + prefix.size(), name.data() + name.size(), number);
-    if (number > skipped && name == file_name(number, suffix)) paths.push_back(entry->path());
+    if (number < 1 || name != file_name(number, suffix)) continue;
+    if (!std::ranges::binary_search(skipped, number - 1)) paths.push_back(entry->path());
   }
   return paths;
 }
@@ -69,6 +75,7 @@ ChainFiles::Lock::~Lock() { close(descriptor_); }
 
 ChainFiles::ChainFiles(const std::string& folder, int chains)
     : folder_(created(folder)), chains_(chains), lock_(folder_) {
+  std::iota(chains_.begin(), chains_.end(), 0);
   remove_partial_files();  // those of a run that was killed
   try {
     for (int chain = 0; chain < chains; ++chain) {
@@ -92,16 +99,41 @@ void ChainFiles::append(int chain, std::string_view bytes) const {
   append_to_file(path(chain, partial), bytes);
 }
 
+void ChainFiles::restart(std::vector<int> chains) {
+  for (const int chain : std::exchange(chains_, std::move(chains))) {
+    std::error_code error;
+    fs::remove(path(chain, partial), error);
+    if (error) fail_on_file("remove", path(chain, partial), error);
+  }
+}
+
 void ChainFiles::commit(std::string_view signature) {
   is_complete_ = true;  // from here on, a failure leaves the draws on disk
   std::error_code error;
-  for (int chain = 0; chain < chains_; ++chain) {
+  for (const int chain : chains_) {
     fs::rename(path(chain, partial), path(chain, finished), error);
     if (error) fail_on_file("rename the finished file", path(chain, partial), error);
   }
   for (const fs::path& stale : chain_files_in(folder_, finished, chains_)) {
     if (starts_with(stale, signature)) fs::remove(stale, error);
     if (error) fail_on_file("remove an earlier run's", stale, error);
+  }
+  for (const fs::path& stale : chain_files_in(folder_, surplus)) {
+    fs::remove(stale, error);
+    if (error) fail_on_file("remove an earlier run's", stale, error);
+  }
+}
+
+void ChainFiles::append_surplus(int chain, std::string_view bytes) const {
+  append_to_file(path(chain, surplus), bytes);
+}
+
+std::string ChainFiles::folder_without_result() const {
+  if (chain_files_in(folder_, finished).empty()) return folder_;
+  for (int number = 1;; ++number) {
+    const fs::path inner = folder_ / ("stopped-" + std::to_string(number));
+    std::error_code ignored;
+    if (!fs::exists(fs::symlink_status(inner, ignored))) return inner;
   }
 }
 
@@ -111,7 +143,7 @@ fs::path ChainFiles::path(int chain, std::string_view suffix) const {
 
 void ChainFiles::remove_partial_files() const noexcept {
   std::error_code ignored;
-  for (const fs::path& file : chain_files_in(folder_, partial, 0)) fs::remove(file, ignored);
+  for (const fs::path& file : chain_files_in(folder_, partial)) fs::remove(file, ignored);
 }
 
 }  // namespace tracery::detail

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace tracery::detail {
 
@@ -19,8 +20,19 @@ class ChainFiles {
   // May run at the same time for different chains, which count from 0.
   void append(int chain, std::string_view bytes) const;
 
-  // Also removes the files of further chains, if they start with `signature` and so are ours.
+  // Discards all that was appended. From now on there are files for these chains only, which are
+  // in ascending order.
+  void restart(std::vector<int> chains);
+
+  // Also removes the files of other chains, if they start with `signature` and so are ours, and an
+  // earlier run's surplus.
   void commit(std::string_view signature);
+
+  // To chain-N.csv.surplus, a name that Stan's tools pass over. Comes after `commit`.
+  void append_surplus(int chain, std::string_view bytes) const;
+
+  // This folder if it holds no result, or else the first free name of stopped-1, -2, ... in it.
+  std::string folder_without_result() const;
 
  private:
   // Keeps a second run out of the folder, and ends with the process however that ends.
@@ -39,7 +51,7 @@ class ChainFiles {
   void remove_partial_files() const noexcept;
 
   std::filesystem::path folder_;
-  int chains_;
+  std::vector<int> chains_;
   Lock lock_;
   bool is_complete_ = false;
 };

@@ -16,6 +16,10 @@ namespace tracery::detail {
 inline constexpr std::string_view stan_csv_signature = "# tracery_csv_format = ";
 
 std::string settings_comment(const std::string& model_name, const NutsOptions& options, int chain);
+// Follows the settings, if the run was stopped.
+inline std::string stop_comment(StopReason reason) {
+  return "# stop_reason = " + std::string(name_of(reason)) + '\n';
+}
 std::string adaptation_comment(const Adaptation& adaptation);
 std::string timing_comment(const ChainRecord& record);
 

@@ -1,5 +1,6 @@
 #include "infer/src/mcmc/nuts_kernel.h"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -20,6 +21,13 @@ double log_mass_near(const Chain& chain) {
   return log_mass;
 }
 
+Point point_at(std::span<const double> position, Evaluator& evaluator) {
+  Point point(position.size());
+  std::ranges::copy(position, point.position.data());
+  point.evaluate(evaluator);
+  return point;
+}
+
 }  // namespace
 
 NutsKernel::NutsKernel(const Target& target, Evaluator& evaluator, const NutsOptions& options)
@@ -28,9 +36,11 @@ NutsKernel::NutsKernel(const Target& target, Evaluator& evaluator, const NutsOpt
       options_(options),
       tree_builder_(evaluator, target.dimension()) {}
 
-NutsState NutsKernel::init(RandomStream random) {
-  Point point = find_starting_point(target_, evaluator_, random);
-  NutsState state{.chain = {std::move(point), random, Metric(target_.dimension())}};
+NutsState NutsKernel::init(RandomStream random, std::span<const double> start) {
+  Point point = start.empty() ? find_starting_point(target_, evaluator_, random)
+                              : point_at(start, evaluator_);
+  NutsState state{.chain = {std::move(point), random, Metric(target_.dimension())},
+                  .has_given_start = !start.empty()};
   Chain& chain = state.chain;
   if (options_.warmup > 0 && options_.adapt != Adapt::stan) {
     state.warmup.emplace<FisherWarmup>(options_, target_.gradient_cost(), chain, evaluator_);
@@ -44,7 +54,7 @@ NutsState NutsKernel::init(RandomStream random) {
 Transition NutsKernel::step(NutsState& state) {
   const Transition made = advance(state);
   if (state.transitions == second_start_after && options_.adapt != Adapt::stan &&
-      options_.warmup >= least_warmup_for_second_start) {
+      options_.warmup >= least_warmup_for_second_start && !state.has_given_start) {
     try_second_start(state);
   }
   return made;

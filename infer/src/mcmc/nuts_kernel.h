@@ -4,6 +4,7 @@
 #include <tracery/infer/nuts.h>
 
 #include <cstdint>
+#include <span>
 #include <variant>
 
 #include "infer/src/mcmc/adapt/fisher_warmup.h"
@@ -17,6 +18,7 @@ struct NutsState {
   std::int64_t transitions = 0;  // made so far, warm-up included
   Chain chain;
   std::variant<std::monostate, StanWarmup, FisherWarmup> warmup{};  // nothing once it is over
+  bool has_given_start = false;                                     // and so tries no second one
 };
 
 // Used by one thread at a time. The target, the evaluator and the options must outlive it.
@@ -24,7 +26,8 @@ class NutsKernel {
  public:
   NutsKernel(const Target& target, Evaluator& evaluator, const NutsOptions& options);
 
-  NutsState init(RandomStream random);
+  // Starts at random, unless there is a `start`, whose density and gradient must be finite.
+  NutsState init(RandomStream random, std::span<const double> start = {});
   Transition step(NutsState& state);
 
  private:

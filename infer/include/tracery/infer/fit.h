@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace tracery {
@@ -44,17 +45,36 @@ struct ChainRecord {
   double warmup_seconds = 0;    // with the search for a starting point
   double sampling_seconds = 0;  // with the work of the sinks
 
-  // Counted over every transition after warm-up, kept or thinned away.
+  // Counted over every transition after warm-up, whether kept, thinned away or in the surplus.
   std::int64_t transitions = 0;
   std::int64_t leapfrog_steps = 0;
   std::int64_t divergences = 0;
   std::int64_t depth_limited = 0;  // ended by the depth limit, not by a U-turn or a divergence
+
+  int id = 0;  // the chain's number in its run, from 0; a stop may leave chains out of a fit
 };
+
+// Why a run ended.
+enum class StopReason {
+  completed,    // it made all of its draws
+  target_ess,   // fewer were enough
+  deadline,     // its time was up
+  interrupted,  // by its stop token, or by Ctrl-C on the command line
+};
+
+// As the enumerator is spelled.
+std::string_view name_of(StopReason reason);
 
 class Fit {
  public:
   // `draws` has an array of shape [chain, draw, ...shape] for each variable, in their order.
   Fit(std::vector<Variable> variables, std::vector<Array> draws, std::vector<ChainRecord> chains);
+  Fit(std::vector<Variable> variables, std::vector<Array> draws, std::vector<ChainRecord> chains,
+      StopReason stop_reason, std::vector<Fit> surplus)
+      : Fit(std::move(variables), std::move(draws), std::move(chains)) {
+    stop_reason_ = stop_reason;
+    surplus_ = std::move(surplus);
+  }
 
   // The draws of a variable, of shape [chain, draw, ...shape]. Shares the fit's storage.
   Array operator[](std::string_view name) const;
@@ -62,13 +82,20 @@ class Fit {
 
   const std::vector<Variable>& variables() const { return variables_; }
   const std::vector<ChainRecord>& chains() const { return chains_; }
-  std::int64_t draws_per_chain() const { return draws_per_chain_; }
+  std::int64_t draws_per_chain() const { return draws_per_chain_; }  // 0 after a stop in warm-up
+
+  StopReason stop_reason() const { return stop_reason_; }
+  // The draws that a stop left over, since the chains of a fit are equally long: a fit of one chain
+  // for each chain that has some.
+  const std::vector<Fit>& surplus() const { return surplus_; }
 
  private:
   std::vector<Variable> variables_;
   std::vector<Array> draws_;
   std::vector<ChainRecord> chains_;
   std::int64_t draws_per_chain_ = 0;
+  StopReason stop_reason_ = StopReason::completed;
+  std::vector<Fit> surplus_;
 };
 
 }  // namespace tracery

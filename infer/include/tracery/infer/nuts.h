@@ -4,9 +4,12 @@
 #include <tracery/infer/fit.h>
 #include <tracery/infer/sink.h>
 #include <tracery/infer/target.h>
+#include <tracery/pytree/frozen_dict.h>
 
 #include <cstdint>
 #include <functional>
+#include <optional>
+#include <stop_token>
 #include <string_view>
 #include <vector>
 
@@ -32,6 +35,12 @@ enum class Adapt {
 // As the command line spells it: "auto", "diag", "low-rank" or "stan".
 std::string_view name_of(Adapt adapt);
 
+// Where a latent without an initial value starts.
+enum class InitStrategy {
+  uniform,  // in (-2, 2) on the unconstrained scale
+  prior,    // at a draw from its prior or, if that cannot be drawn from, as `uniform`
+};
+
 struct NutsOptions {
   int chains = 4;
   int warmup = 1000;
@@ -48,6 +57,15 @@ struct NutsOptions {
   std::function<void(const Progress&)> progress{};
 
   Adapt adapt = Adapt::automatic;
+
+  // Each of these may end the run before it has made `draws`; the fit says which did.
+  std::optional<double> target_ess{};        // for the bulk and the tails of every element
+  std::optional<double> deadline_seconds{};  // from the start of the chains
+  std::stop_token stop_token{};
+
+  // These need a model, not a Target. The values are of latent sites, on the constrained scale.
+  FrozenDict<Array> init_values{};
+  InitStrategy init_strategy = InitStrategy::uniform;
 
   // Throws an Error that names the first option out of its range.
   void validate() const;

@@ -11,8 +11,8 @@ namespace tracery {
 
 struct NutsOptions;
 
-// `begin_run` and `end_run` are called on the thread that started the run. The calls between them
-// come from the chains' threads: in order for one chain, but at the same time for different ones.
+// The first and the last call come from the thread that started the run. Those between may come
+// from any thread: in order for one chain, but at the same time for different ones.
 // Chains count from 0. An exception from a sink ends the run and reaches its caller.
 class Sink {
  public:
@@ -28,10 +28,15 @@ class Sink {
   // during the call only.
   virtual void draw(int chain, const DrawStats& stats, std::span<const double> values) = 0;
 
+  // Comes for each chain that ended its warm-up, also if the run is stopped.
   virtual void end_chain(int /*chain*/, const ChainRecord& /*record*/) {}
 
   // Called only if every chain has ended well.
   virtual void end_run() {}
+
+  // Takes the place of `end_run` if the run was stopped before it had made all of its draws. The
+  // fit and its surplus hold the draws that the sink has received.
+  virtual void end_run_early(const Fit& /*fit*/) { end_run(); }
 };
 
 }  // namespace tracery

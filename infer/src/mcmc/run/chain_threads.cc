@@ -3,29 +3,49 @@
 #include <tracery/pytree/error.h>
 
 #include <algorithm>
-#include <atomic>
-#include <cstdint>
+#include <deque>
 #include <exception>
+#include <mutex>
 #include <string>
 #include <system_error>
 #include <thread>
 #include <vector>
 
 namespace tracery::mcmc {
+namespace {
+
+// A chain that waits for its next turn holds its scratch memory, so only so many are begun.
+constexpr int most_taking_turns = 16;
+
+}  // namespace
 
 void for_each_chain(int chains, int threads,
-                    const std::function<void(int chain, const std::stop_token& stop)>& run) {
+                    const std::function<bool(int chain, const std::stop_token& stop)>& run) {
   if (threads == 0) threads = static_cast<int>(std::thread::hardware_concurrency());
   threads = std::clamp(threads, 1, chains);
 
-  std::atomic<std::int64_t> next_chain = 0;
+  std::mutex mutex;
+  std::deque<int> waiting;
+  int admitted = 0;
+  while (admitted < std::min(chains, std::max(threads, most_taking_turns))) {
+    waiting.push_back(admitted++);
+  }
   std::stop_source stop;
   std::exception_ptr failure;
   const auto work = [&] {
     try {
-      for (auto chain = next_chain++; chain < chains && !stop.stop_requested();
-           chain = next_chain++) {
-        run(static_cast<int>(chain), stop.get_token());
+      std::unique_lock lock(mutex);
+      while (!waiting.empty() && !stop.stop_requested()) {
+        const int chain = waiting.front();
+        waiting.pop_front();
+        lock.unlock();
+        const bool is_done = run(chain, stop.get_token());
+        lock.lock();
+        if (!is_done) {
+          waiting.push_back(chain);
+        } else if (admitted < chains) {
+          waiting.push_back(admitted++);
+        }
       }
     } catch (...) {
       if (stop.request_stop()) failure = std::current_exception();  // true for one caller only

@@ -8,7 +8,7 @@
 namespace tracery::mcmc {
 
 DrawStore::DrawStore(const std::vector<Variable>& variables, int chains, int draws_per_chain)
-    : draws_per_chain_(draws_per_chain) {
+    : variables_(&variables), draws_per_chain_(draws_per_chain) {
   for (const Variable& variable : variables) {
     columns_.push_back({.shape = Shape{chains, draws_per_chain} + variable.shape,
                         .dtype = variable.dtype,
@@ -23,7 +23,7 @@ DrawStore::DrawStore(const std::vector<Variable>& variables, int chains, int dra
                  " values, do not fit in memory; ask for fewer draws, or thin them");
   };
   const std::size_t draws = chains * draws_per_chain_;
-  if (values_per_draw_ > Array::max_size / draws) throw too_large();
+  if (draws > 0 && values_per_draw_ > Array::max_size / draws) throw too_large();
   try {
     for (Column& column : columns_) {
       if (column.dtype == DType::f64) {
@@ -49,6 +49,26 @@ void DrawStore::put(int chain, std::size_t draw, std::span<const double> values)
     }
     values = values.subspan(column.width);
   }
+}
+
+DrawStore DrawStore::part(std::span<const int> chains, int first, int length) const {
+  DrawStore result(*variables_, static_cast<int>(chains.size()), length);
+  const std::size_t count = std::min(draws_per_chain_ - first, result.draws_per_chain_);
+  for (std::size_t k = 0; k < columns_.size(); ++k) {
+    const Column& column = columns_[k];
+    for (std::size_t i = 0; i < chains.size(); ++i) {
+      const auto copy = [&](const auto& from, auto& to) {
+        std::copy_n(from.data() + (chains[i] * draws_per_chain_ + first) * column.width,
+                    count * column.width, to.data() + i * result.draws_per_chain_ * column.width);
+      };
+      if (column.dtype == DType::f64) {
+        copy(column.reals, result.columns_[k].reals);
+      } else {
+        copy(column.integers, result.columns_[k].integers);
+      }
+    }
+  }
+  return result;
 }
 
 std::vector<Array> DrawStore::release() && {

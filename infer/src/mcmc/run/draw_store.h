@@ -12,12 +12,17 @@ namespace tracery::mcmc {
 
 class DrawStore {
  public:
+  // The variables must outlive it.
   DrawStore(const std::vector<Variable>& variables, int chains, int draws_per_chain);
 
   std::size_t values_per_draw() const { return values_per_draw_; }
+  std::int64_t draws_per_chain() const { return static_cast<std::int64_t>(draws_per_chain_); }
 
   // Takes the values as Evaluator::constrain writes them. Chains may call it at the same time.
   void put(int chain, std::size_t draw, std::span<const double> values);
+
+  // A new store for those chains, with their draws from `first` on, and room for `length` each.
+  DrawStore part(std::span<const int> chains, int first, int length) const;
 
   // An array of shape [chain, draw, ...shape] for each variable.
   std::vector<Array> release() &&;
@@ -31,6 +36,7 @@ class DrawStore {
     std::vector<std::int64_t> integers{};
   };
 
+  const std::vector<Variable>* variables_;
   std::vector<Column> columns_;
   std::size_t draws_per_chain_;
   std::size_t values_per_draw_ = 0;

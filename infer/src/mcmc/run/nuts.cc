@@ -1,154 +1,32 @@
-// Runs the chains of a fit, and hands what they make to the store, the sinks and the callback.
+// Runs the chains of a fit in rounds until they are done or stopped, and makes a Fit of their
+// draws.
 #include <tracery/infer/nuts.h>
+#include <tracery/infer/summary.h>
 
-#include <chrono>
+#include <algorithm>
 #include <cmath>
-#include <memory>
-#include <mutex>
+#include <numeric>
 #include <string>
 #include <utility>
 
-#include "infer/src/mcmc/nuts_kernel.h"
+#include "infer/src/mcmc/run/chain_run.h"
 #include "infer/src/mcmc/run/chain_threads.h"
-#include "infer/src/mcmc/run/draw_store.h"
 
 namespace tracery {
 namespace mcmc {
 namespace {
 
-using Clock = std::chrono::steady_clock;
+// Rounds grow geometrically, so that all the looks at the ESS cost a fixed multiple of the last.
+constexpr int first_round_for_ess = 100;
+constexpr int first_round_for_deadline = 1000;
+constexpr double least_growth = 1.1;
+constexpr double most_growth = 2;
+constexpr double ess_margin = 1.05;
 
-constexpr std::chrono::milliseconds progress_interval{50};
-constexpr std::chrono::microseconds quick_interval{100};
-constexpr int quick_transitions = 16;
+// Cutting all chains to the length of one that is this many times shorter would leave too little.
+constexpr std::int64_t too_short_by = 4;
 
-double seconds_since(Clock::time_point start) {
-  return std::chrono::duration<double>(Clock::now() - start).count();
-}
-
-Adaptation adaptation_of(const Chain& chain) {
-  const Metric& metric = chain.metric;
-  Adaptation result{chain.step_size, {metric.variances().begin(), metric.variances().end()}};
-  result.overshoots = chain.overshoots;
-  for (std::size_t k = 0; k < metric.rank(); ++k) {
-    const MetricTerm& term =
-        result.low_rank.emplace_back(MetricTerm{metric.excess(k), metric.column(k)});
-    for (std::size_t i = 0; i < term.direction.size(); ++i) {
-      result.inverse_metric[i] += term.weight * term.direction[i] * term.direction[i];
-    }
-  }
-  return result;
-}
-
-// What the chains share.
-struct Run {
-  const Target& target;
-  const NutsOptions& options;
-  DrawStore store;
-  std::mutex progress_mutex{};
-};
-
-class ChainRun {
- public:
-  ChainRun(Run& run, int chain, std::stop_token stop)
-      : run_(run),
-        options_(run.options),
-        chain_(chain),
-        stop_(std::move(stop)),
-        evaluator_(run.target.evaluator()),
-        kernel_(run.target, *evaluator_, options_),
-        state_(kernel_.init(RandomStream(options_.seed, chain))),
-        values_(run.store.values_per_draw()) {
-    record_.stats.reserve(options_.kept_draws());
-  }
-
-  // The record is incomplete if the chain was asked to stop.
-  ChainRecord complete() && {
-    report_progress();
-    if (warm_up() && sample()) {
-      for (Sink* sink : options_.sinks) sink->end_chain(chain_, record_);
-    }
-    return std::move(record_);
-  }
-
- private:
-  bool warm_up() {
-    for (int left = options_.warmup - 1; left >= 0; --left) {
-      if (stop_.stop_requested()) return false;
-      kernel_.step(state_);
-      if (left == 0 || is_progress_due()) report_progress();
-    }
-    record_.adaptation = adaptation_of(state_.chain);
-    record_.warmup_seconds = seconds_since(created_);
-    return true;
-  }
-
-  bool sample() {
-    const Clock::time_point start = Clock::now();
-    for (Sink* sink : options_.sinks) sink->end_warmup(chain_, record_.adaptation);
-    for (int left = options_.draws - 1; left >= 0; --left) {
-      if (stop_.stop_requested()) return false;
-      const Transition made = kernel_.step(state_);
-      count(made);
-      if (left % options_.thin == 0) keep(made.stats);
-      if (left == 0 || is_progress_due()) report_progress();
-    }
-    record_.sampling_seconds = seconds_since(start);
-    return true;
-  }
-
-  void count(const Transition& made) {
-    ++record_.transitions;
-    record_.leapfrog_steps += made.stats.leapfrog_steps;
-    if (made.stats.divergent) ++record_.divergences;
-    if (made.depth_limited) ++record_.depth_limited;
-  }
-
-  void keep(const DrawStats& stats) {
-    evaluator_->constrain(state_.chain.point.position.span(), values_);
-    run_.store.put(chain_, record_.stats.size(), values_);
-    record_.stats.push_back(stats);
-    for (Sink* sink : options_.sinks) sink->draw(chain_, stats, values_);
-  }
-
-  // Reading the clock would be a tenth of a quick transition, so quick ones share a reading.
-  bool is_progress_due() {
-    if (!options_.progress || --transitions_to_reading_ > 0) return false;
-    const Clock::time_point before = std::exchange(last_reading_, Clock::now());
-    transitions_to_reading_ = last_reading_ - before < quick_interval ? quick_transitions : 1;
-    return last_reading_ >= next_progress_;
-  }
-
-  void report_progress() {
-    if (!options_.progress) return;
-    const std::scoped_lock lock(run_.progress_mutex);
-    options_.progress({.chain = chain_,
-                       .done = state_.transitions,
-                       .total = std::int64_t{options_.warmup} + options_.draws,
-                       .warming_up = state_.transitions < options_.warmup,
-                       .divergences = record_.divergences});
-    next_progress_ = Clock::now() + progress_interval;
-  }
-
-  Clock::time_point created_ = Clock::now();  // first, so that warm-up includes finding a start
-  Run& run_;
-  const NutsOptions& options_;
-  int chain_;
-  std::stop_token stop_;
-  std::unique_ptr<Evaluator> evaluator_;
-  NutsKernel kernel_;
-  NutsState state_;
-  std::vector<double> values_;
-  ChainRecord record_;
-  Clock::time_point next_progress_;
-  Clock::time_point last_reading_;
-  int transitions_to_reading_ = 1;
-};
-
-}  // namespace
-}  // namespace mcmc
-
-Fit nuts(const Target& target, const NutsOptions& options) {
+void check(const Target& target, const NutsOptions& options, const Starts& starts) {
   options.validate();
   if (target.dimension() == 0) {
     throw Error("nuts: there is nothing to sample: the model has no continuous latent values");
@@ -157,16 +35,139 @@ Fit nuts(const Target& target, const NutsOptions& options) {
     throw Error("nuts: the target's gradient_cost must be finite and at least 0, but is " +
                 std::to_string(cost));
   }
-  mcmc::Run run{target, options, {target.variables(), options.chains, options.kept_draws()}};
-  std::vector<ChainRecord> records(options.chains);
+  if (starts.empty() &&
+      (!options.init_values.empty() || options.init_strategy != InitStrategy::uniform)) {
+    throw Error("nuts: init_values and init_strategy need the model itself, not a Target");
+  }
+}
+
+// In draws a chain. With a target ESS or a deadline, `draws` may be a cap far too high to store.
+int first_round(const NutsOptions& options) {
+  const int all = options.kept_draws();
+  if (options.target_ess) return std::min(all, first_round_for_ess);
+  return options.deadline_seconds ? std::min(all, first_round_for_deadline) : all;
+}
+
+// The first draws of every chain, with room for `length`.
+DrawStore resized_store(const Run& run, int length) {
+  std::vector<int> all(run.options.chains);
+  std::iota(all.begin(), all.end(), 0);
+  return run.store.part(all, 0, length);
+}
+
+double lowest_ess_of_first(const Run& run, int length) {
+  const Fit so_far(
+      run.target.variables(), resized_store(run, length).release(),
+      std::vector(run.options.chains, ChainRecord{.stats = std::vector<DrawStats>(length)}));
+  return lowest_ess(summarize(so_far));
+}
+
+// The length of each round depends on the draws alone, so that they do not depend on the threads.
+StopReason run_rounds(Run& run, std::vector<ChainRun>& chains) {
+  const NutsOptions& options = run.options;
+  const int all = options.kept_draws();
+  int limit = first_round(options);
+  while (true) {
+    for_each_chain(options.chains, options.threads, [&](int chain, const auto& failure) {
+      return chains[chain].take_turn(limit, failure);
+    });
+    if (std::ranges::any_of(chains, [&](const ChainRun& chain) { return chain.draws() < limit; })) {
+      return options.stop_token.stop_requested() ? StopReason::interrupted : StopReason::deadline;
+    }
+    if (limit == all) return StopReason::completed;
+
+    double growth = most_growth;
+    if (options.target_ess) {
+      const double ess = lowest_ess_of_first(run, limit);
+      if (ess >= *options.target_ess) return StopReason::target_ess;
+      if (ess > 0)
+        growth = std::clamp(ess_margin * *options.target_ess / ess, least_growth, growth);
+    }
+    limit = static_cast<int>(std::min<double>(all, std::ceil(growth * limit)));
+    if (limit > run.store.draws_per_chain()) run.store = resized_store(run, limit);
+  }
+}
+
+// Cuts the chains to one length. What is cut off, or left out, becomes the surplus.
+Fit stopped_fit(const Run& run, std::vector<ChainRecord> records, StopReason reason) {
+  const auto length_of = [](const ChainRecord& record) {
+    return static_cast<int>(record.stats.size());
+  };
+  const int longest = length_of(*std::ranges::max_element(records, {}, length_of));
+  const auto is_used = [&](const ChainRecord& record) {
+    return length_of(record) * too_short_by >= longest;
+  };
+  int length = longest;
+  for (const ChainRecord& record : records) {
+    if (is_used(record)) length = std::min(length, length_of(record));
+  }
+
+  const std::vector<Variable>& variables = run.target.variables();
+  std::vector<int> used_ids;
+  std::vector<ChainRecord> used;
+  std::vector<Fit> surplus;
+  for (ChainRecord& record : records) {
+    const std::vector<int> id{record.id};
+    ChainRecord rest;
+    int first = 0;
+    if (is_used(record)) {
+      first = length;
+      rest = {.stats = {record.stats.begin() + length, record.stats.end()},
+              .adaptation = record.adaptation,
+              .id = record.id};
+      record.stats.resize(length);
+      used_ids.push_back(record.id);
+      used.push_back(std::move(record));
+    } else {
+      rest = std::move(record);
+    }
+    if (rest.stats.empty()) continue;
+    surplus.emplace_back(variables, run.store.part(id, first, length_of(rest)).release(),
+                         std::vector{rest}, reason, std::vector<Fit>());
+  }
+  return {variables, run.store.part(used_ids, 0, length).release(), std::move(used), reason,
+          std::move(surplus)};
+}
+
+}  // namespace
+
+double lowest_ess(const Summary& summary) {
+  double lowest = Diagnostics::undefined;
+  for (const VariableSummary& variable : summary.variables) {
+    for (const ElementSummary& element : variable.elements) {
+      lowest = std::fmin(lowest, std::fmin(element.ess_bulk, element.ess_tail));
+    }
+  }
+  return lowest;
+}
+
+Fit run_nuts(const Target& target, const NutsOptions& options, const Starts& starts) {
+  check(target, options, starts);
+  Run run{target, options, starts, {target.variables(), options.chains, first_round(options)}};
+  std::vector<ChainRun> chains;
+  chains.reserve(options.chains);
+  for (int chain = 0; chain < options.chains; ++chain) chains.emplace_back(run, chain);
 
   for (Sink* sink : options.sinks) sink->begin_run(target.variables(), options);
-  mcmc::for_each_chain(options.chains, options.threads, [&](int chain, const auto& stop) {
-    records[chain] = mcmc::ChainRun(run, chain, stop).complete();
-  });
-  Fit fit(target.variables(), std::move(run.store).release(), std::move(records));
-  for (Sink* sink : options.sinks) sink->end_run();
+  const StopReason reason = run_rounds(run, chains);
+  std::vector<ChainRecord> records;
+  records.reserve(chains.size());
+  for (ChainRun& chain : chains) records.push_back(std::move(chain).finish());
+
+  if (reason == StopReason::completed) {
+    Fit fit(target.variables(), std::move(run.store).release(), std::move(records));
+    for (Sink* sink : options.sinks) sink->end_run();
+    return fit;
+  }
+  Fit fit = stopped_fit(run, std::move(records), reason);
+  for (Sink* sink : options.sinks) sink->end_run_early(fit);
   return fit;
+}
+
+}  // namespace mcmc
+
+Fit nuts(const Target& target, const NutsOptions& options) {
+  return mcmc::run_nuts(target, options, {});
 }
 
 }  // namespace tracery

@@ -2,11 +2,15 @@
 #include <tracery/infer/compile_model.h>
 #include <tracery/infer/nuts.h>
 
+#include "infer/src/mcmc/run/run.h"
+#include "infer/src/model/initial_values.h"
+
 namespace tracery {
 
 Fit nuts(const std::function<void()>& model, const NutsOptions& options) {
   options.validate();
-  return nuts(*compile_model(model), options);
+  const std::unique_ptr<Target> target = compile_model(model);
+  return mcmc::run_nuts(*target, options, detail::find_starts(model, *target, options));
 }
 
 }  // namespace tracery

@@ -1,4 +1,4 @@
-// The ranges of the sampler's options.
+// The ranges of the sampler's options, and the names of its enumerations.
 #include <tracery/infer/nuts.h>
 
 #include <algorithm>
@@ -31,6 +31,20 @@ std::string_view name_of(Adapt adapt) {
   throw Error("nuts: adapt must be one of the values of Adapt");
 }
 
+std::string_view name_of(StopReason reason) {
+  switch (reason) {
+    case StopReason::completed:
+      return "completed";
+    case StopReason::target_ess:
+      return "target_ess";
+    case StopReason::deadline:
+      return "deadline";
+    case StopReason::interrupted:
+      return "interrupted";
+  }
+  throw Error("name_of: needs one of the values of StopReason");
+}
+
 void NutsOptions::validate() const {
   name_of(adapt);
   require(chains >= 1, "chains", "at least 1", chains);
@@ -43,6 +57,10 @@ void NutsOptions::validate() const {
   // A deeper tree's steps would not fit an int.
   require(max_tree_depth >= 1 && max_tree_depth <= 30, "max_tree_depth", "from 1 to 30",
           max_tree_depth);
+  if (target_ess) require(*target_ess > 0, "target_ess", "above 0", *target_ess);
+  if (deadline_seconds) {
+    require(*deadline_seconds >= 0, "deadline_seconds", "at least 0", *deadline_seconds);
+  }
   if (std::ranges::count(sinks, nullptr) > 0) throw Error("nuts: one of the sinks is null");
 }
 

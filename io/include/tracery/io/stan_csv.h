@@ -13,7 +13,8 @@ struct StanCsvOptions {
 };
 
 // Makes FOLDER/chain-1.csv, chain-2.csv, ..., and the folder if need be. They replace an earlier
-// run's files only once every chain has ended well. Serves one run at a time.
+// run's files only once every chain has ended well. A run that is interrupted or meets its deadline
+// replaces nothing: if need be, it goes to FOLDER/stopped-1, -2, ... Serves one run at a time.
 class StanCsvSink final : public Sink {
  public:
   explicit StanCsvSink(std::string folder, StanCsvOptions options = {});
@@ -24,12 +25,17 @@ class StanCsvSink final : public Sink {
   void draw(int chain, const DrawStats& stats, std::span<const double> values) override;
   void end_chain(int chain, const ChainRecord& record) override;
   void end_run() override;
+  void end_run_early(const Fit& fit) override;
+
+  // The folder that the last run's files are in; empty if it left none.
+  const std::string& written_to() const { return written_to_; }
 
  private:
   struct Run;
   Run& run();
 
   std::string folder_;
+  std::string written_to_;
   StanCsvOptions options_;
   std::unique_ptr<Run> run_;
 };

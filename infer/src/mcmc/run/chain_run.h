@@ -1,0 +1,78 @@
+// One chain of a run. It works in turns, and hands what it makes to the store, the sinks and the
+// callback.
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <mutex>
+#include <stop_token>
+
+#include "infer/src/mcmc/nuts_kernel.h"
+#include "infer/src/mcmc/run/draw_store.h"
+#include "infer/src/mcmc/run/run.h"
+
+namespace tracery::mcmc {
+
+using Clock = std::chrono::steady_clock;
+
+// What the chains share.
+struct Run {
+  const Target& target;
+  const NutsOptions& options;
+  const Starts& starts;
+  DrawStore store;
+  Clock::time_point started = Clock::now();
+  std::mutex progress_mutex{};
+};
+
+// Aligned so that chains on different threads share no cache line.
+class alignas(64) ChainRun {
+ public:
+  ChainRun(Run& run, int chain);
+
+  // Works until the chain has kept `limit` draws, or the run stops or fails. Returns false if it
+  // gives way to other chains before that.
+  bool take_turn(int limit, const std::stop_token& failure);
+
+  int draws() const { return static_cast<int>(record_.stats.size()); }
+
+  // Ends the chain where it stands.
+  ChainRecord finish() &&;
+
+ private:
+  // All that only a chain under way needs.
+  struct Sampler {
+    Sampler(const Run& run, int chain);
+
+    std::unique_ptr<Evaluator> evaluator;
+    NutsKernel kernel;
+    NutsState state;
+    std::vector<double> values;
+  };
+
+  void begin();
+  void step();
+  void end_warmup();
+  void keep(const DrawStats& stats, std::span<const double> position);
+  void end();
+
+  bool must_stop() const;
+  bool read_clock();
+  void count_time();
+  void report_progress();
+
+  Run& run_;
+  const NutsOptions& options_;
+  std::unique_ptr<Sampler> sampler_;
+  ChainRecord record_;
+  bool is_warm_ = false;
+
+  Clock::time_point deadline_ = Clock::time_point::max();
+  Clock::time_point last_reading_;
+  int transitions_to_reading_ = 1;
+  Clock::time_point counted_until_;
+  Clock::time_point next_progress_;
+  std::int64_t reported_ = -1;  // transitions
+};
+
+}  // namespace tracery::mcmc
