@@ -121,6 +121,15 @@ void add_sample_flags(CLI::App& command, Arguments& arguments) {
   };
   command.add_option_function<std::string>("--csv", set_folder, "Write one Stan CSV file a chain")
       ->type_name("DIR");
+  const auto set_checkpoint = [&](const std::string& file) {
+    arguments.checkpoint.file = path_of("--checkpoint", "a file", file);
+  };
+  command
+      .add_option_function<std::string>("--checkpoint", set_checkpoint,
+                                        "Save the chains every few seconds")
+      ->type_name("FILE");
+  command.add_flag_callback(
+      "--resume", [&] { arguments.checkpoint.resume = true; }, "Go on from the checkpoint");
 }
 
 }  // namespace
@@ -152,6 +161,9 @@ std::optional<Arguments> parse_arguments(const std::vector<std::string>& words,
     throw UsageError("'" + app.remaining(/*recurse=*/true).at(0) + "' is not a command or option");
   } catch (const CLI::ParseError& error) {
     throw UsageError(error.what());
+  }
+  if (arguments.checkpoint.resume && arguments.checkpoint.file.empty()) {
+    throw UsageError("--resume needs --checkpoint FILE");
   }
   return arguments;
 }

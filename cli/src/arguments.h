@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tracery/infer/nuts.h>
+#include <tracery/io/checkpoint.h>
 #include <tracery/pytree/error.h>
 
 #include <iosfwd>
@@ -22,6 +23,7 @@ struct Arguments {
   NutsOptions nuts{};
   std::optional<std::string> csv_folder{};
   std::vector<std::string> init_files{};
+  CheckpointOptions checkpoint{};  // none without a file
 };
 
 // `words` starts with the program's path. Returns nothing if they ask for help, which goes to

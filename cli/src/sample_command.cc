@@ -13,6 +13,7 @@
 #include "cli/src/wording.h"
 #include "infer/src/mcmc/run/run.h"
 #include "infer/src/model/initial_values.h"
+#include "io/src/checkpoint/checkpoint.h"
 
 namespace tracery::cli {
 namespace {
@@ -26,12 +27,16 @@ std::string seconds(Clock::duration time) {
 
 // The files that a run writes.
 struct Outputs {
-  explicit Outputs(const Arguments& arguments) {
+  Outputs(const Target& target, const Arguments& arguments) {
+    if (!arguments.checkpoint.file.empty()) {
+      checkpoint.emplace(target, arguments.nuts, arguments.checkpoint);
+    }
     if (arguments.csv_folder) {
       csv.emplace(*arguments.csv_folder, StanCsvOptions{.model_name = arguments.program_name});
     }
   }
 
+  std::optional<detail::Checkpoint> checkpoint;
   std::optional<StanCsvSink> csv;
 };
 
@@ -45,7 +50,8 @@ Fit sample_into(Outputs& outputs, const Target& target, NutsOptions options,
   }
   const Interrupt interrupt;
   options.stop_token = interrupt.token();
-  return mcmc::run_nuts(target, options, starts);
+  return mcmc::run_nuts(target, options, starts,
+                        outputs.checkpoint ? &*outputs.checkpoint : nullptr);
 }
 
 void print_settings(std::ostream& out, const Arguments& arguments) {
@@ -125,10 +131,20 @@ void run_sample(const std::function<void()>& model,
   const mcmc::Starts starts = detail::find_starts(model, *target, arguments.nuts);
   const Clock::time_point compiled = Clock::now();
   print_settings(out, arguments);
-  Outputs outputs(arguments);
+  Outputs outputs(*target, arguments);
+  if (arguments.checkpoint.resume) {
+    out << (outputs.checkpoint->is_new() ? "Starting afresh, since nothing is saved in "
+                                         : "Resuming from ")
+        << arguments.checkpoint.file << '\n'
+        << std::flush;
+  }
   const Fit fit = sample_into(outputs, *target, arguments.nuts, starts, console);
   const Clock::time_point sampled = Clock::now();
   print_stop(out, fit, arguments.nuts);
+  if (outputs.checkpoint &&
+      (fit.stop_reason() == StopReason::interrupted || fit.stop_reason() == StopReason::deadline)) {
+    out << "To go on, run the same command with --resume.\n";
+  }
   if (fit.draws_per_chain() == 0) return;
 
   const Summary summary = summarize(fit);

@@ -106,6 +106,25 @@ TEST_F(StoppedProgram, CtrlCKeepsTheDrawsAndAnEarlierResult) {
   EXPECT_EQ(contents_of(results / "chain-1.csv"), complete);
 }
 
+TEST_F(StoppedProgram, ResumesFromItsCheckpoint) {
+  const ScratchFolder saved;
+  std::vector<std::string> words{"--chains", "1", "--warmup", "50"};
+  ASSERT_EQ(run_with(plain, words), 0);
+  const std::vector<std::string> unbroken = rows_of(results / "chain-1.csv");
+  std::filesystem::remove(results / "chain-1.csv");
+
+  words.insert(words.end(), {"--checkpoint", saved / "run"});
+  ASSERT_EQ(run_with(acting_at(1000, press_ctrl_c), words), 0) << err.str();
+  EXPECT_THAT(out.str(), HasSubstr("with --resume"));
+  EXPECT_EQ(run_with(plain, words), 1);
+  EXPECT_THAT(err.str(), HasSubstr("--resume"));
+  words.emplace_back("--resume");
+  ASSERT_EQ(run_with(plain, words), 0) << err.str();
+  EXPECT_THAT(out.str(), HasSubstr("Resuming from"));
+  EXPECT_EQ(rows_of(results / "chain-1.csv"), unbroken);
+  EXPECT_EQ(run_with(plain, {"--resume"}), 2);
+}
+
 TEST_F(StoppedProgram, ASecondCtrlCEndsTheProcess) {
   const Program stuck = acting_at(1, [] {
     press_ctrl_c();

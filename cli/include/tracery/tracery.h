@@ -15,6 +15,7 @@
 #include <tracery/infer/log_density.h>
 #include <tracery/infer/nuts.h>
 #include <tracery/infer/summary.h>
+#include <tracery/io/checkpoint.h>
 #include <tracery/io/data.h>
 #include <tracery/io/stan_csv.h>
 #include <tracery/pytree/pytree.h>

@@ -1,6 +1,5 @@
 #include "infer/src/mcmc/nuts_kernel.h"
 
-#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -21,13 +20,6 @@ double log_mass_near(const Chain& chain) {
   return log_mass;
 }
 
-Point point_at(std::span<const double> position, Evaluator& evaluator) {
-  Point point(position.size());
-  std::ranges::copy(position, point.position.data());
-  point.evaluate(evaluator);
-  return point;
-}
-
 }  // namespace
 
 NutsKernel::NutsKernel(const Target& target, Evaluator& evaluator, const NutsOptions& options)
@@ -37,8 +29,8 @@ NutsKernel::NutsKernel(const Target& target, Evaluator& evaluator, const NutsOpt
       tree_builder_(evaluator, target.dimension()) {}
 
 NutsState NutsKernel::init(RandomStream random, std::span<const double> start) {
-  Point point = start.empty() ? find_starting_point(target_, evaluator_, random)
-                              : point_at(start, evaluator_);
+  Point point =
+      start.empty() ? find_starting_point(target_, evaluator_, random) : Point(start, evaluator_);
   NutsState state{.chain = {std::move(point), random, Metric(target_.dimension())},
                   .has_given_start = !start.empty()};
   Chain& chain = state.chain;
@@ -52,39 +44,46 @@ NutsState NutsKernel::init(RandomStream random, std::span<const double> start) {
 }
 
 Transition NutsKernel::step(NutsState& state) {
-  const Transition made = advance(state);
+  const Transition made = transition(state);
+  learn(state, made);
+  return made;
+}
+
+void NutsKernel::learn(NutsState& state, const Transition& made) {
+  tune(state, made);
   if (state.transitions == second_start_after && options_.adapt != Adapt::stan &&
       options_.warmup >= least_warmup_for_second_start && !state.has_given_start) {
     try_second_start(state);
   }
-  return made;
 }
 
 // Some starts lead to a local mode of no weight, which a chain never leaves. The margin is wide, so
 // that modes which matter still hold different chains and show in R-hat.
 void NutsKernel::try_second_start(NutsState& state) {
   NutsState second = init(state.chain.random);
-  while (second.transitions < state.transitions) advance(second);
+  while (second.transitions < state.transitions) tune(second, transition(second));
   state.chain.random = second.chain.random;
   const double margin = 20 + static_cast<double>(target_.dimension());
   if (log_mass_near(second.chain) > log_mass_near(state.chain) + margin) state = std::move(second);
 }
 
-Transition NutsKernel::advance(NutsState& state) {
+Transition NutsKernel::transition(NutsState& state) {
   Chain& chain = state.chain;
-  auto* fisher = std::get_if<FisherWarmup>(&state.warmup);
+  const auto* fisher = std::get_if<FisherWarmup>(&state.warmup);
   const int max_depth =
       fisher != nullptr ? fisher->max_depth(state.transitions) : options_.max_tree_depth;
-  const Transition made = tree_builder_.transition(chain.point, chain.metric, chain.step_size,
-                                                   {max_depth, chain.overshoots}, chain.random);
+  return tree_builder_.transition(chain.point, chain.metric, chain.step_size,
+                                  {max_depth, chain.overshoots}, chain.random);
+}
 
-  if (fisher != nullptr) {
+void NutsKernel::tune(NutsState& state, const Transition& made) {
+  Chain& chain = state.chain;
+  if (auto* fisher = std::get_if<FisherWarmup>(&state.warmup)) {
     fisher->learn(state.transitions, made, chain, evaluator_);
   } else if (auto* stan = std::get_if<StanWarmup>(&state.warmup)) {
     stan->learn(state.transitions, made, chain, evaluator_);
   }
   if (++state.transitions == options_.warmup) state.warmup = std::monostate();
-  return made;
 }
 
 }  // namespace tracery::mcmc

@@ -30,8 +30,13 @@ class NutsKernel {
   NutsState init(RandomStream random, std::span<const double> start = {});
   Transition step(NutsState& state);
 
+  // The two halves of a step. Only the first is costly, and it changes only the chain's point and
+  // random stream, so a record of those and of the transition can take its place.
+  Transition transition(NutsState& state);
+  void learn(NutsState& state, const Transition& made);
+
  private:
-  Transition advance(NutsState& state);
+  void tune(NutsState& state, const Transition& made);
   void try_second_start(NutsState& state);
 
   const Target& target_;

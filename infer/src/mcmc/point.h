@@ -2,6 +2,7 @@
 
 #include <tracery/infer/target.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "infer/src/mcmc/vector.h"
@@ -11,6 +12,10 @@ namespace tracery::mcmc {
 // A position, with the log density and its gradient there.
 struct Point {
   explicit Point(std::size_t dimension) : position(dimension), gradient(dimension) {}
+  Point(std::span<const double> at, Evaluator& evaluator) : Point(at.size()) {
+    std::copy(at.begin(), at.end(), position.data());
+    evaluate(evaluator);
+  }
 
   void evaluate(Evaluator& evaluator) {
     log_density = evaluator.log_density(position.span(), gradient.span());

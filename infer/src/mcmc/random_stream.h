@@ -27,7 +27,18 @@ class RandomStream {
 
   void fill_normal(std::span<double> draws);
 
+  // How many words have been drawn, and the way back to that point.
+  std::uint64_t words_used() const { return counter_ * words_per_count + used_ - buffer_.size(); }
+  void seek(std::uint64_t words_used) {
+    const std::size_t within_buffer = words_used % buffer_.size();
+    counter_ = (words_used - within_buffer) / words_per_count;
+    refill();
+    used_ = within_buffer;
+  }
+
  private:
+  static constexpr std::uint64_t words_per_count = 4;
+
   void refill();
 
   std::uint64_t seed_;

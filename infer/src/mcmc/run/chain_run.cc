@@ -1,6 +1,7 @@
 #include "infer/src/mcmc/run/chain_run.h"
 
 #include <algorithm>
+#include <string>
 #include <utility>
 
 namespace tracery::mcmc {
@@ -10,6 +11,7 @@ constexpr std::chrono::milliseconds progress_interval{50};
 constexpr std::chrono::milliseconds turn_length{50};
 constexpr std::chrono::microseconds quick_interval{100};
 constexpr int quick_transitions = 16;
+constexpr std::size_t most_unsaved_numbers = std::size_t{1} << 22;
 
 Clock::duration duration_of(double seconds) {
   constexpr double decades = 1e9;  // which the clock can still add
@@ -36,21 +38,48 @@ std::span<const double> start_of(const Run& run, int chain) {
   return run.starts[chain];
 }
 
+NutsState state_after_warmup(const ChainLog& saved, const NutsOptions& options, int chain,
+                             Evaluator& evaluator) {
+  const Tuning& tuning = *saved.tuning;
+  RandomStream random(options.seed, chain);
+  random.seek(saved.random_words);
+  return {.transitions = options.warmup + saved.totals.transitions,
+          .chain = {Point(saved.position, evaluator), random, Metric(tuning.variances, tuning.axes),
+                    tuning.step_size, tuning.overshoots}};
+}
+
+void append(std::vector<double>& positions, const Point& point) {
+  const std::span<const double> position = point.position.span();
+  positions.insert(positions.end(), position.begin(), position.end());
+}
+
+bool is_large(const ChainLog& log) {
+  constexpr std::size_t numbers_per_transition = 10;
+  return log.warmup_positions.size() + log.draw_positions.size() +
+             numbers_per_transition * (log.warmup.size() + log.draws.size()) >
+         most_unsaved_numbers;
+}
+
 }  // namespace
 
-ChainRun::Sampler::Sampler(const Run& run, int chain)
+ChainRun::Sampler::Sampler(const Run& run, int chain, const ChainLog& saved)
     : evaluator(run.target.evaluator()),
       kernel(run.target, *evaluator, run.options),
-      state(kernel.init(RandomStream(run.options.seed, chain), start_of(run, chain))),
+      state(saved.tuning
+                ? state_after_warmup(saved, run.options, chain, *evaluator)
+                : kernel.init(RandomStream(run.options.seed, chain), start_of(run, chain))),
       values(run.store.values_per_draw()) {}
 
-ChainRun::ChainRun(Run& run, int chain) : run_(run), options_(run.options), record_{.id = chain} {
+ChainRun::ChainRun(Run& run, int chain, ChainLog saved)
+    : run_(run), options_(run.options), record_(saved.totals), saved_(std::move(saved)) {
+  record_.id = chain;
   if (options_.deadline_seconds) deadline_ = run.started + duration_of(*options_.deadline_seconds);
 }
 
 bool ChainRun::take_turn(int limit, const std::stop_token& failure) {
   counted_until_ = last_reading_ = Clock::now();
-  if (draws() >= limit || (!sampler_ && must_stop())) return true;
+  // Saved draws belong in the result, however soon the run is stopped.
+  if (draws() >= limit || (!sampler_ && saved_.draws.empty() && must_stop())) return true;
   record_.stats.reserve(limit);
   if (!sampler_) begin();
 
@@ -61,11 +90,13 @@ bool ChainRun::take_turn(int limit, const std::stop_token& failure) {
   bool gives_way = false;
   while (draws() < limit && !gives_way && !must_stop()) {
     if (failure.stop_requested()) return true;
-    step();
+    is_warm_ ? step() : step_in_warmup();
     if (!read_clock()) continue;
     if (last_reading_ >= next_progress_) report_progress();
+    if (run_.journal != nullptr && (last_reading_ >= next_save_ || is_large(unsaved_))) save();
     gives_way = last_reading_ >= turn_end && draws() < limit;
   }
+  if (run_.journal != nullptr && !gives_way) save();
   count_time();
   if (record_.transitions == options_.draws) end();
   return !gives_way;
@@ -77,30 +108,82 @@ ChainRecord ChainRun::finish() && {
 }
 
 void ChainRun::begin() {
-  sampler_ = std::make_unique<Sampler>(run_, record_.id);
+  const ChainLog saved = std::exchange(saved_, {});
+  sampler_ = std::make_unique<Sampler>(run_, record_.id, saved);
+  replay_warmup(saved);
+  unsaved_.warmup_begin = saved_transitions_ = sampler_->state.transitions;
+  if (run_.journal != nullptr) {
+    next_save_ = Clock::now() + duration_of(run_.journal->interval_seconds());
+  }
   report_progress();
-  if (options_.warmup == 0) end_warmup();
+  if (sampler_->state.transitions < options_.warmup) return;
+
+  end_warmup();
+  if (saved.tuning) unsaved_.tuning.reset();
+  const std::size_t dimension = run_.target.dimension();
+  for (std::size_t i = 0; i < saved.draws.size(); ++i) {
+    keep(saved.draws[i], std::span(saved.draw_positions).subspan(i * dimension, dimension));
+  }
+}
+
+// Warm-up learns from the saved transitions as it did from the real ones, so nothing of its own
+// state is saved. If it has come to learn otherwise, the chain goes on from where they part.
+void ChainRun::replay_warmup(const ChainLog& saved) {
+  NutsState& state = sampler_->state;
+  const std::size_t dimension = run_.target.dimension();
+  std::span<const double> positions = saved.warmup_positions;
+  for (const auto& [made, random_words] : saved.warmup) {
+    if (made.stats.step_size != state.chain.step_size) return;
+    Point point(positions.first(dimension), *sampler_->evaluator);
+    if (point.log_density != made.stats.lp) {
+      throw Error(
+          "nuts: the checkpoint is of another model or other data: the log density differs "
+          "at transition " +
+          std::to_string(state.transitions + 1));
+    }
+    positions = positions.subspan(dimension);
+    swap(state.chain.point, point);
+    state.chain.random.seek(random_words);
+    sampler_->kernel.learn(state, made);
+  }
+}
+
+void ChainRun::step_in_warmup() {
+  NutsState& state = sampler_->state;
+  const Transition made = sampler_->kernel.transition(state);
+  if (run_.journal != nullptr) {
+    unsaved_.warmup.push_back({made, state.chain.random.words_used()});
+    append(unsaved_.warmup_positions, state.chain.point);
+  }
+  sampler_->kernel.learn(state, made);
+  if (state.transitions == options_.warmup) end_warmup();
 }
 
 void ChainRun::step() {
   NutsState& state = sampler_->state;
   const Transition made = sampler_->kernel.step(state);
-  if (!is_warm_) {
-    if (state.transitions == options_.warmup) end_warmup();
-    return;
-  }
   ++record_.transitions;
   record_.leapfrog_steps += made.stats.leapfrog_steps;
   if (made.stats.divergent) ++record_.divergences;
   if (made.depth_limited) ++record_.depth_limited;
-  if (static_cast<int>(options_.draws - record_.transitions) % options_.thin == 0) {
-    keep(made.stats, state.chain.point.position.span());
-  }
+  if (static_cast<int>(options_.draws - record_.transitions) % options_.thin != 0) return;
+  keep(made.stats, state.chain.point.position.span());
+  if (run_.journal == nullptr) return;
+  unsaved_.draws.push_back(made.stats);
+  append(unsaved_.draw_positions, state.chain.point);
 }
 
 void ChainRun::end_warmup() {
   report_progress();
-  record_.adaptation = adaptation_of(sampler_->state.chain);
+  const Chain& chain = sampler_->state.chain;
+  record_.adaptation = adaptation_of(chain);
+  if (run_.journal != nullptr) {
+    const std::span<const double> variances = chain.metric.variances();
+    unsaved_ = {.tuning = Tuning{chain.step_size,
+                                 chain.overshoots,
+                                 {variances.begin(), variances.end()},
+                                 chain.metric.axes()}};
+  }
   count_time();
   is_warm_ = true;
   for (Sink* sink : options_.sinks) sink->end_warmup(record_.id, record_.adaptation);
@@ -119,6 +202,24 @@ void ChainRun::end() {
   sampler_.reset();
   if (!is_warm_) return;
   for (Sink* sink : options_.sinks) sink->end_chain(record_.id, record_);
+}
+
+void ChainRun::save() {
+  const NutsState& state = sampler_->state;
+  if (std::exchange(saved_transitions_, state.transitions) == state.transitions) return;
+  count_time();
+  append(unsaved_.position, state.chain.point);
+  unsaved_.log_density = state.chain.point.log_density;
+  unsaved_.random_words = state.chain.random.words_used();
+  unsaved_.totals = {.warmup_seconds = record_.warmup_seconds,
+                     .sampling_seconds = record_.sampling_seconds,
+                     .transitions = record_.transitions,
+                     .leapfrog_steps = record_.leapfrog_steps,
+                     .divergences = record_.divergences,
+                     .depth_limited = record_.depth_limited};
+  run_.journal->save(record_.id, unsaved_);
+  unsaved_ = {.warmup_begin = state.transitions};
+  next_save_ = Clock::now() + duration_of(run_.journal->interval_seconds());
 }
 
 bool ChainRun::must_stop() const {

@@ -1,5 +1,5 @@
-// One chain of a run. It works in turns, and hands what it makes to the store, the sinks and the
-// callback.
+// One chain of a run. It works in turns, and hands what it makes to the store, the sinks, the
+// journal and the callback.
 #pragma once
 
 #include <chrono>
@@ -9,6 +9,7 @@
 
 #include "infer/src/mcmc/nuts_kernel.h"
 #include "infer/src/mcmc/run/draw_store.h"
+#include "infer/src/mcmc/run/journal.h"
 #include "infer/src/mcmc/run/run.h"
 
 namespace tracery::mcmc {
@@ -20,6 +21,7 @@ struct Run {
   const Target& target;
   const NutsOptions& options;
   const Starts& starts;
+  Journal* journal;  // may be null
   DrawStore store;
   Clock::time_point started = Clock::now();
   std::mutex progress_mutex{};
@@ -28,7 +30,8 @@ struct Run {
 // Aligned so that chains on different threads share no cache line.
 class alignas(64) ChainRun {
  public:
-  ChainRun(Run& run, int chain);
+  // Goes on from what is `saved`, which may be nothing.
+  ChainRun(Run& run, int chain, ChainLog saved);
 
   // Works until the chain has kept `limit` draws, or the run stops or fails. Returns false if it
   // gives way to other chains before that.
@@ -42,7 +45,7 @@ class alignas(64) ChainRun {
  private:
   // All that only a chain under way needs.
   struct Sampler {
-    Sampler(const Run& run, int chain);
+    Sampler(const Run& run, int chain, const ChainLog& saved);
 
     std::unique_ptr<Evaluator> evaluator;
     NutsKernel kernel;
@@ -51,10 +54,13 @@ class alignas(64) ChainRun {
   };
 
   void begin();
+  void replay_warmup(const ChainLog& saved);
   void step();
+  void step_in_warmup();
   void end_warmup();
   void keep(const DrawStats& stats, std::span<const double> position);
   void end();
+  void save();
 
   bool must_stop() const;
   bool read_clock();
@@ -66,6 +72,11 @@ class alignas(64) ChainRun {
   std::unique_ptr<Sampler> sampler_;
   ChainRecord record_;
   bool is_warm_ = false;
+
+  ChainLog saved_;  // until the chain begins
+  ChainLog unsaved_;
+  std::int64_t saved_transitions_ = 0;
+  Clock::time_point next_save_;
 
   Clock::time_point deadline_ = Clock::time_point::max();
   Clock::time_point last_reading_;

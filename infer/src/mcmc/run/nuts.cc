@@ -11,6 +11,7 @@
 
 #include "infer/src/mcmc/run/chain_run.h"
 #include "infer/src/mcmc/run/chain_threads.h"
+#include "infer/src/mcmc/starting_point.h"
 
 namespace tracery {
 namespace mcmc {
@@ -53,6 +54,20 @@ DrawStore resized_store(const Run& run, int length) {
   std::vector<int> all(run.options.chains);
   std::iota(all.begin(), all.end(), 0);
   return run.store.part(all, 0, length);
+}
+
+// What an earlier run has saved of each chain. Makes room for its draws.
+std::vector<ChainLog> open_journal(Run& run) {
+  if (run.journal == nullptr) return std::vector<ChainLog>(run.options.chains);
+  const std::unique_ptr<Evaluator> evaluator = run.target.evaluator();
+  RandomStream random(run.options.seed, 0);
+  std::vector<ChainLog> saved =
+      run.journal->open(run.starts.empty() ? find_starting_point(run.target, *evaluator, random)
+                                           : Point(run.starts[0], *evaluator));
+  int most = 0;
+  for (const ChainLog& chain : saved) most = std::max(most, static_cast<int>(chain.draws.size()));
+  if (most > run.store.draws_per_chain()) run.store = resized_store(run, most);
+  return saved;
 }
 
 double lowest_ess_of_first(const Run& run, int length) {
@@ -141,12 +156,16 @@ double lowest_ess(const Summary& summary) {
   return lowest;
 }
 
-Fit run_nuts(const Target& target, const NutsOptions& options, const Starts& starts) {
+Fit run_nuts(const Target& target, const NutsOptions& options, const Starts& starts,
+             Journal* journal) {
   check(target, options, starts);
-  Run run{target, options, starts, {target.variables(), options.chains, first_round(options)}};
+  Run run{
+      target, options, starts, journal, {target.variables(), options.chains, first_round(options)}};
   std::vector<ChainRun> chains;
   chains.reserve(options.chains);
-  for (int chain = 0; chain < options.chains; ++chain) chains.emplace_back(run, chain);
+  for (ChainLog& saved : open_journal(run)) {
+    chains.emplace_back(run, static_cast<int>(chains.size()), std::move(saved));
+  }
 
   for (Sink* sink : options.sinks) sink->begin_run(target.variables(), options);
   const StopReason reason = run_rounds(run, chains);

@@ -11,11 +11,14 @@ struct Summary;
 
 namespace tracery::mcmc {
 
+class Journal;
+
 // An unconstrained position for each chain, or none for random ones.
 using Starts = std::vector<std::vector<double>>;
 
 // Fails if the options ask for initial values and there are no starts.
-Fit run_nuts(const Target& target, const NutsOptions& options, const Starts& starts);
+Fit run_nuts(const Target& target, const NutsOptions& options, const Starts& starts,
+             Journal* journal = nullptr);
 
 // What target_ess is compared with: the lowest bulk or tail ESS. NaN if none is defined.
 double lowest_ess(const Summary& summary);

@@ -143,7 +143,8 @@ TRACERY_SIMD_CLONES double kick(const Metric& metric, double step, PhasePoint& p
 Metric::Metric(std::size_t dimension) : Metric(std::vector(dimension, 1.0)) {}
 
 Metric::Metric(std::span<const double> variances, std::span<const Axis> axes)
-    : variances_(variances.size()),
+    : axes_(axes.begin(), axes.end()),
+      variances_(variances.size()),
       momentum_scale_(variances.size()),
       excess_(axes.size()),
       momentum_excess_(axes.size()),

@@ -26,6 +26,7 @@ class Metric {
   explicit Metric(std::span<const double> variances, std::span<const Axis> axes = {});
 
   std::span<const double> variances() const { return variances_.span(); }
+  const std::vector<Axis>& axes() const { return axes_; }
   std::size_t rank() const { return excess_.size(); }
 
   // L L^T, which should be near the covariance of x, is D^2 plus excess(k) w w^T for each w, the
@@ -45,6 +46,7 @@ class Metric {
 
   std::size_t place(std::size_t coordinate, std::size_t k) const;
 
+  std::vector<Axis> axes_;  // as given, since rounding leaves no way back from what follows
   Vector variances_;
   Vector momentum_scale_;   // the diagonal of D^-1
   Vector excess_;           // Λ - 1

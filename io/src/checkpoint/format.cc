@@ -1,0 +1,343 @@
+#include "io/src/checkpoint/format.h"
+
+#include <proto/checkpoint.pb.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <limits>
+#include <map>
+
+#include "core/src/origin.h"
+
+namespace tracery::detail {
+namespace {
+
+using mcmc::ChainLog;
+using Numbers = google::protobuf::RepeatedField<double>;
+using Settings = std::map<std::string, std::string>;
+
+constexpr std::size_t max_record_bytes = std::numeric_limits<int>::max();
+
+std::span<const double> span_of(const Numbers& numbers) {
+  return {numbers.data(), static_cast<std::size_t>(numbers.size())};
+}
+
+void add(Numbers& out, std::span<const double> numbers) { out.Add(numbers.begin(), numbers.end()); }
+
+std::string serialized(const google::protobuf::MessageLite& message) {
+  if (message.ByteSizeLong() > max_record_bytes) {
+    throw Error("checkpoint: one state of this model is over the limit of 2 GiB");
+  }
+  return message.SerializeAsString();
+}
+
+std::string exactly(double number) {
+  std::array<char, 32> digits{};
+  return {digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr};
+}
+
+Settings settings_of(const NutsOptions& options) {
+  Settings settings{{"chains", std::to_string(options.chains)},
+                    {"warmup", std::to_string(options.warmup)},
+                    {"draws", std::to_string(options.draws)},
+                    {"thin", std::to_string(options.thin)},
+                    {"seed", std::to_string(options.seed)},
+                    {"target_accept", exactly(options.target_accept)},
+                    {"max_tree_depth", std::to_string(options.max_tree_depth)},
+                    {"adapt", std::string(name_of(options.adapt))}};
+  if (options.target_ess) settings["target_ess"] = exactly(*options.target_ess);
+  if (options.init_strategy == InitStrategy::prior) settings["init_strategy"] = "prior";
+  for (const auto& [name, value] : options.init_values) {
+    std::string list;
+    for (const double number : value.to_vector()) list.append(exactly(number)).append(",");
+    const uLong checksum = crc32_z(0, reinterpret_cast<const Bytef*>(list.data()), list.size());
+    settings["the initial value of " + name] = "checksum " + std::to_string(checksum);
+  }
+  return settings;
+}
+
+std::vector<double> values_at(const Target& target, Evaluator& evaluator,
+                              const mcmc::Point& point) {
+  std::size_t count = 0;
+  for (const Variable& variable : target.variables()) count += variable.shape.elements();
+  std::vector<double> values(count);
+  evaluator.constrain(point.position.span(), values);
+  return values;
+}
+
+void require(bool holds, const char* what) {
+  if (!holds) throw Error(text("it is damaged: ", what, " cannot be right"));
+}
+
+void parse(std::string_view record, google::protobuf::MessageLite& message) {
+  require(record.size() <= max_record_bytes &&
+              message.ParseFromArray(record.data(), static_cast<int>(record.size())),
+          "a record");
+}
+
+bool is_positive(double number) { return std::isfinite(number) && number > 0; }
+
+bool are_finite(const Numbers& numbers, std::size_t count) {
+  return span_of(numbers).size() == count &&
+         std::all_of(numbers.begin(), numbers.end(), [](double x) { return std::isfinite(x); });
+}
+
+void check_settings(const proto::CheckpointRun& run, const NutsOptions& options) {
+  require(run.setting_names_size() == run.setting_values_size(), "the settings");
+  Settings saved;
+  for (int i = 0; i < run.setting_names_size(); ++i) {
+    saved[run.setting_names(i)] = run.setting_values(i);
+  }
+  Settings wanted = settings_of(options);
+  for (const auto& setting : saved) wanted.emplace(setting.first, "none");
+  for (const auto& [name, value] : wanted) {
+    const std::string& before = saved.emplace(name, "none").first->second;
+    if (before == value) continue;
+    throw Error(text("it was made with other settings: ", name, " was ", before, ", not ", value));
+  }
+}
+
+void check_variables(const proto::CheckpointRun& run, const Target& target) {
+  const std::vector<Variable>& variables = target.variables();
+  for (int i = 0; i < std::min<std::int64_t>(run.variables_size(), std::ssize(variables)); ++i) {
+    const proto::CheckpointVariable& saved = run.variables(i);
+    const Variable& variable = variables[i];
+    if (saved.name() != variable.name) {
+      throw Error(text("it is of another model, which has the site '", saved.name(),
+                       "' in the place of '", variable.name, "'"));
+    }
+    if (!std::ranges::equal(saved.shape(), variable.shape)) {
+      throw Error(text("it is of another model or other data, where '", variable.name,
+                       "' does not have shape ", variable.shape));
+    }
+  }
+  if (run.variables_size() != std::ssize(variables)) {
+    throw Error(text("it is of another model, with ", run.variables_size(), " sites, not ",
+                     variables.size()));
+  }
+  if (span_of(run.position()).size() != target.dimension()) {
+    throw Error(text("it is of another model or other data, with ", run.position_size(),
+                     " coordinates, not ", target.dimension()));
+  }
+}
+
+class Reader {
+ public:
+  Reader(const Target& target, const NutsOptions& options)
+      : target_(target),
+        options_(options),
+        evaluator_(target.evaluator()),
+        dimension_(target.dimension()) {}
+
+  void check_run(const proto::CheckpointRun& run) const {
+    check_settings(run, options_);
+    check_variables(run, target_);
+    const mcmc::Point point = checked_point(run.position(), run.log_density());
+    const auto same = [](double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); };
+    if (!std::ranges::equal(values_at(target_, *evaluator_, point), span_of(run.values()), same)) {
+      throw Error("it is of another model or other data: the values of the sites differ");
+    }
+  }
+
+  void add_save(const proto::CheckpointSave& save, ChainLog& log) const {
+    checked_point(save.position(), save.log_density());
+    log.position.assign(save.position().begin(), save.position().end());
+    log.log_density = save.log_density();
+    log.random_words = save.random_words();
+    log.totals = totals_of(save);
+    if (save.has_tuning()) {
+      require(!log.tuning, "a second end of warm-up");
+      log.tuning = tuning_of(save.tuning());
+      log.warmup = std::vector<mcmc::WarmupStep>();
+      log.warmup_positions = std::vector<double>();
+    }
+    log.tuning ? add_draws(save, log) : add_warmup(save, log);
+  }
+
+ private:
+  mcmc::Point checked_point(const Numbers& position, double log_density) const {
+    require(are_finite(position, dimension_) && std::isfinite(log_density), "a position");
+    mcmc::Point point(span_of(position), *evaluator_);
+    if (point.log_density == log_density) return point;
+    constexpr double rounding = 1e-10;
+    const bool is_close = std::abs(point.log_density / log_density - 1) < rounding;
+    throw Error(text("it is of another model or other data",
+                     is_close ? ", or from a processor or release that rounds differently" : "",
+                     ": a log density was ", exactly(log_density), ", and is now ",
+                     exactly(point.log_density)));
+  }
+
+  ChainRecord totals_of(const proto::CheckpointSave& save) const {
+    const auto within = [](std::int64_t count, std::int64_t most) {
+      return count >= 0 && count <= most;
+    };
+    const std::int64_t transitions = save.transitions();
+    require(within(transitions, options_.draws) && within(save.divergences(), transitions) &&
+                within(save.depth_limited(), transitions) &&
+                within(save.leapfrog_steps(), transitions << options_.max_tree_depth),
+            "a count");
+    require(save.warmup_seconds() >= 0 && save.sampling_seconds() >= 0, "a time");
+    return {.warmup_seconds = save.warmup_seconds(),
+            .sampling_seconds = save.sampling_seconds(),
+            .transitions = transitions,
+            .leapfrog_steps = save.leapfrog_steps(),
+            .divergences = save.divergences(),
+            .depth_limited = save.depth_limited()};
+  }
+
+  mcmc::Tuning tuning_of(const proto::CheckpointTuning& saved) const {
+    const std::span<const double> variances = span_of(saved.variances());
+    const std::span<const double> axis_variances = span_of(saved.axis_variances());
+    require(is_positive(saved.step_size()), "a step size");
+    require(variances.size() == dimension_ && std::ranges::all_of(variances, is_positive) &&
+                axis_variances.size() <= std::min(dimension_, mcmc::max_rank) &&
+                std::ranges::all_of(axis_variances, is_positive) &&
+                are_finite(saved.axis_directions(), axis_variances.size() * dimension_),
+            "a metric");
+    mcmc::Tuning tuning{
+        saved.step_size(), saved.overshoots(), {variances.begin(), variances.end()}};
+    const double* direction = saved.axis_directions().data();
+    for (const double variance : axis_variances) {
+      tuning.axes.push_back({{direction, direction + dimension_}, variance});
+      direction += dimension_;
+    }
+    return tuning;
+  }
+
+  DrawStats stats_of(const proto::CheckpointTransition& saved) const {
+    require(std::isfinite(saved.lp()) && saved.accept_stat() >= 0 && saved.accept_stat() <= 1 &&
+                saved.tree_depth() >= 0 && saved.tree_depth() <= options_.max_tree_depth &&
+                saved.leapfrog_steps() >= 1,
+            "a transition");
+    return {.lp = saved.lp(),
+            .accept_stat = saved.accept_stat(),
+            .step_size = saved.step_size(),
+            .tree_depth = saved.tree_depth(),
+            .leapfrog_steps = saved.leapfrog_steps(),
+            .divergent = saved.divergent(),
+            .energy = saved.energy()};
+  }
+
+  void add_positions(const Numbers& saved, int count, std::vector<double>& positions) const {
+    require(are_finite(saved, count * dimension_), "the positions");
+    positions.insert(positions.end(), saved.begin(), saved.end());
+  }
+
+  void add_warmup(const proto::CheckpointSave& save, ChainLog& log) const {
+    const std::int64_t begin = save.warmup_begin();
+    require(begin >= 0 && begin <= std::ssize(log.warmup) &&
+                begin + save.warmup_size() < options_.warmup && save.transitions() == 0 &&
+                save.draws().empty(),
+            "the length of a warm-up");
+    log.warmup.resize(begin);
+    log.warmup_positions.resize(begin * dimension_);
+    add_positions(save.warmup_positions(), save.warmup_size(), log.warmup_positions);
+    for (const proto::CheckpointTransition& saved : save.warmup()) {
+      log.warmup.push_back({{stats_of(saved), saved.depth_limited(), saved.worst_energy_error()},
+                            saved.random_words()});
+    }
+  }
+
+  void add_draws(const proto::CheckpointSave& save, ChainLog& log) const {
+    add_positions(save.draw_positions(), save.draws_size(), log.draw_positions);
+    for (const proto::CheckpointTransition& saved : save.draws()) {
+      log.draws.push_back(stats_of(saved));
+    }
+    const std::int64_t to_come =
+        (options_.draws - save.transitions() + options_.thin - 1) / options_.thin;
+    require(std::ssize(log.draws) + to_come == options_.kept_draws(), "the number of draws");
+  }
+
+  const Target& target_;
+  const NutsOptions& options_;
+  std::unique_ptr<Evaluator> evaluator_;
+  std::size_t dimension_;
+};
+
+void write_stats(const DrawStats& stats, proto::CheckpointTransition& out) {
+  out.set_lp(stats.lp);
+  out.set_accept_stat(stats.accept_stat);
+  out.set_step_size(stats.step_size);
+  out.set_tree_depth(stats.tree_depth);
+  out.set_leapfrog_steps(stats.leapfrog_steps);
+  out.set_divergent(stats.divergent);
+  out.set_energy(stats.energy);
+}
+
+void write_tuning(const mcmc::Tuning& tuning, proto::CheckpointTuning& out) {
+  out.set_step_size(tuning.step_size);
+  out.set_overshoots(tuning.overshoots);
+  add(*out.mutable_variances(), tuning.variances);
+  for (const mcmc::Axis& axis : tuning.axes) {
+    out.add_axis_variances(axis.variance);
+    add(*out.mutable_axis_directions(), axis.direction);
+  }
+}
+
+}  // namespace
+
+std::string run_record(const Target& target, const NutsOptions& options, const mcmc::Point& start) {
+  proto::CheckpointRun run;
+  for (const auto& [name, value] : settings_of(options)) {
+    run.add_setting_names(name);
+    run.add_setting_values(value);
+  }
+  for (const Variable& variable : target.variables()) {
+    proto::CheckpointVariable& out = *run.add_variables();
+    out.set_name(variable.name);
+    out.mutable_shape()->Add(variable.shape.begin(), variable.shape.end());
+  }
+  add(*run.mutable_position(), start.position.span());
+  run.set_log_density(start.log_density);
+  add(*run.mutable_values(), values_at(target, *target.evaluator(), start));
+  return serialized(run);
+}
+
+std::string save_record(int chain, const ChainLog& news) {
+  proto::CheckpointSave save;
+  save.set_chain(chain);
+  if (!news.warmup.empty()) save.set_warmup_begin(news.warmup_begin);
+  for (const auto& [made, random_words] : news.warmup) {
+    proto::CheckpointTransition& out = *save.add_warmup();
+    write_stats(made.stats, out);
+    out.set_depth_limited(made.depth_limited);
+    out.set_worst_energy_error(made.worst_energy_error);
+    out.set_random_words(random_words);
+  }
+  add(*save.mutable_warmup_positions(), news.warmup_positions);
+  if (news.tuning) write_tuning(*news.tuning, *save.mutable_tuning());
+  for (const DrawStats& stats : news.draws) write_stats(stats, *save.add_draws());
+  add(*save.mutable_draw_positions(), news.draw_positions);
+  add(*save.mutable_position(), news.position);
+  save.set_log_density(news.log_density);
+  save.set_random_words(news.random_words);
+  save.set_warmup_seconds(news.totals.warmup_seconds);
+  save.set_sampling_seconds(news.totals.sampling_seconds);
+  save.set_transitions(news.totals.transitions);
+  save.set_leapfrog_steps(news.totals.leapfrog_steps);
+  save.set_divergences(news.totals.divergences);
+  save.set_depth_limited(news.totals.depth_limited);
+  return serialized(save);
+}
+
+std::vector<ChainLog> read_records(std::span<const std::string_view> records, const Target& target,
+                                   const NutsOptions& options) {
+  std::vector<ChainLog> logs(options.chains);
+  if (records.empty()) return logs;
+  const Reader reader(target, options);
+  proto::CheckpointRun run;
+  parse(records.front(), run);
+  reader.check_run(run);
+  proto::CheckpointSave save;
+  for (const std::string_view record : records.subspan(1)) {
+    parse(record, save);
+    require(save.chain() >= 0 && save.chain() < options.chains, "the number of a chain");
+    reader.add_save(save, logs[save.chain()]);
+  }
+  return logs;
+}
+
+}  // namespace tracery::detail
