@@ -1,9 +1,12 @@
+list(APPEND CMAKE_MODULE_PATH ${CMAKE_CURRENT_LIST_DIR})
+
 find_package(Threads REQUIRED)
 find_package(absl REQUIRED)
 find_package(Boost 1.74 REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(dragonbox REQUIRED)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(LibCSV REQUIRED)
 find_package(LLVM 19.1 REQUIRED CONFIG)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(Protobuf REQUIRED)

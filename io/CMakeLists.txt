@@ -2,6 +2,6 @@ tracery_add_library(io)
 tracery_add_proto(tracery_io checkpoint)
 target_link_libraries(tracery_io PRIVATE ZLIB::ZLIB $<BUILD_INTERFACE:Boost::headers>)
 target_link_libraries(tracery_io PUBLIC tracery_infer
-                      PRIVATE dragonbox::dragonbox_to_chars
+                      PRIVATE dragonbox::dragonbox_to_chars LibCSV::csv absl::flat_hash_map
                               $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 target_compile_definitions(tracery_io PRIVATE TRACERY_VERSION="${PROJECT_VERSION}")

@@ -80,7 +80,7 @@ void add_adapt_flag(CLI::App& command, NutsOptions& options) {
 }
 
 void add_common_flags(CLI::App& command, Arguments& arguments) {
-  command.add_option("--data", "JSON data; may repeat")
+  command.add_option("--data", "A CSV table or JSON file; may repeat")
       ->type_name("FILE")
       ->take_all()
       ->each([&](const std::string& file) { arguments.data_files.push_back(file); });

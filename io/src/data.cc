@@ -5,6 +5,8 @@
 #include <iomanip>
 
 #include "core/src/origin.h"
+#include "io/src/csv/cells.h"
+#include "io/src/csv/table.h"
 #include "io/src/files.h"
 #include "io/src/json_data.h"
 
@@ -14,12 +16,13 @@ namespace {
 using detail::DataEntry;
 using detail::fail;
 using detail::text;
+using detail::csv::folded;
 
 std::string listed(const std::vector<std::string>& names) {
   constexpr std::size_t most_shown = 40;
   std::string list;
   for (std::size_t i = 0; i < std::min(names.size(), most_shown); ++i) {
-    list += text(i > 0 ? ", '" : "'", names[i], "'");
+    list += text(i > 0 ? ", '" : "'", detail::shortened(names[i], 80), "'");
   }
   if (names.size() > most_shown) list += text(" and ", names.size() - most_shown, " more");
   return list;
@@ -38,6 +41,16 @@ DataEntry entry_of(const std::string& key, Array value) {
   return {.value = std::move(value)};
 }
 
+// The contents decide where they can, since a pipe has no extension and a file's may be wrong.
+bool is_json(const std::string& path, std::string_view bytes) {
+  detail::csv::consume(bytes, detail::csv::byte_order_mark);
+  bytes = detail::csv::trimmed(bytes);
+  const std::string extension = folded(path.substr(path.rfind('.') + 1));
+  if (bytes.starts_with('{') || extension == "json") return true;
+  if (extension == "csv" || extension == "tsv") return false;
+  return bytes.starts_with('[') || bytes.starts_with("//") || bytes.starts_with("/*");
+}
+
 }  // namespace
 
 Data::Data(std::initializer_list<std::pair<std::string, Array>> entries) {
@@ -45,7 +58,8 @@ Data::Data(std::initializer_list<std::pair<std::string, Array>> entries) {
 }
 
 Data Data::read(const std::string& path) {
-  return from_json(detail::read_file(path, max_file_bytes), path);
+  const std::string bytes = detail::read_file(path, max_file_bytes);
+  return is_json(path, bytes) ? from_json(bytes, path) : from_csv(bytes, path);
 }
 
 Data Data::from_json(std::string_view text, const std::string& name) {
@@ -55,9 +69,25 @@ Data Data::from_json(std::string_view text, const std::string& name) {
   return data;
 }
 
+Data Data::from_csv(std::string_view text, const std::string& name) {
+  detail::csv::Table table = detail::csv::parse_table(text, name);
+  Data data;
+  data.files_ = {name};
+  if (!table.note.empty()) data.notes_ = "; " + table.note;
+  for (auto& [key, entry] : table.columns) {
+    data.add(key, std::move(entry));
+    data.columns_.emplace(folded(key), key);
+  }
+  return data;
+}
+
 void Data::merge(const Data& other) {
   for (const auto& [key, entry] : other.entries_) check_is_new(key, entry);
+  for (const auto& column : other.columns_) {
+    if (!entries_.contains(column.second)) columns_.insert(column);
+  }
   for (const auto& entry : other.entries_) entries_.insert(entry);
+  notes_ += other.notes_;
   for (const std::string& file : other.files_) {
     if (std::ranges::count(files_, file) == 0) files_.push_back(file);
   }
@@ -83,16 +113,29 @@ void Data::check_is_new(const std::string& key, const DataEntry& entry) const {
 }
 
 const DataEntry& Data::usable_entry(std::string_view key) const {
-  if (const auto found = entries_.find(key); found != entries_.end()) {
+  auto found = entries_.find(key);
+  if (found == entries_.end()) {
+    std::vector<std::string> alike;
+    for (auto [column, end] = columns_.equal_range(folded(key)); column != end; ++column) {
+      alike.push_back(column->second);
+    }
+    if (alike.size() > 1) fail("data: '", key, "' could be any of the columns ", listed(alike));
+    if (!alike.empty()) found = entries_.find(alike[0]);
+  }
+  if (found != entries_.end()) {
     const DataEntry& entry = found->second;
-    if (!entry.value.has_value()) fail(described(key, entry), " ", entry.fault);
+    if (!entry.value.has_value()) fail(described(found->first, entry), " ", entry.fault);
     return entry;
   }
   if (entries_.empty() && files_.empty()) {
     fail("data: the model needs '", key, "', but no data was given; pass --data FILE");
   }
   fail("data: no key '", key, "'", files_.empty() ? "" : " in " + listed(files_),
-       entries_.empty() ? "; there are no keys" : "; the keys are " + listed(keys()));
+       entries_.empty() ? "; there are no keys" : "; the keys are " + listed(keys()), notes_);
+}
+
+bool Data::contains(std::string_view key) const {
+  return entries_.contains(key) || columns_.contains(folded(key));
 }
 
 Array Data::operator[](detail::DataKey key) const { return usable_entry(key.name).value; }
@@ -119,6 +162,14 @@ std::int64_t Data::integer(detail::DataKey key) const {
     fail(described(key.name, entry), " must be an integer, not ", std::setprecision(17), number);
   }
   return static_cast<std::int64_t>(number);
+}
+
+std::vector<std::string> Data::labels(detail::DataKey key) const {
+  const DataEntry& entry = usable_entry(key.name);
+  if (entry.labels.empty() && entry.value.size() > 0) {
+    fail(described(key.name, entry), " is not a column of text, so it has no labels");
+  }
+  return entry.labels;
 }
 
 std::vector<std::string> Data::keys() const {

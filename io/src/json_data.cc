@@ -14,13 +14,6 @@ namespace {
 
 using Json = nlohmann::json;
 
-// Cuts between characters, not inside one.
-std::string shortened(const std::string& words, std::size_t limit) {
-  if (words.size() <= limit) return words;
-  while (limit > 0 && (words[limit] & 0xC0) == 0x80) --limit;
-  return words.substr(0, limit) + "...";
-}
-
 template <class T>
 std::optional<T> parsed(const std::string& word) {
   T number{};
@@ -71,7 +64,7 @@ class Reader final : public Json::json_sax_t {
       return add_real(number);
     }
     if (entry_.huge_integer.empty()) {
-      entry_.huge_integer = shortened(written, 40) + entry_.builder.place();
+      entry_.huge_integer = shortened(written) + entry_.builder.place();
     }
     entry_.builder.add_real(number);
     return end_value();
@@ -82,7 +75,7 @@ class Reader final : public Json::json_sax_t {
     // Spreadsheet exports quote their numbers, and JavaScript its 64-bit integers.
     if (const auto number = parsed<std::int64_t>(words)) return number_integer(*number);
     if (const auto number = parsed<double>(words)) return number_float(*number, words);
-    if (entry_.non_number.empty()) note_non_number("the text \"" + shortened(words, 40) + '"');
+    if (entry_.non_number.empty()) note_non_number("the text \"" + shortened(words) + '"');
     return end_value();
   }
 
@@ -117,7 +110,7 @@ class Reader final : public Json::json_sax_t {
     const std::string_view before = json_.substr(0, std::max<std::size_t>(bytes_read, 1) - 1);
     throw Error(text("data: '", file_, "' is not valid JSON in UTF-8: line ",
                      std::ranges::count(before, '\n') + 1,
-                     key_.empty() ? "" : text(", after the key '", shortened(key_, 40), "'"), ": ",
+                     key_.empty() ? "" : text(", after the key '", shortened(key_), "'"), ": ",
                      reason_of(error)));
   }
 

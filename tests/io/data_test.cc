@@ -1,4 +1,8 @@
 #include <gtest/gtest.h>
+#include <tracery/core/ops.h>
+#include <tracery/distributions/distributions.h>
+#include <tracery/handlers/handlers.h>
+#include <tracery/infer/log_density.h>
 #include <tracery/io/data.h>
 
 #include "io/src/files.h"
@@ -75,6 +79,68 @@ TEST(Data, ReadsAFileOrSaysWhyNot) {
   EXPECT_THAT([&] { Data::read(folder.write("e.json", "")); }, fails_with("e.json", "is empty"));
   EXPECT_THAT([&] { detail::read_file(folder / "good.json", 99); },
               fails_with("good.json", "limit of 99 bytes"));
+}
+
+TEST(Data, TellsTablesFromJsonWhateverTheFileIsCalled) {
+  const ScratchFolder folder;
+  for (const char* name : {"a.csv", "A.CSV", "a.txt", "a"}) {
+    EXPECT_EQ(Data::read(folder.write(name, "J,y\n8,1\n")).integer("J"), 8) << name;
+    EXPECT_EQ(Data::read(folder.write(name, "\xEF\xBB\xBF {\"J\": 9}")).integer("J"), 9) << name;
+  }
+  EXPECT_EQ(Data::read(folder.write("b", "// schools\n{\"J\": 8}")).integer("J"), 8);
+  EXPECT_EQ(Data::read(folder.write("b.csv", "[Na],J\n1,8")).integer("J"), 8);
+  EXPECT_THAT([&] { Data::read(folder.write("c.JSON", "J: 8")); }, fails_with("not valid JSON"));
+}
+
+TEST(Data, RefusesAnOversizedFileWithoutReadingIt) {
+  const ScratchFolder folder;
+  const std::string path = folder.write("huge.csv", "x,y\n");
+  std::filesystem::resize_file(path, Data::max_file_bytes + 1);
+  EXPECT_THAT([&] { Data::read(path); }, fails_with("huge.csv", "limit of 1073741824 bytes"));
+}
+
+TEST(Data, OnlyColumnsAreFoundByOtherSpellings) {
+  Data data = Data::from_json(R"({"N": 2})");
+  data.merge(Data::from_csv("Body Mass,ab,AB\n1,2,3\n"));
+  EXPECT_EQ(data.integer("body_mass"), 1);
+  EXPECT_TRUE(data.contains("BODY.MASS"));
+  EXPECT_FALSE(data.contains("n"));
+  EXPECT_EQ(data.integer("ab"), 2);
+  EXPECT_EQ(data.integer("AB"), 3);
+  EXPECT_THAT([&] { data["Ab"]; }, fails_with("'Ab' could be", "'ab'", "'AB'"));
+}
+
+TEST(Data, ALabelTypedInTwoWaysIsAFault) {
+  const Data data = Data::from_csv("sex,reply,gene\nmale,yes,Aa\nMale,yes.,AA\n");
+  EXPECT_THAT([&] { data["sex"]; }, fails_with("\"male\" in line 2", "\"Male\" in line 3"));
+  EXPECT_THAT([&] { data["reply"]; }, fails_with("one category or two"));
+  EXPECT_THAT(data.labels("gene"), ElementsAre("AA", "Aa"));
+}
+
+TEST(Data, AnEmptyMatrixHasLikelihoodOne) {
+  const Data data = Data::from_json(R"({"X": [], "y": []})");
+  const auto model = [&] {
+    sample("y", Normal(matmul(data.at("X", {0, 3}), ones({3})), 1), {.obs = data["y"]});
+  };
+  EXPECT_EQ(log_density(model, {}).item(), 0);
+}
+
+TEST(Data, MissingCellsSuitAMask) {
+  const Array y = Data::from_csv("x,y\n1,0\n2,\n3,NA\n")["y"];
+  const auto model = [&] { sample("y", Normal(zeros({3}), 1), {.obs = y, .obs_mask = !isnan(y)}); };
+  EXPECT_DOUBLE_EQ(log_density(model, Values{{"y_unobserved", array({9.0, 1.0, 2.0})}}).item(),
+                   sum(Normal(0, 1).log_prob(array({0.0, 1.0, 2.0}))).item());
+}
+
+TEST(Data, ABadIndexSaysWhatIsWrongWithTheData) {
+  const Data data = Data::from_csv("from_one,past_end,gap\n3,0,a\n1,3,\n2,1,b\n");
+  const Array effects = zeros({3});
+  EXPECT_THAT([&] { effects[data["from_one"]]; }, fails_with("index 3", "1-based", "subtract 1"));
+  EXPECT_THAT([&] { scatter_add(effects, data["from_one"], 1); }, fails_with("1-based"));
+  EXPECT_EQ(effects[data["from_one"] - 1].size(), 3);
+  EXPECT_THAT([&] { effects[data["past_end"]]; },
+              ::testing::ThrowsMessage<Error>(::testing::Not(::testing::HasSubstr("1-based"))));
+  EXPECT_THAT([&] { effects[data["gap"]]; }, fails_with("an index is missing"));
 }
 
 }  // namespace

@@ -30,34 +30,42 @@ struct DataEntry {
   Array value{};
   std::string file{};   // empty if set by the program
   std::string fault{};  // why there is no value, which matters only once it is asked for
+  std::vector<std::string> labels{};  // of a column of text
 };
 }  // namespace detail
 
 class Data {
  public:
   static constexpr std::int64_t max_file_bytes = std::int64_t{1} << 30;
+  static constexpr std::int64_t max_columns = 100'000;
+  static constexpr std::int64_t max_cell_bytes = std::int64_t{1} << 20;
 
   Data() = default;
   // Data{{"J", 2}, {"y", array({28.0, 8.0})}}
   Data(std::initializer_list<std::pair<std::string, Array>> entries);
 
-  // Reads a file of Stan-style JSON: one object of numbers and nested arrays of them.
+  // Reads a CSV table, whose columns become vectors, or Stan-style JSON: one object of numbers and
+  // nested arrays of them.
   static Data read(const std::string& path);
   // The same from memory. Messages call the text `name`.
   static Data from_json(std::string_view text, const std::string& name = "JSON text");
+  static Data from_csv(std::string_view text, const std::string& name = "CSV text");
 
   // Adds the other's entries. A key in both is an error, and then nothing is added.
   void merge(const Data& other);
   // Adds an entry, or replaces it.
   void set(const std::string& key, Array value);
 
+  // Failing an entry of exactly that name, "body_mass" also finds a table's column "Body Mass".
   Array operator[](detail::DataKey key) const;
   // Checks the shape too. An empty entry takes any empty shape, since `[]` cannot say "0 by 3".
   Array at(detail::DataKey key, const Shape& shape) const;
   // A single whole number, which may be written as 8, 8.0 or [8].
   std::int64_t integer(detail::DataKey key) const;
+  // A column of text is read as codes from 0, which are positions in this sorted list.
+  std::vector<std::string> labels(detail::DataKey key) const;
 
-  bool contains(std::string_view key) const { return entries_.contains(key); }
+  bool contains(std::string_view key) const;
   bool empty() const { return entries_.empty(); }
   std::vector<std::string> keys() const;  // sorted
 
@@ -68,6 +76,8 @@ class Data {
 
   std::map<std::string, detail::DataEntry, std::less<>> entries_;
   std::vector<std::string> files_;
+  std::multimap<std::string, std::string> columns_;  // from a folded name to its keys
+  std::string notes_;  // on skipped lines, for the message about a missing key
 };
 
 }  // namespace tracery

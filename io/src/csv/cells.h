@@ -1,0 +1,43 @@
+// What the text of one cell means.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace tracery::detail::csv {
+
+// Removes `prefix` if the text starts with it.
+inline bool consume(std::string_view& text, std::string_view prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
+
+// Without white space at its ends, no-break spaces included.
+std::string_view trimmed(std::string_view cell);
+
+// The same for all spellings of a name: "Body Mass", "body_mass", "BODY.MASS".
+std::string folded(std::string_view name);
+
+struct Cell {
+  enum class Kind { word, missing, flag, integer, huge_integer, real, huge_real };
+
+  Kind kind = Kind::word;
+  double real = 0;
+  std::int64_t integer = 0;  // of a flag or an integer
+};
+
+// The decimal mark is '.' or ','. The other of the two may group thousands.
+Cell read_cell(std::string_view cell, char decimal_mark);
+
+// A number in digits, with either decimal mark.
+bool is_numeral(std::string_view cell);
+
+// Like "$5", "12%", "(3.5)" or "70 kg".
+bool is_numeral_with_unit(std::string_view cell);
+
+// Stricter than among numbers, since "Na" and "Nan" are names.
+bool is_missing_label(std::string_view cell);
+
+}  // namespace tracery::detail::csv

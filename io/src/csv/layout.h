@@ -1,0 +1,29 @@
+// Works out from a table's first rows its separator, its header, and whether it has row names.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "io/src/csv/rows.h"
+
+namespace tracery::detail::csv {
+
+struct Layout {
+  char separator = no_separator;
+  std::int64_t header_line = 0;
+  bool has_title = false;
+  std::vector<std::string> names;  // one for each cell of a row; empty for an unnamed column
+  std::size_t named_extent = 0;    // how many there are up to the last named one
+
+  // Whether each name has a cell, and nothing suggests that the cells have shifted.
+  bool fits(const Row& row) const {
+    return row.size() >= named_extent &&
+           (row.size() <= names.size() || row.extent() <= named_extent);
+  }
+};
+
+// Also takes Excel's "sep=" line off the source.
+Layout find_layout(Source& source);
+
+}  // namespace tracery::detail::csv

@@ -1,0 +1,89 @@
+// Splits a table's text into rows of cells with libcsv, counting lines and enforcing the limits.
+#pragma once
+
+#include <csv.h>
+#include <tracery/pytree/error.h>
+
+#include <cstdint>
+#include <exception>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tracery::detail::csv {
+
+struct Source {
+  std::string_view text;
+  std::string file;
+  std::int64_t first_line = 1;
+
+  // "data: 'FILE', line LINE: CAUSE"
+  std::string message(std::int64_t line, const std::string& cause) const;
+};
+
+// A cell without a proper end, which is also what the wrong separator leads to.
+class CellError : public Error {
+ public:
+  using Error::Error;
+};
+
+class Row {
+ public:
+  std::size_t size() const { return ends_.size(); }
+  std::string_view operator[](std::size_t i) const {
+    const std::size_t begin = i == 0 ? 0 : ends_[i - 1];
+    return {bytes_.data() + begin, ends_[i] - begin};
+  }
+  // The size without the empty cells at the end.
+  std::size_t extent() const { return extent_; }
+
+  std::int64_t line = 0;        // where it starts
+  std::int64_t blank_line = 0;  // the first of the blank rows just above it, if any
+  bool starts_quoted = false;
+
+ private:
+  friend class RowReader;
+
+  std::string bytes_;
+  std::vector<std::size_t> ends_;
+  std::size_t extent_ = 0;
+};
+
+// For a table of one column. No table holds this byte.
+inline constexpr char no_separator = '\0';
+
+class RowReader {
+ public:
+  // The source must outlive the reader.
+  RowReader(const Source& source, char separator);
+  ~RowReader();
+  RowReader(const RowReader&) = delete;
+  RowReader& operator=(const RowReader&) = delete;
+
+  // The next row, trimmed and valid until the next call, or null at the end. Passes over rows of
+  // empty cells except a lone "", which is how a table of one column spells a missing value.
+  const Row* next();
+
+  std::size_t bytes_read() const { return place_; }
+
+ private:
+  void read_row();
+  std::string_view next_line();
+  void feed(std::string_view bytes);
+  std::size_t parse(std::string_view bytes);
+  void add_cell(std::string_view cell);
+  [[noreturn]] void fail_on_long_cell() const;
+
+  const Source& source_;
+  csv_parser parser_{};
+  std::size_t place_ = 0;
+  std::int64_t next_line_number_;
+  // Kept, or a file with only one kind would be searched to its end for every line.
+  std::size_t next_lf_;
+  std::size_t next_cr_;
+  Row row_;
+  bool row_ended_ = false;
+  std::exception_ptr failure_;  // of a callback, which must not throw through C
+};
+
+}  // namespace tracery::detail::csv

@@ -1,0 +1,20 @@
+// Reads a CSV table into named arrays.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "io/src/data_entries.h"
+
+namespace tracery::detail::csv {
+
+inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+struct Table {
+  DataEntries columns;  // no name twice
+  std::string note;     // on what was skipped, for someone who misses a column
+};
+
+Table parse_table(std::string_view bytes, const std::string& file);
+
+}  // namespace tracery::detail::csv

@@ -1,0 +1,22 @@
+// What the readers of data files have in common.
+#pragma once
+
+#include <tracery/io/data.h>
+
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace tracery::detail {
+
+using DataEntries = std::vector<std::pair<std::string, DataEntry>>;
+
+// A file's words, for a message. Cuts between characters, not inside one.
+inline std::string shortened(std::string_view words, std::size_t limit = 40) {
+  if (words.size() <= limit) return std::string(words);
+  while (limit > 0 && (words[limit] & 0xC0) == 0x80) --limit;
+  return std::string(words.substr(0, limit)) + "...";
+}
+
+}  // namespace tracery::detail
