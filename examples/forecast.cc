@@ -34,21 +34,15 @@ int main() {
             << ", noise " << mean(fit["noise"]) << "\n\n";
 
   // The fitted levels and the data are shorter than the scan, so its last steps are drawn.
-  Values draws;
-  for (const Variable& site : fit.variables()) {
-    draws.set(site.name, reshape(fit[site.name], Shape{-1} + site.shape));
-  }
-  const auto one_future = [&](const Values& draw, const Array& key) {
-    Seed seed(key);
-    Substitute fitted(draw);
+  const auto longer = [&] {
     Condition data(past);
-    return local_level(observed + horizon).slice(observed, observed + horizon);
+    local_level(observed + horizon);
   };
-  const Array futures =
-      jit(vmap(one_future))(draws, rng::split(rng::key(1), draws["drift"].size()));
+  const Array paths = posterior_predictive(longer, fit, {.keep_observed = true})["y"];
+  const Array futures = slice(paths, {.start = observed, .axis = 2});
 
-  const Array centre = mean(futures, 0);
-  const Array spread = sqrt(mean(square(futures - centre), 0));
+  const Array centre = mean(futures, {0, 1});
+  const Array spread = stddev(futures, {0, 1});
   std::cout << "ahead  forecast      sd  held out\n";
   for (int step = 0; step < horizon; ++step) {
     std::cout << std::setw(5) << step + 1 << std::setw(10) << centre[step].item() << std::setw(8)

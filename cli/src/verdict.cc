@@ -17,6 +17,8 @@ constexpr double highest_good_rhat = 1.01;
 constexpr double least_ess_per_chain = 100;
 constexpr std::int64_t least_draws_for_diagnostics = 4;
 
+constexpr double least_good_bfmi = 0.3;  // Betancourt (2017)
+
 template <class Visit>
 void for_each_element(const Summary& summary, const Visit& visit) {
   for (const VariableSummary& variable : summary.variables) {
@@ -75,6 +77,17 @@ void add_sampler_warnings(std::vector<std::string>& found, const Fit& fit,
   }
 }
 
+void add_energy_warning(std::vector<std::string>& found, const Fit& fit) {
+  std::vector<double> low = bfmi(fit).to_vector();
+  std::erase_if(low, [](double value) { return !(value < least_good_bfmi); });
+  if (low.empty()) return;
+  found.push_back(text("Warning: E-BFMI is below ", least_good_bfmi, " in ", low.size(), " of ",
+                       counted(std::ssize(fit.chains()), "chain"), " (lowest ",
+                       fixed(std::ranges::min(low), 2),
+                       "), so the tails may be poorly explored.\n  Try a non-centred form of the "
+                       "model, or priors with lighter tails."));
+}
+
 void add_convergence_warnings(std::vector<std::string>& found, const Fit& fit,
                               const Summary& summary) {
   const auto warn_of = [&](const std::function<bool(const ElementSummary&)>& holds,
@@ -115,6 +128,7 @@ std::vector<std::string> warnings(const Fit& fit, const Summary& summary,
                          " draws a chain. Try more --draws."));
     return found;
   }
+  add_energy_warning(found, fit);
   add_convergence_warnings(found, fit, summary);
   if (fit.chains().size() == 1) found.emplace_back("Note: R-hat needs at least 2 --chains.");
   return found;

@@ -20,13 +20,13 @@ Array sample_partly_observed(const Site& whole, const Array& obs_mask) {
   const detail::OriginScope origin(whole.location, &whole.name);
   if (!whole.observed) fail("obs_mask needs obs");
   Site observed = whole;
-  observed.name += "_observed";
+  observed.name += detail::observed_suffix;
   observed.mask = astype(obs_mask, DType::boolean);
   const Array known = observed.mask;
   const Array data = HandlerStack::dispatch(observed);
 
   Site missing = whole;
-  missing.name += "_unobserved";
+  missing.name += detail::unobserved_suffix;
   missing.observed = false;
   missing.value = {};
   missing.distribution = whole.distribution.expand(observed.distribution.batch_shape());

@@ -86,6 +86,20 @@ TEST(Verdict, CountsTransitionsThatWereThinnedAway) {
                           AllOf(HasSubstr("2 of 80 transitions"), HasSubstr("--max-tree-depth"))));
 }
 
+TEST(Verdict, WarnsOfEnergyThatMovesSlowly) {
+  ChainRecord slow;
+  ChainRecord lively;
+  for (int i = 0; i < 20; ++i) {
+    slow.stats.push_back({.energy = 1.0 * i});
+    lively.stats.push_back({.energy = 1.0 * (i % 3)});
+  }
+  const Summary summary = summary_of({vector_site(1)});
+  EXPECT_THAT(warnings(fit_of({lively, slow}, 20), summary, {}),
+              ElementsAre(AllOf(HasSubstr("E-BFMI is below 0.3 in 1 of 2 chains (lowest 0.03)"),
+                                HasSubstr("non-centred"))));
+  EXPECT_THAT(warnings(fit_of({lively, {}}, 20), summary, {}), ElementsAre());
+}
+
 TEST(Verdict, SaysWhyDiagnosticsAreMissing) {
   const Summary summary = summary_of({vector_site(1)});
   EXPECT_THAT(warnings(fit_of({{}, {}}, 3), summary, {}),

@@ -10,10 +10,13 @@
 #include <tracery/core/transforms.h>
 #include <tracery/distributions/distributions.h>
 #include <tracery/handlers/handlers.h>
+#include <tracery/infer/comparison.h>
 #include <tracery/infer/compile_model.h>
 #include <tracery/infer/diagnostics.h>
 #include <tracery/infer/log_density.h>
 #include <tracery/infer/nuts.h>
+#include <tracery/infer/predictive.h>
+#include <tracery/infer/psis.h>
 #include <tracery/infer/summary.h>
 #include <tracery/io/checkpoint.h>
 #include <tracery/io/data.h>

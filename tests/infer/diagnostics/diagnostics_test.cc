@@ -7,8 +7,9 @@
 
 #include "infer/src/diagnostics/chain_moments.h"
 #include "infer/src/diagnostics/ranks.h"
+#include "tests/support/arrays.h"
 #include "tests/support/errors.h"
-#include "tests/support/reference.h"
+#include "tests/support/reference_arrays.h"
 
 namespace tracery {
 namespace {
@@ -46,6 +47,41 @@ TEST(DiagnosticsReference, Convergence) {
       EXPECT_THAT(value, ::testing::NanSensitiveDoubleNear(right, tolerance)) << name;
     }
   }
+}
+
+TEST(DiagnosticsReference, HdiAndBfmi) {
+  const nlohmann::json cases = testing::read_reference("diagnostics.json")["convergence"];
+  ASSERT_FALSE(cases.empty());
+  for (const nlohmann::json& expected : cases) {
+    SCOPED_TRACE(expected["id"].get<std::string>());
+    const Array draws = testing::reference_array(expected["draws"]);
+    EXPECT_TRUE(
+        testing::close(bfmi(draws), testing::reference_array(expected["ebfmi"]), 1e-8, 1e-10));
+    for (const nlohmann::json& interval : expected["hdi"]) {
+      EXPECT_THAT(
+          hdi(draws, interval["prob"].get<double>()).to_vector(),
+          ::testing::ElementsAre(interval["low"].get<double>(), interval["high"].get<double>()));
+    }
+  }
+}
+
+TEST(Hdi, GivesAnIntervalForEachElement) {
+  const Array draws =
+      stack({array({{9, 1}, {2, 3}}), array({{0, 8}, {7, 9}}), array({{1, 2}, {3, NAN}})}, 2);
+  EXPECT_TRUE(testing::same(hdi(draws, 0.5), array({{1, 3}, {7, 9}, {NAN, NAN}})));
+  EXPECT_TRUE(testing::same(hdi(array({{9, 1}, {2, 3}}), 1), array({1.0, 9.0})));
+  EXPECT_THAT([&] { hdi(draws, 94); }, fails_with("at most 1, not 94"));
+  EXPECT_THAT([] { hdi(array({1.0, 2.0})); }, fails_with("[chain, draw, ...]", "[2]"));
+  EXPECT_THAT([] { hdi(zeros({4, 0})); }, fails_with("at least 1", "[4, 0]"));
+}
+
+TEST(Bfmi, HoldsAtAnyScale) {
+  const Array energy = array({{1.0, 2.0, 3.0, 4.0}});
+  for (const Array& moved : {energy + 1e9, energy * 1e-170, energy * 1e300}) {
+    EXPECT_TRUE(testing::close(bfmi(moved), array({0.6})));
+  }
+  EXPECT_TRUE(testing::same(bfmi(zeros({2, 1})), array({NAN, NAN})));
+  EXPECT_TRUE(testing::same(bfmi(array({{1, INFINITY, 2}})), array({NAN})));
 }
 
 TEST(Diagnostics, AlternatingChainReachesTheCap) {

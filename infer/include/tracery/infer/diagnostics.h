@@ -7,6 +7,8 @@
 
 namespace tracery {
 
+class Fit;
+
 // A figure is NaN where it is undefined: for draws that are all equal or not all finite, and for
 // chains of fewer than 4 draws.
 struct Diagnostics {
@@ -26,5 +28,14 @@ Diagnostics diagnose(const Array& draws);
 
 // The classic split R-hat, of the draws rather than of their ranks.
 double split_rhat(const Array& draws);
+
+// The highest-density interval: the narrowest that holds this share of the draws. From shape
+// [chain, draw, ...] to [..., 2]. Both ends are NaN where a draw is not finite.
+Array hdi(const Array& draws, double probability = 0.94);
+
+// E-BFMI for each chain, from energies of shape [chain, draw]: how freely the sampler moves between
+// energy levels. Below 0.3 is poor. NaN for a chain whose energies are constant or not recorded.
+Array bfmi(const Array& energy);
+Array bfmi(const Fit& fit);
 
 }  // namespace tracery
