@@ -4,11 +4,13 @@
 #include <iomanip>
 #include <ostream>
 
-#include "cli/src/wording.h"
 #include "core/src/origin.h"
+#include "infer/src/wording.h"
 
 namespace tracery::cli {
 namespace {
+
+using detail::counted;
 
 using detail::text;
 

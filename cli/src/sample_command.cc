@@ -1,6 +1,7 @@
 #include "cli/src/sample_command.h"
 
 #include <tracery/infer/summary.h>
+#include <tracery/infer/warnings.h>
 #include <tracery/io/stan_csv.h>
 
 #include <chrono>
@@ -9,14 +10,16 @@
 #include "cli/src/interrupt.h"
 #include "cli/src/progress_bars.h"
 #include "cli/src/summary_table.h"
-#include "cli/src/verdict.h"
-#include "cli/src/wording.h"
 #include "infer/src/mcmc/run/run.h"
 #include "infer/src/model/initial_values.h"
+#include "infer/src/wording.h"
 #include "io/src/checkpoint/checkpoint.h"
 
 namespace tracery::cli {
 namespace {
+
+using detail::counted;
+using detail::fixed;
 
 using Clock = std::chrono::steady_clock;
 

@@ -4,11 +4,15 @@
 #include <cmath>
 #include <vector>
 
-#include "cli/src/wording.h"
 #include "core/src/origin.h"
+#include "infer/src/wording.h"
 
 namespace tracery::cli {
 namespace {
+
+using detail::counted;
+using detail::fixed;
+using detail::scientific;
 
 using Row = std::vector<std::string>;  // a single cell stands for what is left out
 

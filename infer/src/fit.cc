@@ -6,7 +6,22 @@
 #include <unordered_set>
 #include <utility>
 
+#include "infer/src/variables.h"
+
 namespace tracery {
+namespace {
+
+void check_dims(const Variable& variable) {
+  const std::vector<Dim>& dims = variable.dims;
+  const auto is_labelled_whole = [](const Dim& dim, std::int64_t size) {
+    return dim.labels.empty() || std::ssize(dim.labels) == size;
+  };
+  if (dims.empty() || std::ranges::equal(dims, variable.shape, is_labelled_whole)) return;
+  throw Error("Fit: the dims or labels of '" + variable.name + "' do not match its shape " +
+              to_string(variable.shape));
+}
+
+}  // namespace
 
 Fit::Fit(std::vector<Variable> variables, std::vector<Array> draws, std::vector<ChainRecord> chains)
     : variables_(std::move(variables)), draws_(std::move(draws)), chains_(std::move(chains)) {
@@ -24,6 +39,7 @@ Fit::Fit(std::vector<Variable> variables, std::vector<Array> draws, std::vector<
     if (!names.insert(variable.name).second) {
       throw Error("Fit: two variables are named '" + variable.name + "'");
     }
+    check_dims(variable);
     const Shape expected = Shape{std::ssize(chains_), draws_per_chain_} + variable.shape;
     if (draws_[i].shape() != expected) {
       throw Error("Fit: the draws of '" + variable.name + "' have shape " +
@@ -50,6 +66,26 @@ Array Fit::operator[](std::string_view name) const {
 
 bool Fit::contains(std::string_view name) const {
   return std::ranges::find(variables_, name, &Variable::name) != variables_.end();
+}
+
+Fit Fit::select(const std::vector<std::string>& sites) const {
+  Fit part = *this;
+  part.variables_ = detail::Selection(variables_, sites).variables();
+  part.draws_.clear();
+  std::size_t i = 0;
+  for (const Variable& kept : part.variables_) {
+    while (variables_[i].name != kept.name) ++i;
+    part.draws_.push_back(draws_[i]);
+  }
+  for (Fit& rest : part.surplus_) rest = rest.select(sites);
+  return part;
+}
+
+Fit Fit::with_coords(const Coords& coords) const {
+  Fit labelled = *this;
+  detail::attach_labels(labelled.variables_, coords);
+  for (Fit& rest : labelled.surplus_) rest = rest.with_coords(coords);
+  return labelled;
 }
 
 }  // namespace tracery

@@ -172,6 +172,14 @@ std::vector<std::string> Data::labels(detail::DataKey key) const {
   return entry.labels;
 }
 
+Coords Data::coords() const {
+  Coords coords;
+  for (const auto& [key, entry] : entries_) {
+    if (!entry.labels.empty()) coords.emplace(key, entry.labels);
+  }
+  return coords;
+}
+
 std::vector<std::string> Data::keys() const {
   std::vector<std::string> names;
   names.reserve(entries_.size());

@@ -1,5 +1,6 @@
 // What the command line prints: the table, the verdict and the progress bars.
 #include <gmock/gmock.h>
+#include <tracery/infer/warnings.h>
 
 #include <algorithm>
 #include <cmath>
@@ -7,7 +8,6 @@
 
 #include "cli/src/progress_bars.h"
 #include "cli/src/summary_table.h"
-#include "cli/src/verdict.h"
 
 namespace tracery::cli {
 namespace {

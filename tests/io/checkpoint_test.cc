@@ -105,6 +105,25 @@ TEST_F(Checkpoints, ResumeWithoutWarmupAndTowardsATargetEss) {
   expect_same(nuts(target, options, resume), unbroken);
 }
 
+TEST_F(Checkpoints, ResumeWhereTheDensityRoundsDifferently) {
+  const auto rounded = [](std::span<const double> x, std::span<double> slopes) {
+    const double density = spiked(x, slopes);
+    for (double& slope : slopes) slope *= 1 + 1e-15;
+    return density * (1 + 1e-14);
+  };
+  const NutsOptions options{.chains = 1, .warmup = 200, .draws = 2000};
+  for (const int gradient : {300, 3000}) {
+    std::filesystem::remove(file);
+    const Fit before = run_until(gradient, options);
+    EXPECT_EQ(before.stop_reason(), StopReason::interrupted);
+    EXPECT_EQ(before.draws_per_chain() == 0, gradient == 300);
+    const Fit after = nuts(AnalyticTarget(5, rounded), options, resume);
+    EXPECT_EQ(after.draws_per_chain(), 2000);
+    EXPECT_EQ(after["x"][0].slice(0, before.draws_per_chain()).to_vector(),
+              before["x"].to_vector());
+  }
+}
+
 TEST_F(Checkpoints, SurviveAKilledProcess) {
   const ScratchFolder unbroken;
   StanCsvSink reference(unbroken.path());

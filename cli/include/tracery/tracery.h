@@ -18,6 +18,7 @@
 #include <tracery/infer/predictive.h>
 #include <tracery/infer/psis.h>
 #include <tracery/infer/summary.h>
+#include <tracery/infer/warnings.h>
 #include <tracery/io/checkpoint.h>
 #include <tracery/io/data.h>
 #include <tracery/io/stan_csv.h>

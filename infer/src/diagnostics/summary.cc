@@ -53,7 +53,9 @@ std::string VariableSummary::element_name(std::int64_t element) const {
   std::string name = variable.name;
   for (int axis = 0; axis < shape.rank(); ++axis) {
     name += axis == 0 ? '[' : ',';
-    name += std::to_string(element / shape.drop_first(axis + 1).elements() % shape[axis]);
+    const std::int64_t index = element / shape.drop_first(axis + 1).elements() % shape[axis];
+    const bool has_labels = !variable.dims.empty() && !variable.dims.at(axis).labels.empty();
+    name += has_labels ? variable.dims[axis].labels.at(index) : std::to_string(index);
   }
   return shape.empty() ? name : name + ']';
 }

@@ -10,6 +10,7 @@
 #include "handlers/src/stack.h"
 #include "infer/src/model/gradient_program.h"
 #include "infer/src/model/operation_count.h"
+#include "infer/src/model/site_variable.h"
 
 namespace tracery {
 namespace detail {
@@ -40,7 +41,7 @@ Closure values_program(const StagedModel& model, std::vector<Variable>& variable
     for (const Site& site : model.trace_at(coordinates)) {
       const bool is_latent = site.kind == SiteKind::sample && !site.observed;
       if (!is_latent && site.kind != SiteKind::deterministic) continue;
-      variables.push_back({site.name, site.value.shape(), site.value.dtype()});
+      variables.push_back(variable_of(site));
       values.push_back(astype(site.value, DType::f64));
     }
     return values;

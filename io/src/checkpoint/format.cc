@@ -11,6 +11,7 @@
 #include <map>
 
 #include "core/src/origin.h"
+#include "infer/src/variables.h"
 
 namespace tracery::detail {
 namespace {
@@ -48,7 +49,10 @@ Settings settings_of(const NutsOptions& options) {
                     {"target_accept", exactly(options.target_accept)},
                     {"max_tree_depth", std::to_string(options.max_tree_depth)},
                     {"adapt", std::string(name_of(options.adapt))}};
-  if (options.target_ess) settings["target_ess"] = exactly(*options.target_ess);
+  if (options.target_ess) {
+    settings["target_ess"] = exactly(*options.target_ess);
+    for (const std::string& site : options.sites) settings["the target ESS of " + site] = "wanted";
+  }
   if (options.init_strategy == InitStrategy::prior) settings["init_strategy"] = "prior";
   for (const auto& [name, value] : options.init_values) {
     std::string list;
@@ -61,9 +65,7 @@ Settings settings_of(const NutsOptions& options) {
 
 std::vector<double> values_at(const Target& target, Evaluator& evaluator,
                               const mcmc::Point& point) {
-  std::size_t count = 0;
-  for (const Variable& variable : target.variables()) count += variable.shape.elements();
-  std::vector<double> values(count);
+  std::vector<double> values(values_per_draw(target.variables()));
   evaluator.constrain(point.position.span(), values);
   return values;
 }
@@ -136,8 +138,8 @@ class Reader {
     check_settings(run, options_);
     check_variables(run, target_);
     const mcmc::Point point = checked_point(run.position(), run.log_density());
-    const auto same = [](double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); };
-    if (!std::ranges::equal(values_at(target_, *evaluator_, point), span_of(run.values()), same)) {
+    if (!std::ranges::equal(values_at(target_, *evaluator_, point), span_of(run.values()),
+                            mcmc::equal_but_for_rounding)) {
       throw Error("it is of another model or other data: the values of the sites differ");
     }
   }
@@ -161,13 +163,9 @@ class Reader {
   mcmc::Point checked_point(const Numbers& position, double log_density) const {
     require(are_finite(position, dimension_) && std::isfinite(log_density), "a position");
     mcmc::Point point(span_of(position), *evaluator_);
-    if (point.log_density == log_density) return point;
-    constexpr double rounding = 1e-10;
-    const bool is_close = std::abs(point.log_density / log_density - 1) < rounding;
-    throw Error(text("it is of another model or other data",
-                     is_close ? ", or from a processor or release that rounds differently" : "",
-                     ": a log density was ", exactly(log_density), ", and is now ",
-                     exactly(point.log_density)));
+    if (mcmc::equal_but_for_rounding(point.log_density, log_density)) return point;
+    throw Error(text("it is of another model or other data: a log density was ",
+                     exactly(log_density), ", and is now ", exactly(point.log_density)));
   }
 
   ChainRecord totals_of(const proto::CheckpointSave& save) const {

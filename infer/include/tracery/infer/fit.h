@@ -79,6 +79,10 @@ class Fit {
   // The draws of a variable, of shape [chain, draw, ...shape]. Shares the fit's storage.
   Array operator[](std::string_view name) const;
   bool contains(std::string_view name) const;
+  // A fit of those variables alone, or of all if there are none. Shares this one's storage.
+  Fit select(const std::vector<std::string>& sites) const;
+  // The same draws, with labels for the plates that `coords` names.
+  Fit with_coords(const Coords& coords) const;
 
   const std::vector<Variable>& variables() const { return variables_; }
   const std::vector<ChainRecord>& chains() const { return chains_; }

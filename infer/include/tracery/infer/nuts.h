@@ -67,6 +67,10 @@ struct NutsOptions {
   FrozenDict<Array> init_values{};
   InitStrategy init_strategy = InitStrategy::uniform;
 
+  // What the fit and the sinks get, and target_ess looks at; by default all variables.
+  std::vector<std::string> sites{};
+  Coords coords{};  // such as data.coords()
+
   // Throws an Error that names the first option out of its range.
   void validate() const;
   // The number of draws that a chain keeps: draws / thin, rounded up.

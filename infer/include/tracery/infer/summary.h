@@ -22,7 +22,7 @@ struct VariableSummary {
   Variable variable{};
   std::vector<ElementSummary> elements{};  // in row-major order
 
-  // "mu" or "theta[2,0]", counting from 0.
+  // "mu" or "theta[2,0]", counting from 0; "theta[Aitkin,0]" where an axis has labels.
   std::string element_name(std::int64_t element) const;
 };
 

@@ -4,6 +4,7 @@
 #include <tracery/core/shape.h>
 
 #include <cstddef>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -11,11 +12,26 @@
 
 namespace tracery {
 
+// An axis of a variable.
+struct Dim {
+  std::string name{};                 // of its plate; empty if it has none
+  std::vector<std::string> labels{};  // none, or one for each position
+
+  friend bool operator==(const Dim&, const Dim&) = default;
+};
+
+// Labels for the positions of plates, by the plate's name.
+using Coords = std::map<std::string, std::vector<std::string>>;
+
 // A latent or deterministic site, as draws report it.
 struct Variable {
   std::string name{};
   Shape shape{};
   DType dtype = DType::f64;
+  std::vector<Dim> dims{};  // none, or one for each axis
+  bool deterministic = false;
+
+  friend bool operator==(const Variable&, const Variable&) = default;
 };
 
 // Evaluates a target with scratch memory of its own, so each chain needs one. Allocates nothing.

@@ -68,7 +68,7 @@ ChainRun::Sampler::Sampler(const Run& run, int chain, const ChainLog& saved)
       state(saved.tuning
                 ? state_after_warmup(saved, run.options, chain, *evaluator)
                 : kernel.init(RandomStream(run.options.seed, chain), start_of(run, chain))),
-      values(run.store.values_per_draw()) {}
+      values(detail::values_per_draw(run.target.variables())) {}
 
 ChainRun::ChainRun(Run& run, int chain, ChainLog saved)
     : run_(run), options_(run.options), record_(saved.totals), saved_(std::move(saved)) {
@@ -135,7 +135,7 @@ void ChainRun::replay_warmup(const ChainLog& saved) {
   for (const auto& [made, random_words] : saved.warmup) {
     if (made.stats.step_size != state.chain.step_size) return;
     Point point(positions.first(dimension), *sampler_->evaluator);
-    if (point.log_density != made.stats.lp) {
+    if (!equal_but_for_rounding(point.log_density, made.stats.lp)) {
       throw Error(
           "nuts: the checkpoint is of another model or other data: the log density differs "
           "at transition " +
@@ -190,8 +190,9 @@ void ChainRun::end_warmup() {
 }
 
 void ChainRun::keep(const DrawStats& stats, std::span<const double> position) {
-  std::vector<double>& values = sampler_->values;
-  sampler_->evaluator->constrain(position, values);
+  sampler_->evaluator->constrain(position, sampler_->values);
+  const std::span<double> values(sampler_->values.data(), run_.kept.values_per_draw());
+  run_.kept.pick(sampler_->values, values);
   run_.store.put(record_.id, record_.stats.size(), values);
   record_.stats.push_back(stats);
   for (Sink* sink : options_.sinks) sink->draw(record_.id, stats, values);

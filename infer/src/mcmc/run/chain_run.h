@@ -11,6 +11,7 @@
 #include "infer/src/mcmc/run/draw_store.h"
 #include "infer/src/mcmc/run/journal.h"
 #include "infer/src/mcmc/run/run.h"
+#include "infer/src/variables.h"
 
 namespace tracery::mcmc {
 
@@ -22,6 +23,7 @@ struct Run {
   const NutsOptions& options;
   const Starts& starts;
   Journal* journal;  // may be null
+  const detail::Selection& kept;
   DrawStore store;
   Clock::time_point started = Clock::now();
   std::mutex progress_mutex{};

@@ -15,7 +15,6 @@ class DrawStore {
   // The variables must outlive it.
   DrawStore(const std::vector<Variable>& variables, int chains, int draws_per_chain);
 
-  std::size_t values_per_draw() const { return values_per_draw_; }
   std::int64_t draws_per_chain() const { return static_cast<std::int64_t>(draws_per_chain_); }
 
   // Takes the values as Evaluator::constrain writes them. Chains may call it at the same time.

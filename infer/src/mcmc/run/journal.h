@@ -1,6 +1,8 @@
 // What a run saves of its chains so that it can be resumed. io/ keeps it in a file.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -8,6 +10,15 @@
 #include "infer/src/mcmc/trajectory/tree_builder.h"
 
 namespace tracery::mcmc {
+
+// Whether a saved number and one computed now are of the same model, for all that another
+// processor or release may sum in another order.
+inline bool equal_but_for_rounding(double a, double b) {
+  constexpr double relative = 1e-11;
+  constexpr double least_scale = 100;  // for a small sum of large terms
+  if (!std::isfinite(a) || !std::isfinite(b)) return a == b || (std::isnan(a) && std::isnan(b));
+  return std::abs(a - b) <= relative * std::max(std::abs(a), least_scale);
+}
 
 struct WarmupStep {
   Transition made{};

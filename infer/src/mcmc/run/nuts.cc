@@ -72,7 +72,7 @@ std::vector<ChainLog> open_journal(Run& run) {
 
 double lowest_ess_of_first(const Run& run, int length) {
   const Fit so_far(
-      run.target.variables(), resized_store(run, length).release(),
+      run.kept.variables(), resized_store(run, length).release(),
       std::vector(run.options.chains, ChainRecord{.stats = std::vector<DrawStats>(length)}));
   return lowest_ess(summarize(so_far));
 }
@@ -117,7 +117,7 @@ Fit stopped_fit(const Run& run, std::vector<ChainRecord> records, StopReason rea
     if (is_used(record)) length = std::min(length, length_of(record));
   }
 
-  const std::vector<Variable>& variables = run.target.variables();
+  const std::vector<Variable>& variables = run.kept.variables();
   std::vector<int> used_ids;
   std::vector<ChainRecord> used;
   std::vector<Fit> surplus;
@@ -159,22 +159,23 @@ double lowest_ess(const Summary& summary) {
 Fit run_nuts(const Target& target, const NutsOptions& options, const Starts& starts,
              Journal* journal) {
   check(target, options, starts);
-  Run run{
-      target, options, starts, journal, {target.variables(), options.chains, first_round(options)}};
+  const detail::Selection kept(target.variables(), options.sites, options.coords);
+  Run run{target,  options, starts,
+          journal, kept,    {kept.variables(), options.chains, first_round(options)}};
   std::vector<ChainRun> chains;
   chains.reserve(options.chains);
   for (ChainLog& saved : open_journal(run)) {
     chains.emplace_back(run, static_cast<int>(chains.size()), std::move(saved));
   }
 
-  for (Sink* sink : options.sinks) sink->begin_run(target.variables(), options);
+  for (Sink* sink : options.sinks) sink->begin_run(kept.variables(), options);
   const StopReason reason = run_rounds(run, chains);
   std::vector<ChainRecord> records;
   records.reserve(chains.size());
   for (ChainRun& chain : chains) records.push_back(std::move(chain).finish());
 
   if (reason == StopReason::completed) {
-    Fit fit(target.variables(), std::move(run.store).release(), std::move(records));
+    Fit fit(kept.variables(), std::move(run.store).release(), std::move(records));
     for (Sink* sink : options.sinks) sink->end_run();
     return fit;
   }

@@ -3,6 +3,7 @@
 
 #include <tracery/core/array.h>
 #include <tracery/core/location.h>
+#include <tracery/infer/target.h>
 
 #include <concepts>
 #include <cstdint>
@@ -64,6 +65,8 @@ class Data {
   std::int64_t integer(detail::DataKey key) const;
   // A column of text is read as codes from 0, which are positions in this sorted list.
   std::vector<std::string> labels(detail::DataKey key) const;
+  // The labels of every column of text. A plate that is named after a column takes them.
+  Coords coords() const;
 
   bool contains(std::string_view key) const;
   bool empty() const { return entries_.empty(); }

@@ -1,15 +1,17 @@
-#include "cli/src/verdict.h"
+#include <tracery/infer/warnings.h>
 
 #include <algorithm>
 #include <cmath>
 #include <functional>
 
-#include "cli/src/wording.h"
 #include "core/src/origin.h"
+#include "infer/src/wording.h"
 
-namespace tracery::cli {
+namespace tracery {
 namespace {
 
+using detail::counted;
+using detail::fixed;
 using detail::text;
 
 // As Vehtari et al. (2021) recommend.
@@ -128,10 +130,10 @@ std::vector<std::string> warnings(const Fit& fit, const Summary& summary,
                          " draws a chain. Try more --draws."));
     return found;
   }
-  add_energy_warning(found, fit);
+  if (!fit.chains()[0].stats.empty()) add_energy_warning(found, fit);
   add_convergence_warnings(found, fit, summary);
   if (fit.chains().size() == 1) found.emplace_back("Note: R-hat needs at least 2 --chains.");
   return found;
 }
 
-}  // namespace tracery::cli
+}  // namespace tracery

@@ -1,10 +1,10 @@
-// Numbers as the command line prints them.
+// Numbers as messages and tables print them.
 #pragma once
 
 #include <cstdint>
 #include <string>
 
-namespace tracery::cli {
+namespace tracery::detail {
 
 // "-" for NaN, which stands for a figure that is undefined.
 std::string fixed(double number, int decimals);
@@ -13,4 +13,4 @@ std::string scientific(double number, int decimals);
 // "1 chain", "4 chains"
 std::string counted(std::int64_t count, const std::string& noun);
 
-}  // namespace tracery::cli
+}  // namespace tracery::detail

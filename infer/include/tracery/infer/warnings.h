@@ -1,4 +1,4 @@
-// Says in words how far a fit can be trusted, from all of its elements, printed or not.
+// Says in words how far a fit can be trusted, from all of its elements.
 #pragma once
 
 #include <tracery/infer/fit.h>
@@ -8,13 +8,13 @@
 #include <string>
 #include <vector>
 
-namespace tracery::cli {
+namespace tracery {
 
 // One line with the highest R-hat and the lowest bulk and tail ESS, and whose they are.
 std::string worst_diagnostics(const Summary& summary);
 
-// Each says what is wrong and what to try.
+// Each says what is wrong and, on a second line, what to try. `options` are those of the run.
 std::vector<std::string> warnings(const Fit& fit, const Summary& summary,
-                                  const NutsOptions& options);
+                                  const NutsOptions& options = {});
 
-}  // namespace tracery::cli
+}  // namespace tracery
