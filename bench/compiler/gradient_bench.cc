@@ -8,8 +8,8 @@
 
 #include "bench/compiler/example_models.h"
 #include "bench/compiler/fused_gradients.h"
-#include "compiler/src/executable.h"
-#include "infer/src/model/gradient_program.h"
+#include "infer/src/model/model_program.h"
+#include "infer/src/model/staged_model.h"
 
 namespace tracery::bench {
 namespace {
@@ -18,30 +18,20 @@ namespace {
 class Compiled {
  public:
   Compiled(const std::function<void()>& model, detail::Switches switches)
-      : model_(model), code_(gradient_program(model_, switches), switches), call_(code_) {
-    for (const detail::Type& type : model_.coordinate_types()) {
-      starts_.push_back(starts_.back() + type.shape.elements());
-    }
-    call_.set_result(0, &density_);
-  }
+      : target_(compile_program(program_of(detail::StagedModel(model)), {}, switches)),
+        evaluator_(target_->evaluator()),
+        dimension_(target_->dimension()) {}
 
-  std::int64_t dimension() const { return starts_.back(); }
+  std::int64_t dimension() const { return static_cast<std::int64_t>(dimension_); }
 
   double operator()(const double* position, double* gradient) {
-    for (std::size_t i = 0; i + 1 < starts_.size(); ++i) {
-      call_.set_argument(i, position + starts_[i]);
-      call_.set_result(1 + i, gradient + starts_[i]);
-    }
-    call_.run();
-    return density_;
+    return evaluator_->log_density({position, dimension_}, {gradient, dimension_});
   }
 
  private:
-  detail::StagedModel model_;
-  detail::Executable code_;
-  detail::Invocation call_;
-  std::vector<std::int64_t> starts_{0};
-  double density_ = 0;
+  std::unique_ptr<Target> target_;
+  std::unique_ptr<Evaluator> evaluator_;
+  std::size_t dimension_;
 };
 
 Column random_position(int seed, std::int64_t dimension) {

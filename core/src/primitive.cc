@@ -35,7 +35,8 @@ const ControlPrimitive& control_rules(Op op) {
 }
 
 bool all_concrete(Arrays arrays) {
-  return std::ranges::none_of(arrays, [](const Array& x) { return node_of(x).stage != nullptr; });
+  return std::ranges::none_of(arrays,
+                              [](const Array& x) { return x.has_value() && !x.is_concrete(); });
 }
 
 Array apply_op(const Call& call) {

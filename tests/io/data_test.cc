@@ -1,4 +1,5 @@
 #include <gtest/gtest.h>
+#include <tracery/core/control_flow.h>
 #include <tracery/core/ops.h>
 #include <tracery/distributions/distributions.h>
 #include <tracery/handlers/handlers.h>
@@ -140,6 +141,11 @@ TEST(Data, ABadIndexSaysWhatIsWrongWithTheData) {
   EXPECT_EQ(effects[data["from_one"] - 1].size(), 3);
   EXPECT_THAT([&] { effects[data["past_end"]]; },
               ::testing::ThrowsMessage<Error>(::testing::Not(::testing::HasSubstr("1-based"))));
+  const auto add_effect = [&](Array total, Array group) {
+    return std::pair{total + effects[group], none};
+  };
+  EXPECT_THAT([&] { scan(add_effect, 0.0, data["from_one"]); },
+              fails_with("index 3", "subtract 1 if the data counts from 1"));
   EXPECT_THAT([&] { effects[data["gap"]]; }, fails_with("an index is missing"));
 }
 

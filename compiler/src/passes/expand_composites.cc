@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "compiler/src/passes/passes.h"
+#include "compiler/src/passes/pieces.h"
 #include "core/src/control/ode.h"
 #include "core/src/ops/matmul.h"
 
@@ -40,17 +41,13 @@ bool is_small_product(const Call& call) {
 constexpr std::int64_t largest_inlined = 4;
 
 // Entry `index` of an axis, which stays with length one.
-Array at(const Array& x, std::int64_t index, int axis) {
-  return slice(x, {index, index + 1, 1, axis});
-}
-
 // Row by row.
 Array expand_solve_lower(const Array& a, const Array& b) {
   Leaves rows;
   for (std::int64_t i = 0; i < a.shape().back(); ++i) {
-    Array rest = at(b, i, -2);
-    for (std::int64_t j = 0; j < i; ++j) rest -= at(at(a, i, -2), j, -1) * rows[j];
-    rows.push_back(rest / at(at(a, i, -2), i, -1));
+    Array rest = entry(b, -2, i);
+    for (std::int64_t j = 0; j < i; ++j) rest -= entry(entry(a, -2, i), -1, j) * rows[j];
+    rows.push_back(rest / entry(entry(a, -2, i), -1, i));
   }
   return concatenate(rows, -2);
 }
@@ -60,18 +57,18 @@ Array expand_cholesky(const Array& a) {
   Leaves columns;
   Array definite = true;
   for (std::int64_t j = 0; j < a.shape().back(); ++j) {
-    Array rest = at(a, j, -1);
-    for (std::int64_t k = 0; k < j; ++k) rest -= columns[k] * at(columns[k], j, -2);
-    definite = definite && at(rest, j, -2) > 0.0;
-    columns.push_back(rest / sqrt(at(rest, j, -2)));
+    Array rest = entry(a, -1, j);
+    for (std::int64_t k = 0; k < j; ++k) rest -= columns[k] * entry(columns[k], -2, j);
+    definite = definite && entry(rest, -2, j) > 0.0;
+    columns.push_back(rest / sqrt(entry(rest, -2, j)));
   }
   return tril(where(definite, concatenate(columns, -1), NAN));
 }
 
 Array expand_cumsum(const Array& x) {
-  Leaves totals{at(x, 0, -1)};
+  Leaves totals{entry(x, -1, 0)};
   for (std::int64_t i = 1; i < x.shape().back(); ++i)
-    totals.push_back(totals.back() + at(x, i, -1));
+    totals.push_back(totals.back() + entry(x, -1, i));
   return concatenate(totals, -1);
 }
 

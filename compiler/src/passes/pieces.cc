@@ -3,13 +3,10 @@
 #include <tracery/core/shaping.h>
 
 namespace tracery::detail {
-namespace {
 
 Array entry(const Array& x, int axis, std::int64_t index) {
   return slice(x, {index, index + 1, 1, axis});
 }
-
-}  // namespace
 
 Shape Pieces::grid(const Shape& shape) const {
   Shape extents;

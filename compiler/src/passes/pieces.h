@@ -9,6 +9,9 @@
 
 namespace tracery::detail {
 
+// What stands at one index of an axis, which stays with length one.
+Array entry(const Array& x, int axis, std::int64_t index);
+
 class Pieces {
  public:
   // A position has an entry for every axis, which is zero on the long ones.

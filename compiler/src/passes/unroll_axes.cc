@@ -206,8 +206,7 @@ class Unroller final : public Runner {
 
   // Each piece is a carry, a series or an output of its own.
   Leaves on_control(const Call& call, const Flags& wanted) const override {
-    if (call.op != Op::scan || all_concrete_where_given(call))
-      return Runner::on_control(call, wanted);
+    if (call.op != Op::scan || all_concrete(call.operands)) return Runner::on_control(call, wanted);
     const LoopLayout layout(call.op, call.attributes);
     const Flags needed = scan_rules().needed_operands(call.attributes, wanted);
     const Flags kept =
@@ -227,11 +226,6 @@ class Unroller final : public Runner {
       if (kept[i]) append_parts(outputs[i], parts[i < layout.carries ? 0 : 1]);
     }
     return rejoin(layout, kept, loop.finish_scan(parts[0], parts[1]));
-  }
-
-  static bool all_concrete_where_given(const Call& call) {
-    return std::ranges::all_of(call.operands,
-                               [](const Array& x) { return !x.has_value() || x.is_concrete(); });
   }
 
   Array carry(Loop& loop, const Array& init) const {

@@ -78,11 +78,12 @@ const std::vector<Elementwise>& family() {
         .real = choose,
         .partial = [](const Point& at) { return at.wrt == 1 ? Array(1.0) : Array(); },
         .simplify = [](Arrays in) { return is_literal(in[0], 1) ? in[1] : Array(); }}},
-      {{.op = Op::check_index, .integer = each([](Int index, Int size) {
-                                 if (index >= 0 && index < size) return index;
-                                 fail("take: index ", index, " is out of range for size ", size,
-                                      "; indices start at 0");
-                               })}},
+      {{.op = Op::check_index,
+        .integer = each([](Int index, Int size) {
+          if (index >= 0 && index < size) return index;
+          fail("take: index ", index, " is out of range for size ", size, "; indices start at 0",
+               index == size ? ", so subtract 1 if the data counts from 1" : "");
+        })}},
   };
   return rules;
 }

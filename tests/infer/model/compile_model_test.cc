@@ -8,7 +8,8 @@
 #include <tracery/infer/nuts.h>
 
 #include "compiler/src/executable.h"
-#include "infer/src/model/gradient_program.h"
+#include "infer/src/model/model_program.h"
+#include "infer/src/model/staged_model.h"
 #include "tests/support/errors.h"
 #include "tests/support/targets.h"
 
@@ -29,7 +30,7 @@ void volatility(const Array& y) {
 TEST(CompileModel, ProgramSizeDoesNotGrowWithTheLengthOfAScan) {
   const auto equations = [](int steps) {
     const detail::StagedModel model([&] { volatility(seeded(1, {steps})); });
-    const detail::Closure staged = gradient_program(model);
+    const detail::Closure staged = gradient_program(program_of(model).density);
     return std::pair{count_equations(*staged.program),
                      count_equations(*detail::Executable(staged).closure().program)};
   };

@@ -6,7 +6,8 @@
 
 #include <algorithm>
 
-#include "infer/src/model/gradient_program.h"
+#include "infer/src/model/model_program.h"
+#include "infer/src/model/staged_model.h"
 #include "tests/support/targets.h"
 
 namespace tracery::testing {
@@ -30,7 +31,7 @@ TEST(ConstrainedLatents, NutsRecoversTheMomentsOfTheirPriors) {
 }
 
 detail::Closure gradient_of(const std::function<void()>& model) {
-  return gradient_program(detail::StagedModel(model));
+  return gradient_program(program_of(detail::StagedModel(model)).density);
 }
 
 TEST(ConstrainedLatents, ProgramSizeDoesNotGrowWithTheirDimension) {

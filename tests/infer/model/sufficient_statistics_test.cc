@@ -8,7 +8,8 @@
 
 #include "compiler/src/executable.h"
 #include "core/src/interpreter.h"
-#include "infer/src/model/gradient_program.h"
+#include "infer/src/model/model_program.h"
+#include "infer/src/model/staged_model.h"
 #include "tests/support/arrays.h"
 
 namespace tracery::testing {
@@ -74,7 +75,7 @@ TEST(SufficientStatistics, ProgramsDoNotGrowWithTheRows) {
   for (const auto& entry : likelihoods) {
     const auto sizes = [&](std::int64_t rows) {
       const detail::StagedModel model([&] { entry.second(Inputs(rows)); });
-      const detail::Closure program = gradient_program(model, {});
+      const detail::Closure program = gradient_program(program_of(model).density, {});
       std::int64_t captured = 0;
       for (const Array& capture : program.captures) captured += capture.size();
       return std::array{detail::widest_value(*program.program), captured,
@@ -88,10 +89,11 @@ TEST(SufficientStatistics, CompiledGradientsAgreeWithThoseOverAllRows) {
   for (const auto& entry : likelihoods) {
     const detail::StagedModel model([&] { entry.second(Inputs(500)); });
     const detail::Leaves point{0.4, seeded(5, {5}), -0.3};
-    const detail::Closure plain =
-        gradient_program(model, detail::Switches().without(detail::Pass::compress_squares));
+    const detail::Closure plain = gradient_program(
+        program_of(model).density, detail::Switches().without(detail::Pass::compress_squares));
     const detail::Leaves expected = run(*plain.program, detail::joined(point, plain.captures));
-    const detail::Leaves found = detail::Executable(gradient_program(model, {}))(point);
+    const detail::Leaves found =
+        detail::Executable(gradient_program(program_of(model).density, {}))(point);
     for (std::size_t k = 0; k < expected.size(); ++k) {
       EXPECT_TRUE(close(found[k], expected[k])) << entry.first;
     }
