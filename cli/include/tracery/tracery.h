@@ -21,6 +21,7 @@
 #include <tracery/infer/warnings.h>
 #include <tracery/io/checkpoint.h>
 #include <tracery/io/data.h>
+#include <tracery/io/netcdf.h>
 #include <tracery/io/stan_csv.h>
 #include <tracery/pytree/pytree.h>
 #include <tracery/pytree/registry.h>

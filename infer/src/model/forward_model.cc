@@ -5,20 +5,17 @@
 #include <tracery/handlers/supply.h>
 
 #include <algorithm>
-#include <new>
 #include <unordered_map>
 
-#include "compiler/src/executable.h"
+#include "core/src/analysis.h"
 #include "core/src/interpreter.h"
+#include "core/src/stage.h"
 #include "distributions/src/validity.h"
 #include "handlers/src/imputation.h"
 #include "handlers/src/stack.h"
 
 namespace tracery::detail {
 namespace {
-
-// The first arguments of the program.
-enum Counter : std::size_t { seed_counter, chain_counter, draw_counter, counters };
 
 // The shape that a site has in a trace, and whether `given` is that or its first steps.
 std::pair<Shape, bool> match_shape(const Site& site, const Shape& given) {
@@ -58,30 +55,41 @@ class FromFit final : public Handler {
   }
 
   Leaves inputs;
-  Leaves sources;
+  std::vector<ForwardModel::Latent> latents;
   std::unordered_set<std::string> fitted;
 
  private:
-  // No value for a site that is to be drawn.
-  Array draws_of(const Site& site) const {
+  bool is_redrawn(const Site& site) const {
+    if (site.infer.contains(imputed_hint) && plan_.observations == Observations::redrawn) {
+      return true;
+    }
+    const std::string whole = imputed_site(site).value_or(site.name);
+    return std::ranges::any_of(
+        plan_.redraw, [&](const std::string& name) { return name == whole || name == site.name; });
+  }
+
+  // The variable of the fit that holds a site's draws.
+  std::optional<std::string> source_of(const Site& site) const {
     const Fit& fit = *plan_.fit;
-    const std::string name = imputed_site(site).value_or(site.name);
-    for (const std::string& redrawn : plan_.redraw) {
-      if (redrawn == name || redrawn == site.name) return {};
-    }
-    if (site.infer.contains(imputed_hint)) {
-      if (plan_.observations == Observations::redrawn || !fit.contains(site.name)) return {};
-      // The half has meaning only under the mask that was fitted; the whole has it everywhere.
-      return fit[fit.contains(name) ? name : site.name];
-    }
+    // The half has meaning only under the mask that was fitted; the whole has it everywhere.
+    if (const auto whole = imputed_site(site); whole && fit.contains(*whole)) return whole;
     // What obs_mask joined is the old data, and no latent.
-    if (!fit.contains(name) || fit.contains(text(name, unobserved_suffix))) return {};
-    return fit[name];
+    if (!fit.contains(site.name) || fit.contains(text(site.name, unobserved_suffix))) return {};
+    return site.name;
   }
 
   void supply(Site& site) {
-    const Array draws = draws_of(site);
-    if (!draws.has_value()) return;
+    if (is_redrawn(site)) return;
+    const bool is_param = site.kind == SiteKind::param;
+    const Constraint support = is_param ? site.constraint : site.distribution.support();
+    const std::optional<std::string> source = source_of(site);
+    if (!source) {
+      if (is_param || plan_.observations != Observations::scored) return;
+      const DType dtype = support.is_discrete() ? DType::i64 : DType::f64;
+      site.supply(input_for({site.name, {}, {dtype, match_shape(site, {}).first}}));
+      return;
+    }
+    const Array draws = (*plan_.fit)[*source];
     const Shape given = draws.shape().drop_first(2);
     const auto [needed, fits] = match_shape(site, given);
     if (!fits) {
@@ -89,22 +97,46 @@ class FromFit final : public Handler {
       fail(plan_.caller, ": a draw of the fit has shape ", given, ", but the model needs ", needed,
            ". To draw it afresh, as for new groups, name it in `redraw`");
     }
-    // The two branches of a cond share the input of a name.
-    const auto [entry, is_new] = by_name_.emplace(site.name, inputs.size());
-    if (is_new) {
-      const bool is_param = site.kind == SiteKind::param;
-      sources.push_back(
-          in_type_of(is_param ? site.constraint : site.distribution.support(), draws));
-      inputs.push_back(stage_.add_input({sources.back().dtype(), given}));
-    }
-    site.supply(inputs[entry->second]);
+    site.supply(input_for({site.name, source, {in_type_of(support, draws).dtype(), given}}));
     if (given == needed) fitted.insert(site.name);
+  }
+
+  // The two branches of a cond share the input of a name.
+  Array input_for(ForwardModel::Latent latent) {
+    const auto [entry, is_new] = by_name_.emplace(latent.site, inputs.size());
+    if (is_new) {
+      inputs.push_back(stage_.add_input(latent.type));
+      latents.push_back(std::move(latent));
+    }
+    return inputs[entry->second];
   }
 
   Stage& stage_;
   const ForwardPlan& plan_;
   std::unordered_map<std::string, std::size_t> by_name_;
 };
+
+// Either slip would quietly give other draws than were meant.
+void check_use_of_fit(const Trace& sites, const ForwardPlan& plan) {
+  for (const std::string& name : plan.redraw) {
+    if (sites.contains(name) &&
+        (sites[name].kind == SiteKind::sample || sites.contains(text(name, unobserved_suffix)))) {
+      continue;
+    }
+    throw Error(text(plan.caller, ": `redraw` names '", name,
+                     "', which is not a sample site of the model"));
+  }
+  if (plan.fit == nullptr || plan.fit->variables().empty()) return;
+  const std::vector<Variable>& variables = plan.fit->variables();
+  const auto is_used = [&](const Variable& variable) {
+    const Site* site = sites.find(variable.name);
+    return site != nullptr && (site->kind == SiteKind::sample || site->kind == SiteKind::param);
+  };
+  if (std::ranges::none_of(variables, is_used)) {
+    throw Error(text(plan.caller, ": none of the fit's variables, such as '", variables[0].name,
+                     "', is a latent of this model"));
+  }
+}
 
 }  // namespace
 
@@ -114,7 +146,7 @@ std::optional<std::string> imputed_site(const Site& site) {
 }
 
 ForwardModel::ForwardModel(const std::function<void()>& model, const ForwardPlan& plan)
-    : plan_(plan) {
+    : caller_(plan.caller), seed_(plan.seed) {
   StageScope stage;
   Leaves numbers(counters);
   for (Array& number : numbers) number = stage->add_input({DType::i64, {}});
@@ -124,135 +156,109 @@ ForwardModel::ForwardModel(const std::function<void()>& model, const ForwardPlan
                    numbers[draw_counter]));
   std::optional<Uncondition> forget;
   if (plan.observations == Observations::redrawn) forget.emplace();
-  FromFit from_fit(*Stage::innermost(), plan_);
+  FromFit from_fit(*Stage::innermost(), plan);
   const Trace staged = trace(model);
-  check_use_of_fit(staged);
+  check_use_of_fit(staged, plan);
 
-  sources_ = std::move(from_fit.sources);
+  latents_ = std::move(from_fit.latents);
   fitted_ = std::move(from_fit.fitted);
-  const tree::Flat<Array> leaves = tree::flatten<Array>(staged);
+  const Leaves inputs = joined(numbers, from_fit.inputs);
+  tree::Flat<Array> leaves = tree::flatten<Array>(staged);
   def_ = leaves.def;
-  closure_ = stage.finish(joined(numbers, from_fit.inputs), leaves.leaves);
+  leaves.leaves.push_back(has_valid_sites(staged, *Stage::innermost(), inputs));
+  closure_ = stage.finish(inputs, leaves.leaves);
   if (!all_concrete(closure_.captures)) {
     fail(plan.caller, " cannot run inside a staged function, on its symbolic arrays");
   }
 }
 
-// Either slip would quietly give other draws than were meant.
-void ForwardModel::check_use_of_fit(const Trace& sites) const {
-  for (const std::string& name : plan_.redraw) {
-    if (sites.contains(name) &&
-        (sites[name].kind == SiteKind::sample || sites.contains(text(name, unobserved_suffix)))) {
-      continue;
-    }
-    throw Error(text(plan_.caller, ": `redraw` names '", name,
-                     "', which is not a sample site of the model"));
-  }
-  if (plan_.fit == nullptr || plan_.fit->variables().empty()) return;
-  const std::vector<Variable>& variables = plan_.fit->variables();
-  const auto is_used = [&](const Variable& variable) {
-    const Site* site = sites.find(variable.name);
-    return site != nullptr && (site->kind == SiteKind::sample || site->kind == SiteKind::param);
-  };
-  if (std::ranges::none_of(variables, is_used)) {
-    throw Error(text(plan_.caller, ": none of the fit's variables, such as '", variables[0].name,
-                     "', is a latent of this model"));
-  }
-}
-
-Trace ForwardModel::trace_at(Arrays arguments) const {
-  return tree::unflatten<Trace>(def_, run(*closure_.program, joined(arguments, closure_.captures)));
+Flags ForwardModel::stand_ins(const Program& program) const {
+  Flags flags(program.inputs.size());
+  for (std::size_t i = 0; i < latents_.size(); ++i) flags[counters + i] = !latents_[i].source;
+  return flags;
 }
 
 // Staging could not check parameters that depend on a draw, and bad ones give meaningless values.
-Array ForwardModel::has_valid_sites(const Trace& sites) const {
-  Array valid = true;
+// Those made of a stand-in mean nothing anyway.
+Array ForwardModel::has_valid_sites(const Trace& sites, Stage& stage, Arrays inputs) {
+  std::vector<std::string> names;
+  Leaves verdicts;
   for (const Site& site : sites) {
     if (site.kind != SiteKind::sample || is_fitted(site.name)) continue;
-    valid = valid && all(has_valid_parameters(site.distribution) || !(site.mask && site.active));
+    names.push_back(site.name);
+    verdicts.push_back(all(has_valid_parameters(site.distribution) || !(site.mask && site.active)));
+  }
+  const auto program = stage.program(inputs, verdicts).program;
+  const Flags is_moot = dependent_outputs(*program, stand_ins(*program), Dependence::value);
+  Array valid = true;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (is_moot[i]) continue;
+    checked_.insert(names[i]);
+    valid = valid && verdicts[i];
   }
   return valid;
 }
 
-void ForwardModel::explain_invalid(std::int64_t chain, std::int64_t draw) const {
-  const std::string where = text(plan_.caller, ": in chain ", chain, ", draw ", draw, ", ");
-  Leaves arguments{plan_.seed, chain, draw};
-  for (const Array& source : sources_) arguments.push_back(source[chain][draw]);
+std::pair<Trace, Array> ForwardModel::trace_at(Arrays arguments) const {
+  Leaves leaves = run(*closure_.program, joined(arguments, closure_.captures));
+  const Array is_valid = leaves.back();
+  leaves.pop_back();
+  return {tree::unflatten<Trace>(def_, leaves), is_valid};
+}
+
+Closure ForwardModel::stage(const Report& report) const {
+  const Closure staged = stage_function(argument_types(closure_), [&](Arrays arguments) {
+    const auto [sites, is_valid] = trace_at(arguments);
+    return report(sites, is_valid);
+  });
+  return restage(staged, Runner());  // without what loops do for the rest of the trace
+}
+
+void ForwardModel::check_latents(const Closure& closure) const {
+  const Flags needed =
+      needed_inputs(*closure.program, Flags(closure.program->outputs.size(), true));
+  for (std::size_t i = 0; i < latents_.size(); ++i) {
+    if (latents_[i].source || !needed[counters + i]) continue;
+    throw MissingLatent(text(caller_, ": the fit lacks the latent '", latents_[i].site,
+                             "'. Keep it among the fit's sites or, to draw it from the model, "
+                             "name it in `redraw`"));
+  }
+}
+
+Leaves ForwardModel::latents(const DrawBlock& block) const {
+  Leaves arrays;
+  arrays.reserve(latents_.size());
+  for (const auto& [site, source, type] : latents_) {
+    arrays.push_back(source ? astype((*block.fit)[*source], type.dtype)
+                            : zeros(Shape{1, 1} + type.shape, type.dtype));
+  }
+  return arrays;
+}
+
+Leaves ForwardModel::arguments(const DrawBlock& block, std::int64_t row) const {
+  const std::int64_t chain = row / block.layout[1];
+  const std::int64_t draw = row % block.layout[1];
+  Leaves arguments{seed_, block.first_chain + chain, block.first_draw + draw};
+  for (const Array& draws : latents(block)) {
+    arguments.push_back(draws[chain % draws.shape()[0]][draw % draws.shape()[1]]);
+  }
+  return arguments;
+}
+
+void ForwardModel::explain_invalid(const DrawBlock& block, std::int64_t row) const {
+  const Leaves given = arguments(block, row);
+  const std::string where = text(caller_, ": in chain ", given[chain_counter].item<std::int64_t>(),
+                                 ", draw ", given[draw_counter].item<std::int64_t>(), ", ");
   try {
-    for (const Site& site : trace_at(arguments)) {
+    const Trace sites = trace_at(given).first;
+    for (const Site& site : sites) {
       const OriginScope origin(site.location, &site.name);
-      if (!is_fitted(site.name)) validate(site);
+      if (checked_.contains(site.name)) validate(site);
     }
   } catch (const Error& error) {
     throw Error(where + error.what());
   }
   throw Error(where + "a distribution's parameters are not valid");
-}
-
-std::vector<NewArray> ForwardModel::allocate(std::span<const Variable> results) const {
-  double values_per_draw = 0;
-  for (const Variable& result : results) values_per_draw += result.shape.elements();
-  const auto too_large = [&](const std::string& why) {
-    return Error(text(plan_.caller, ": ", plan_.layout.elements(), " draws, each of ",
-                      static_cast<std::int64_t>(values_per_draw), " values, ", why,
-                      "; ask for fewer draws or `sites`"));
-  };
-  if (values_per_draw * plan_.layout.elements() > Array::max_size) {
-    throw too_large(text("are past the limit of ", Array::max_size, " elements"));
-  }
-  std::vector<NewArray> arrays;
-  arrays.reserve(results.size());
-  try {
-    for (const Variable& result : results) {
-      arrays.emplace_back(Type{result.dtype, plan_.layout + result.shape});
-    }
-  } catch (const std::bad_alloc&) {
-    throw too_large("do not fit in memory");
-  }
-  return arrays;
-}
-
-Values ForwardModel::collect(const std::function<Values(const Trace&)>& report) const {
-  std::vector<Variable> results;
-  const Closure program = stage_function(argument_types(closure_), [&](Arrays arguments) {
-    const Trace sites = trace_at(arguments);
-    Leaves outputs;
-    for (const auto& [name, value] : report(sites)) {
-      results.push_back({name, value.shape(), value.dtype()});
-      outputs.push_back(value);
-    }
-    outputs.push_back(has_valid_sites(sites));
-    return outputs;
-  });
-  const std::vector<NewArray> arrays = allocate(results);
-
-  const Executable executable(program);
-  Invocation call(executable);
-  std::int64_t chain = 0;
-  std::int64_t draw = 0;
-  Word valid = 0;
-  call.set_argument(seed_counter, &plan_.seed);
-  call.set_argument(chain_counter, &chain);
-  call.set_argument(draw_counter, &draw);
-  call.set_result(results.size(), &valid);
-  const std::int64_t rows = plan_.layout.elements();
-  for (std::int64_t row = 0; row < rows; ++row) {
-    chain = row / plan_.layout[1];
-    draw = row % plan_.layout[1];
-    for (std::size_t i = 0; i < sources_.size(); ++i) {
-      call.set_argument(counters + i,
-                        packed_words(sources_[i]) + row * (sources_[i].size() / rows));
-    }
-    for (std::size_t i = 0; i < results.size(); ++i) {
-      call.set_result(i, arrays[i].words + row * results[i].shape.elements());
-    }
-    call.run();
-    if (valid == 0) explain_invalid(chain, draw);
-  }
-
-  Values values;
-  for (std::size_t i = 0; i < results.size(); ++i) values.set(results[i].name, arrays[i].array);
-  return values;
 }
 
 }  // namespace tracery::detail

@@ -14,39 +14,82 @@ namespace tracery::detail {
 enum class Observations {
   redrawn,
   kept,
-  scored,  // kept, with the steps past their end masked
+  scored,  // kept, with the steps past their end masked; no latent is drawn unasked
 };
 
 struct ForwardPlan {
   const char* caller = "";  // for messages
-  Shape layout{};           // [chain, draw]
   std::uint64_t seed = 0;
   Observations observations = Observations::redrawn;
-  const Fit* fit = nullptr;
+  const Fit* fit = nullptr;  // gives the shapes of the latents, and need have no draws
   std::span<const std::string> redraw{};
+};
+
+// Consecutive draws of consecutive chains. Their random numbers depend on where they are in a run.
+struct DrawBlock {
+  DrawBlock(const Shape& layout) : layout(layout) {}
+  DrawBlock(const Fit& fit, std::int64_t first_chain = 0, std::int64_t first_draw = 0)
+      : layout{fit.chains().size(), fit.draws_per_chain()},
+        fit(&fit),
+        first_chain(first_chain),
+        first_draw(first_draw) {}
+
+  Shape layout;  // [chain, draw]
+  const Fit* fit = nullptr;
+  std::int64_t first_chain = 0;
+  std::int64_t first_draw = 0;
+};
+
+// A score depends on a latent that the fit lacks.
+class MissingLatent : public Error {
+ public:
+  using Error::Error;
 };
 
 class ForwardModel {
  public:
+  // The first arguments of the program.
+  enum Counter : std::size_t { seed_counter, chain_counter, draw_counter, counters };
+
+  // An argument after the counters.
+  struct Latent {
+    std::string site;
+    std::optional<std::string> source;  // in the fit; zeros stand in for one that it lacks
+    Type type;
+  };
+
+  // Takes a trace, and a value that says whether its distributions have valid parameters.
+  using Report = std::function<Leaves(const Trace&, const Array& is_valid)>;
+
   ForwardModel(const std::function<void()>& model, const ForwardPlan& plan);
 
+  const char* caller() const { return caller_; }
+  const std::uint64_t& seed() const { return seed_; }
   // Whether all of a site's value comes from the fit.
   bool is_fitted(const std::string& name) const { return fitted_.contains(name); }
 
-  // Compiles what `report` makes of a trace, and stacks it for every draw.
-  Values collect(const std::function<Values(const Trace&)>& report) const;
+  // The program from the counters and latents to what `report` makes of their trace.
+  Closure stage(const Report& report) const;
+  // Throws MissingLatent if such a program reads a stand-in.
+  void check_latents(const Closure& program) const;
+
+  // Each latent's draws, in the type that the program takes. A stand-in has just one.
+  Leaves latents(const DrawBlock& block) const;
+  // The arguments for one draw, counted through the block's chains.
+  Leaves arguments(const DrawBlock& block, std::int64_t row) const;
+  [[noreturn]] void explain_invalid(const DrawBlock& block, std::int64_t row) const;
 
  private:
-  void check_use_of_fit(const Trace& sites) const;
-  Trace trace_at(Arrays arguments) const;
-  Array has_valid_sites(const Trace& sites) const;
-  std::vector<NewArray> allocate(std::span<const Variable> results) const;
-  [[noreturn]] void explain_invalid(std::int64_t chain, std::int64_t draw) const;
+  Flags stand_ins(const Program& program) const;
+  Array has_valid_sites(const Trace& sites, Stage& stage, Arrays inputs);
+  std::pair<Trace, Array> trace_at(Arrays arguments) const;
 
-  ForwardPlan plan_;
-  Leaves sources_;  // the fit's arrays that the model reads
+  const char* caller_;
+  std::uint64_t seed_;
+  std::vector<Latent> latents_;
   std::unordered_set<std::string> fitted_;
-  Closure closure_;  // from the seed, chain, draw and a row of each source to the trace's leaves
+  std::unordered_set<std::string> checked_;  // the sites whose parameters must be valid
+  Closure closure_;                          // to the trace's leaves, and whether they are
   tree::TreeDef def_;
 };
 

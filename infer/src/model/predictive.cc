@@ -1,11 +1,14 @@
 // Which sites each kind of prediction reports, and under what names.
+#include <tracery/core/ops.h>
 #include <tracery/distributions/improper.h>
 #include <tracery/infer/predictive.h>
 
-#include <algorithm>
+#include <limits>
 
+#include "core/src/interpreter.h"
 #include "handlers/src/imputation.h"
-#include "infer/src/model/forward_model.h"
+#include "infer/src/model/predictions.h"
+#include "infer/src/model/site_variable.h"
 
 namespace tracery {
 namespace {
@@ -13,6 +16,7 @@ namespace {
 using detail::ForwardModel;
 using detail::ForwardPlan;
 using detail::Observations;
+using detail::Predictor;
 using detail::text;
 
 struct Offer {
@@ -45,92 +49,175 @@ std::string listed(const Offers& offers) {
 }
 
 // `kinds` says in words what is on offer.
-Values choose(const char* caller, const Offers& offers, const char* kinds,
-              const std::vector<std::string>& wanted,
-              const std::function<Array(const Site&)>& value_of) {
-  Values chosen;
+Predictor::Results choose(const char* caller, const Offers& offers, const char* kinds,
+                          const std::vector<std::string>& wanted,
+                          const std::function<Predictor::Result(const Site&)>& result_of) {
+  Predictor::Results chosen;
   for (const auto& [name, offer] : offers) {
-    if (wanted.empty() && offer.by_default) chosen.set(name, value_of(*offer.site));
+    if (wanted.empty() && offer.by_default) chosen.set(name, result_of(*offer.site));
   }
   for (const std::string& name : wanted) {
     if (!offers.contains(name)) {
       throw Error(text(caller, ": the model has no ", kinds, " named '", name, "'; it has ",
                        listed(offers)));
     }
-    chosen.set(name, value_of(*offers[name].site));
+    chosen.set(name, result_of(*offers[name].site));
   }
   return chosen;
 }
 
-Values predict(const std::function<void()>& model, const ForwardPlan& plan,
-               const std::vector<std::string>& wanted) {
+Offers observed_sites(const Trace& sites) {
+  Offers offers;
+  for (const Site& site : sites) {
+    if (!site.observed) continue;
+    offers.set(partly_observed_site(sites, site).value_or(site.name), {&site, !is_factor(site)});
+  }
+  return offers;
+}
+
+// By default it leaves out the deterministic sites that `stored` has.
+Predictor compile_sites(const std::function<void()>& model, const ForwardPlan& plan,
+                        const std::vector<std::string>& wanted, const Shape& layout,
+                        const Fit* stored = nullptr) {
   const ForwardModel forward(model, plan);
-  return forward.collect([&](const Trace& sites) {
+  const auto report = [&](const Trace& sites) {
+    const auto is_stored = [&](const Site& site) {
+      return stored != nullptr && site.kind == SiteKind::deterministic &&
+             !sites.contains(text(site.name, detail::unobserved_suffix)) &&
+             stored->contains(site.name) &&
+             (*stored)[site.name].shape().drop_first(2) == site.value.shape();
+    };
     Offers offers;
     for (const Site& site : sites) {
       if (site.kind != SiteKind::sample && site.kind != SiteKind::deterministic) continue;
       if (is_factor(site) || detail::imputed_site(site) || partly_observed_site(sites, site)) {
         continue;
       }
-      offers.set(site.name, {&site, !forward.is_fitted(site.name)});
+      offers.set(site.name, {&site, !forward.is_fitted(site.name) && !is_stored(site)});
     }
-    return choose(plan.caller, offers, "sample or deterministic site", wanted,
-                  [](const Site& site) { return site.value; });
-  });
+    return choose(
+        plan.caller, offers, "sample or deterministic site", wanted,
+        [](const Site& site) { return Predictor::Result{detail::variable_of(site), site.value}; });
+  };
+  return {forward, report, layout};
 }
 
-Shape layout_of(const Fit& fit) { return {fit.chains().size(), fit.draws_per_chain()}; }
+Values by_name(const Predictor& predictor, const detail::DrawBlock& block) {
+  const std::vector<Array> arrays = predictor(block);
+  Values values;
+  for (std::size_t i = 0; i < arrays.size(); ++i) {
+    values.set(predictor.variables()[i].name, arrays[i]);
+  }
+  return values;
+}
 
 }  // namespace
 
-Values prior_predictive(const std::function<void()>& model, const PriorPredictiveOptions& options) {
-  if (options.chains < 1 || options.draws < 1) {
-    throw Error(text("prior_predictive: chains and draws must be at least 1, not ", options.chains,
-                     " and ", options.draws));
-  }
-  return predict(model,
-                 {.caller = "prior_predictive",
-                  .layout = {options.chains, options.draws},
-                  .seed = options.seed},
-                 options.sites);
-}
+namespace detail {
 
-Values posterior_predictive(const std::function<void()>& model, const Fit& fit,
-                            const PosteriorPredictiveOptions& options) {
-  return predict(
+Predictor compile_posterior_predictive(const std::function<void()>& model, const Fit& fit,
+                                       const PosteriorPredictiveOptions& options,
+                                       StoredSites stored) {
+  return compile_sites(
       model,
       {.caller = "posterior_predictive",
-       .layout = layout_of(fit),
        .seed = options.seed,
        .observations = options.keep_observed ? Observations::kept : Observations::redrawn,
        .fit = &fit,
        .redraw = options.redraw},
-      options.sites);
+      options.sites, DrawBlock(fit).layout, stored == StoredSites::left_out ? &fit : nullptr);
 }
 
-Values log_likelihood(const std::function<void()>& model, const Fit& fit,
-                      const LogLikelihoodOptions& options) {
-  const ForwardPlan plan{.caller = "log_likelihood",
-                         .layout = layout_of(fit),
-                         .seed = options.seed,
-                         .observations = Observations::scored,
-                         .fit = &fit,
-                         .redraw = options.redraw};
-  return ForwardModel(model, plan).collect([&](const Trace& sites) {
-    Offers offers;
-    for (const Site& site : sites) {
-      if (!site.observed) continue;
-      offers.set(partly_observed_site(sites, site).value_or(site.name), {&site, !is_factor(site)});
-    }
-    Values chosen =
-        choose(plan.caller, offers, "observed site or factor", options.sites, &Site::log_prob);
+ScoredModel::ScoredModel(const std::function<void()>& model, const Fit& fit,
+                         const LogLikelihoodOptions& options)
+    : forward_(model, {.caller = "log_likelihood",
+                       .seed = options.seed,
+                       .observations = Observations::scored,
+                       .fit = &fit,
+                       .redraw = options.redraw}),
+      wanted_(options.sites),
+      layout_(DrawBlock(fit).layout) {}
+
+Predictor ScoredModel::compile_log_likelihood() const {
+  const auto report = [&](const Trace& sites) {
+    const Offers offers = observed_sites(sites);
+    Predictor::Results chosen =
+        choose(forward_.caller(), offers, "observed site or factor", wanted_, [](const Site& site) {
+          return Predictor::Result{pointwise_variable_of(site), site.log_prob()};
+        });
     if (!chosen.empty()) return chosen;
     throw Error(text(
         "log_likelihood: the model observes nothing",
         offers.empty()
             ? ""
             : ". If a factor is its likelihood, name it in `sites`; it has " + listed(offers)));
+  };
+  return {forward_, report, layout_};
+}
+
+std::pair<std::vector<Variable>, Leaves> ScoredModel::observed_data(const Fit& fit) const {
+  std::vector<Variable> variables;
+  const Closure closure = forward_.stage([&](const Trace& sites, const Array& /*is_valid*/) {
+    Leaves values_and_masks;
+    for (const auto& [name, offer] : observed_sites(sites)) {
+      if (!offer.by_default) continue;
+      const Site& site = *offer.site;
+      variables.push_back(variable_of(site));
+      variables.back().name = name;
+      const Shape events = Shape().padded(site.distribution.event_shape().rank());
+      values_and_masks.push_back(site.value);
+      values_and_masks.push_back(reshape(site.mask, site.mask.shape() + events));
+    }
+    return values_and_masks;
   });
+  const Leaves found = run(*closure.program, joined(forward_.arguments(fit, 0), closure.captures));
+  Leaves values;
+  for (Variable& variable : variables) {
+    const Array& value = found[2 * values.size()];
+    const Array& mask = found[2 * values.size() + 1];
+    const bool is_whole = all(mask).item<bool>() || !broadcasts_to(mask.shape(), value.shape());
+    values.push_back(is_whole ? value
+                              : where(mask, value, std::numeric_limits<double>::quiet_NaN()));
+    variable.dtype = values.back().dtype();
+  }
+  return {variables, values};
+}
+
+std::vector<Variable> ScoredModel::with_dims(std::vector<Variable> variables) const {
+  forward_.stage([&](const Trace& sites, const Array& /*is_valid*/) {
+    for (Variable& variable : variables) {
+      const Site* site = sites.find(variable.name);
+      if (!variable.dims.empty() || site == nullptr) continue;
+      if (site->value.shape() == variable.shape) variable.dims = variable_of(*site).dims;
+    }
+    return Leaves();
+  });
+  return variables;
+}
+
+}  // namespace detail
+
+Values prior_predictive(const std::function<void()>& model, const PriorPredictiveOptions& options) {
+  if (options.chains < 1 || options.draws < 1) {
+    throw Error(text("prior_predictive: chains and draws must be at least 1, not ", options.chains,
+                     " and ", options.draws));
+  }
+  const Shape layout{options.chains, options.draws};
+  return by_name(compile_sites(model, {.caller = "prior_predictive", .seed = options.seed},
+                               options.sites, layout),
+                 layout);
+}
+
+Values posterior_predictive(const std::function<void()>& model, const Fit& fit,
+                            const PosteriorPredictiveOptions& options) {
+  return by_name(
+      detail::compile_posterior_predictive(model, fit, options, detail::StoredSites::computed),
+      fit);
+}
+
+Values log_likelihood(const std::function<void()>& model, const Fit& fit,
+                      const LogLikelihoodOptions& options) {
+  return by_name(detail::ScoredModel(model, fit, options).compile_log_likelihood(), fit);
 }
 
 }  // namespace tracery

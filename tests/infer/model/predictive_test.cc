@@ -240,6 +240,36 @@ TEST(LogLikelihood, TakesTheBranchOfEachDraw) {
       close(log_likelihood(model, fit)["y"], array({{Normal(0, 1).log_prob(0.0).item()}, {-1.0}})));
 }
 
+TEST(LogLikelihood, DrawsNoLatentUnasked) {
+  const auto model = [] {
+    const Array mu = sample("mu", Normal(0, 1));
+    const Array spread = sample("spread", Flat(constraints::positive));
+    sample("y", Normal(mu, 1), {.obs = 1.0});
+    sample("w", Normal(sample("effect", Normal(mu, 1)), spread), {.obs = 1.0});
+  };
+  const Fit fit = fit_at({{"mu", 1.0}, {"spread", 1.0}});
+  EXPECT_THAT([&] { log_likelihood(model, fit); },
+              fails_with("lacks the latent 'effect'", "redraw"));
+  EXPECT_TRUE(log_likelihood(model, fit, {.redraw = {"effect"}}).contains("w"));
+  EXPECT_TRUE(close(log_likelihood(model, fit_at({{"mu", 1.0}}), {.sites = {"y"}})["y"],
+                    repeated(Normal(0, 1).log_prob(0.0))));
+}
+
+TEST(LogLikelihood, NeedsOnlyTheLatentsOfAScanThatMatter) {
+  const auto model = [] {
+    const Array mu = sample("mu", Normal(0, 1));
+    const auto step = [&](Array level, Array y) {
+      sample("aside", Normal(level, 1));
+      sample("y", Normal(level + mu, 1), {.obs = y});
+      return std::pair{sample("level", Normal(level, 1)), none};
+    };
+    scan(step, 0.0, zeros({3}));
+  };
+  EXPECT_THAT([&] { log_likelihood(model, fit_at({{"mu", 0.0}})); }, fails_with("latent 'level'"));
+  EXPECT_TRUE(close(log_likelihood(model, fit_at({{"mu", 0.0}, {"level", zeros({3})}}))["y"],
+                    repeated(Normal(0, 1).log_prob(zeros({3})))));
+}
+
 std::function<void()> with_gaps(const Array& y) {
   return [y] {
     const Array mu = sample("mu", Normal(0, 1));
@@ -278,6 +308,12 @@ TEST(LogLikelihood, GoesOnFromImputedValues) {
     };
     scan(step, 0.0, array({0.0, NAN, 5.0}));
   };
+  const auto with_mean = [&] {
+    sample("mu", Normal(0, 1));
+    model();
+  };
+  EXPECT_THAT([&] { log_likelihood(with_mean, fit_at({{"mu", 0.0}})); },
+              fails_with("lacks the latent 'y_unobserved'"));
   const Fit fit = fit_at({{"y_unobserved", array({0.0, 5.0, 0.0})}});
   EXPECT_TRUE(close(log_likelihood(model, fit)["y"],
                     repeated(array({1.0, 0.0, 1.0}) * Normal(0, 1).log_prob(0.0))));

@@ -46,7 +46,8 @@ struct LogLikelihoodOptions {
 };
 
 // The log density of each observation under each draw of the fit, as `loo` and `waic` take it. It
-// is exactly 0 for one that is masked or missing.
+// is exactly 0 for one that is masked or missing. A latent that it depends on must be in the fit or
+// in `redraw`.
 Values log_likelihood(const std::function<void()>& model, const Fit& fit,
                       const LogLikelihoodOptions& options = {});
 
