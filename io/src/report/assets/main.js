@@ -1,0 +1,52 @@
+// Fills in the sections of report.html.
+
+const stopNotes = {
+  target_ess: 'stopped at its target ESS', deadline: 'stopped at its deadline', interrupted: 'interrupted',
+};
+
+function showHeader({chains, draws_per_chain, stop_reason, version}, rows) {
+  find('h1').textContent = document.title;
+  find('#run').textContent = [
+    `${counted(chains.length, 'chain')} of ${counted(draws_per_chain, 'draw')}`,
+    counted(rows.length, 'element'), stopNotes[stop_reason],
+  ].filter(Boolean).join(' · ');
+  find('footer').textContent = `Made with Tracery ${version}.`;
+}
+
+function showWarnings({warnings, worst}) {
+  fill(find('#warnings'), {}, [
+    warnings.length === 0 && html('p', {class: 'callout calm'}, 'None.'),
+    warnings.map(warning => {
+      const [finding, ...advice] =
+          warning.replace(/^Warning: (.)/, (_, first) => first.toUpperCase()).split('\n');
+      return html('p', {class: warning.startsWith('Note: ') ? 'callout calm' : 'callout'},
+          html('strong', {}, finding),
+          advice.map(line => `\n${line}`));
+    }),
+    html('p', {class: 'note'}, worst),
+  ]);
+}
+
+function showFromModel(id, contents, show) {
+  const [section, {failure}] = [find(`#${id}`), contents[id]];
+  if (failure === undefined) return show(contents[id], section);
+  section.querySelector('.note')?.remove();
+  section.append(html('p', {class: 'callout calm'}, `Not shown: ${failure}`));
+}
+
+async function main() {
+  const contents = await loadJson('contents');
+  const rows = await loadRows(contents);
+  const draws = new Draws(contents);
+  showHeader(contents, rows);
+  showWarnings(contents);
+  find('#chains').hidden = draws.slots.size === 0;
+  find('#pairs').hidden = draws.slots.size < 2;
+  const pairs = new Pairs(rows, draws, contents.plan.divergent > 0);
+  const showChains = startChains(contents, rows, draws);
+  await new SummaryTable(rows, contents.chains.length, pairs, showChains).refresh();
+  await pairs.show();
+  await showSampler(contents);
+  showFromModel('check', contents, showCheck);
+  showFromModel('graph', contents, showGraph);
+}

@@ -1,0 +1,127 @@
+// Gathers the data of a report's sections, which the scripts of assets/ draw.
+#include <tracery/infer/warnings.h>
+#include <tracery/io/report.h>
+
+#include <nlohmann/json.hpp>
+
+#include "io/src/page/page.h"
+#include "io/src/pending_file.h"
+#include "io/src/report/model_graph.h"
+#include "io/src/report/plotted_draws.h"
+#include "io/src/report/predictive_check.h"
+
+namespace tracery {
+namespace detail {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GraphPlate, name, size)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GraphNode, name, role, distribution, plates, parents)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModelGraph, nodes, plates)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DataSummary, counts, statistics)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PredictedValue, index, observed, quantiles)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SiteCheck, name, discrete, size, left_out, first_edge, bin_width,
+                                   observed, replicates, values, grouped)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PredictiveCheck, sites, observed_sites)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlotPlan, stride, per_chain, divergent, draws, elements)
+
+}  // namespace detail
+
+namespace {
+
+using Json = nlohmann::json;
+
+Json chain_records(const Fit& fit) {
+  const std::vector<double> energy_figures = bfmi(fit).to_vector();
+  Json chains = Json::array();
+  for (const ChainRecord& chain : fit.chains()) {
+    double accept_stat = 0;
+    double leapfrog_steps = 0;
+    for (const DrawStats& draw : chain.stats) {
+      accept_stat += draw.accept_stat;
+      leapfrog_steps += draw.leapfrog_steps;
+    }
+    Json record{{"id", chain.id},
+                {"has_stats", !chain.stats.empty()},
+                {"step_size", chain.adaptation.step_size},
+                {"accept_stat", accept_stat / chain.stats.size()},
+                {"leapfrog_steps", leapfrog_steps / chain.stats.size()},
+                {"divergences", chain.divergences},
+                {"depth_limited", chain.depth_limited},
+                {"bfmi", energy_figures[chains.size()]},
+                {"warmup_seconds", chain.warmup_seconds},
+                {"sampling_seconds", chain.sampling_seconds}};
+    chains.push_back(std::move(record));
+  }
+  return chains;
+}
+
+Json variables_of(const Summary& summary) {
+  Json variables = Json::array();
+  for (const VariableSummary& variable : summary.variables) {
+    std::vector<std::string> names(variable.elements.size());
+    for (std::int64_t i = 0; i < std::ssize(names); ++i) names[i] = variable.element_name(i);
+    variables.push_back({{"discrete", variable.variable.dtype != DType::f64}, {"names", names}});
+  }
+  return variables;
+}
+
+// As doubles, since JSON has no infinity. The columns are those of assets/summary.js.
+std::vector<double> summary_figures(const Summary& summary) {
+  std::vector<double> figures;
+  for (const VariableSummary& variable : summary.variables) {
+    for (const ElementSummary& row : variable.elements) {
+      figures.insert(figures.end(),
+                     {row.mean, row.sd, row.quantiles[0], row.quantiles[1], row.quantiles[2],
+                      row.mcse_mean, row.ess_bulk, row.ess_tail, row.rhat});
+    }
+  }
+  return figures;
+}
+
+// What `make` gives, or why it could not.
+Json from_model(const ReportOptions& options, const std::function<Json()>& make) {
+  if (!options.model) return {{"failure", "the report was made without the model"}};
+  try {
+    return make();
+  } catch (const std::exception& error) {
+    return {{"failure", error.what()}};
+  }
+}
+
+}  // namespace
+
+void write_report(const std::string& path, const Fit& fit, const ReportOptions& options) {
+  detail::PendingFile file(path);
+  const Fit shown = fit.select(options.sites).with_coords(options.coords);
+  const Summary summary = summarize(shown, {.probabilities = {0.05, 0.5, 0.95}});
+  const detail::PlotPlan plan = detail::plan_plots(shown, summary);
+
+  const Json contents{
+      {"version", TRACERY_VERSION},
+      {"draws_per_chain", fit.draws_per_chain()},
+      {"stop_reason", name_of(fit.stop_reason())},
+      {"warnings", options.warnings ? *options.warnings : warnings(shown, summary)},
+      {"worst", worst_diagnostics(summary)},
+      {"chains", chain_records(fit)},
+      {"variables", variables_of(summary)},
+      {"plan", plan},
+      {"series_per_block", detail::series_per_block},
+      {"check",
+       from_model(options,
+                  [&] { return detail::predictive_check(options.model, fit, options.seed); })},
+      {"graph", from_model(options, [&] { return detail::model_graph(options.model); })}};
+  const std::string json = contents.dump(-1, ' ', false, Json::error_handler_t::replace);
+  const std::vector<double> figures = summary_figures(summary);
+
+  detail::Page page("report", options.title.empty() ? "Tracery report" : options.title);
+  page.add_data("contents", std::as_bytes(std::span(json)));
+  page.add_data("summary", std::as_bytes(std::span(figures)));
+  page.add_data("energy", detail::energy_block(fit, plan));
+  int index = 0;
+  for (const std::vector<std::byte>& block : detail::draw_blocks(shown, plan)) {
+    page.add_data("draws-" + std::to_string(index++), block);
+  }
+  file.write(page.html());
+  file.commit();
+}
+
+}  // namespace tracery
