@@ -142,6 +142,7 @@ TEST_F(Netcdf, RoundTripsAFit) {
   write_netcdf(path, golden_fit());
   expect_same(read_netcdf(path), golden_fit());
   EXPECT_THAT(folder.names(), ElementsAre("fit.nc"));
+  EXPECT_EQ(write_netcdf(path, golden_fit()).written_to, folder / "fit.stopped-1.nc");
 }
 
 TEST_F(Netcdf, ReadsTheFirstVersionOfTheFormat) { expect_same(read_netcdf(golden), golden_fit()); }
@@ -208,7 +209,7 @@ TEST_F(Netcdf, StreamsWhatTheFunctionsInMemoryGive) {
 
 TEST_F(Netcdf, PredictsFromSitesThatItDoesNotKeep) {
   const Fit fit = counting_fit({{"mu"}, {"z", {3}}});
-  EXPECT_THAT(write_netcdf(path, fit, {.model = schools, .sites = {"z"}}), IsEmpty());
+  EXPECT_THAT(write_netcdf(path, fit, {.model = schools, .sites = {"z"}}).absent_groups, IsEmpty());
   EXPECT_THAT(read_netcdf(path).variables(),
               ElementsAre(Variable{"z", {3}, DType::f64, {{"school"}}}));
   EXPECT_TRUE(same(field("log_likelihood", "y").values, log_likelihood(schools, fit)["y"]));
@@ -228,7 +229,8 @@ TEST_F(Netcdf, StoresMissingObservationsAsNan) {
     };
     scan(step, none, none, {.length = 2});
   };
-  EXPECT_THAT(write_netcdf(path, counting_fit({{"mu"}}), {.model = model}), IsEmpty());
+  EXPECT_THAT(write_netcdf(path, counting_fit({{"mu"}}), {.model = model}).absent_groups,
+              IsEmpty());
   EXPECT_TRUE(same(field("observed_data", "n").values, array({1.0, NAN, 3.0})));
   EXPECT_TRUE(same(field("observed_data", "k").values, array({1, 0})));
   EXPECT_TRUE(same(field("observed_data", "x").values, array({4.0, NAN})));
@@ -236,20 +238,21 @@ TEST_F(Netcdf, StoresMissingObservationsAsNan) {
 
 TEST_F(Netcdf, SaysWhyAGroupIsAbsent) {
   const Fit fit = counting_fit({{"mu"}});
-  EXPECT_THAT(write_netcdf(path, fit, {.model = just_mu}),
+  EXPECT_THAT(write_netcdf(path, fit, {.model = just_mu}).absent_groups,
               ElementsAre(HasSubstr("observed_data: the model observes nothing"),
                           HasSubstr("observes nothing"), HasSubstr("nothing to predict")));
   expect_same(read_netcdf(path), fit);
 
-  EXPECT_THAT(write_netcdf(path, fit, {.model = schools}),
+  EXPECT_THAT(write_netcdf(path, fit, {.model = schools}).absent_groups,
               ElementsAre(AllOf(HasSubstr("no group log_likelihood"), HasSubstr("'z'")),
                           AllOf(HasSubstr("no group posterior_predictive"), HasSubstr("'z'"))));
 
   const auto improper = [] { sample("y", Flat(), {.obs = sample("mu", Normal(0, 1))}); };
-  EXPECT_THAT(write_netcdf(path, fit, {.model = improper}), ElementsAre(HasSubstr("improper")));
+  EXPECT_THAT(write_netcdf(path, fit, {.model = improper}).absent_groups,
+              ElementsAre(HasSubstr("improper")));
 
   const auto fails_late = [] { sample("y", Poisson(4.5 - sample("mu", Flat())), {.obs = 1}); };
-  EXPECT_THAT(write_netcdf(path, fit, {.model = fails_late}),
+  EXPECT_THAT(write_netcdf(path, fit, {.model = fails_late}).absent_groups,
               ElementsAre(HasSubstr("chain 1, draw 2"), HasSubstr("chain 1, draw 2")));
   EXPECT_THAT(stored()[0].attributes["why_no_log_likelihood"], HasSubstr("rate"));
   expect_same(read_netcdf(path), fit);

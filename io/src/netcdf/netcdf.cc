@@ -1,9 +1,8 @@
-// Cuts a run's or a fit's draws into blocks for the writer, and chooses the file of a stopped run.
+// Cuts a run's or a fit's draws into blocks for the writer.
 #include <tracery/core/ops.h>
 #include <tracery/infer/nuts.h>
 #include <tracery/io/netcdf.h>
 
-#include <filesystem>
 #include <numeric>
 
 #include "infer/src/mcmc/run/draw_store.h"
@@ -30,18 +29,6 @@ std::vector<int> first_numbers(std::size_t count) {
   std::vector<int> numbers(count);
   std::iota(numbers.begin(), numbers.end(), 0);
   return numbers;
-}
-
-// `path` if nothing is there, or else the first free name of NAME.stopped-1.nc, -2, ...
-std::string path_without_result(const std::string& path) {
-  namespace fs = std::filesystem;
-  fs::path free = path;
-  std::error_code ignored;
-  for (int number = 1; fs::exists(free, ignored); ++number) {
-    free = fs::path(path).replace_extension(
-        detail::text(".stopped-", number, fs::path(path).extension().string()));
-  }
-  return free;
 }
 
 }  // namespace
@@ -86,8 +73,7 @@ NetcdfSink::Run& NetcdfSink::run() {
 
 void NetcdfSink::begin_run(const std::vector<Variable>& variables, const NutsOptions& options) {
   run_.reset();
-  written_to_.clear();
-  absent_groups_.clear();
+  result_ = {};
   NetcdfOptions merged = options_;
   merged.coords.insert(options.coords.begin(), options.coords.end());
   run_ = std::make_unique<Run>(path_, variables, std::move(merged), options);
@@ -108,9 +94,8 @@ void NetcdfSink::end_chain(int chain, const ChainRecord& record) {
 void NetcdfSink::end_run() {
   const std::vector<ChainRecord>& records = run().records;
   const std::unique_ptr<Run> ended = std::move(run_);
-  absent_groups_ = ended->writer.finish(
-      {records, first_numbers(records.size()), ended->buffers[0].written}, path_);
-  written_to_ = path_;
+  result_ =
+      ended->writer.finish({records, first_numbers(records.size()), ended->buffers[0].written});
 }
 
 void NetcdfSink::end_run_early(const Fit& fit) {
@@ -120,15 +105,11 @@ void NetcdfSink::end_run_early(const Fit& fit) {
   std::vector<int> ids;
   ids.reserve(fit.chains().size());
   for (const ChainRecord& chain : fit.chains()) ids.push_back(chain.id);
-  const std::string path =
-      fit.stop_reason() == StopReason::target_ess ? path_ : path_without_result(path_);
-  absent_groups_ = writer.finish(
-      {fit.chains(), ids, fit.draws_per_chain(), fit.stop_reason(), fit.surplus()}, path);
-  written_to_ = path;
+  result_ =
+      writer.finish({fit.chains(), ids, fit.draws_per_chain(), fit.stop_reason(), fit.surplus()});
 }
 
-std::vector<std::string> write_netcdf(const std::string& path, const Fit& fit,
-                                      const NetcdfOptions& options) {
+NetcdfResult write_netcdf(const std::string& path, const Fit& fit, const NetcdfOptions& options) {
   Writer writer(path, fit, options);
   std::vector<Array> all;
   all.reserve(fit.variables().size());
@@ -146,7 +127,7 @@ std::vector<std::string> write_netcdf(const std::string& path, const Fit& fit,
       writer.add(one_chain(fit.variables(), std::move(block)), chain, first);
     }
   }
-  return writer.finish({fit.chains(), chains, draws, fit.stop_reason(), fit.surplus()}, path);
+  return writer.finish({fit.chains(), chains, draws, fit.stop_reason(), fit.surplus()});
 }
 
 }  // namespace tracery

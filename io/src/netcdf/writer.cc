@@ -3,6 +3,7 @@
 #include <tracery/core/ops.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <unordered_map>
 
 #include "infer/src/variables.h"
@@ -32,10 +33,22 @@ Group with_values(Group group, const Leaves& arrays) {
   return group;
 }
 
+// `path` if nothing is there, or else the first free name of NAME.stopped-1.nc, -2, ...
+std::string path_without_result(const std::string& path) {
+  namespace fs = std::filesystem;
+  fs::path free = path;
+  std::error_code ignored;
+  for (int number = 1; fs::exists(free, ignored); ++number) {
+    free = fs::path(path).replace_extension(
+        text(".stopped-", number, fs::path(path).extension().string()));
+  }
+  return free;
+}
+
 }  // namespace
 
 Writer::Writer(const std::string& path, const Fit& fit, NetcdfOptions options)
-    : options_(std::move(options)), spool_(path), posterior_{posterior_group} {
+    : path_(path), options_(std::move(options)), spool_(path), posterior_{posterior_group} {
   library();  // so that its lack shows before the run
   std::vector<Variable> kept = Selection(fit.variables(), options_.sites).variables();
   if (options_.model) compile(fit);
@@ -134,7 +147,10 @@ Group Writer::group_of(const Track& track, const Ending& ending, GroupMaker& mak
   return group;
 }
 
-std::vector<std::string> Writer::finish(const Ending& ending, const std::string& path) {
+NetcdfResult Writer::finish(const Ending& ending) {
+  const bool is_as_asked =
+      ending.reason == StopReason::completed || ending.reason == StopReason::target_ess;
+  const std::string path = is_as_asked ? path_ : path_without_result(path_);
   Track observed{"observed_data"};
   Leaves observations;
   if (scored_ && first_block_) {
@@ -189,7 +205,7 @@ std::vector<std::string> Writer::finish(const Ending& ending, const std::string&
   PendingFile file(path);
   encode(groups, spool_, file.temporary_path(), path);
   file.commit();
-  return absences;
+  return {path, absences};
 }
 
 }  // namespace tracery::detail::netcdf

@@ -31,8 +31,7 @@ class Writer {
     StopReason reason = StopReason::completed;
     std::span<const Fit> surplus{};
   };
-  // `path` is in the folder of the first. Returns why groups are absent.
-  std::vector<std::string> finish(const Ending& ending, const std::string& path);
+  NetcdfResult finish(const Ending& ending);
 
  private:
   // A group that has draws.
@@ -50,6 +49,7 @@ class Writer {
   void store(Track& track, const Leaves& arrays, const DrawBlock& block);
   Group group_of(const Track& track, const Ending& ending, GroupMaker& maker) const;
 
+  std::string path_;
   NetcdfOptions options_;
   Spool spool_;
   std::optional<ScoredModel> scored_;

@@ -27,6 +27,12 @@ struct NetcdfOptions {
   std::vector<std::string> predicted_sites{};
 };
 
+struct NetcdfResult {
+  std::string written_to{};  // empty if a run left no file
+  // For each of the model's groups that the file lacks, a sentence that says why.
+  std::vector<std::string> absent_groups{};
+};
+
 // The file replaces an earlier one only once every chain has ended well. A run that is interrupted
 // or meets its deadline replaces nothing: if need be, it goes to NAME.stopped-1.nc, -2, ...
 // Serves one run at a time.
@@ -41,10 +47,9 @@ class NetcdfSink final : public Sink {
   void end_run() override;
   void end_run_early(const Fit& fit) override;
 
-  // The last run's file; empty if it left none.
-  const std::string& written_to() const { return written_to_; }
-  // For each of the model's groups that the file lacks, a sentence that says why.
-  const std::vector<std::string>& absent_groups() const { return absent_groups_; }
+  // Of the last run.
+  const std::string& written_to() const { return result_.written_to; }
+  const std::vector<std::string>& absent_groups() const { return result_.absent_groups; }
 
  private:
   struct Run;
@@ -52,13 +57,12 @@ class NetcdfSink final : public Sink {
 
   std::string path_;
   NetcdfOptions options_;
-  std::string written_to_;
-  std::vector<std::string> absent_groups_;
+  NetcdfResult result_;
   std::unique_ptr<Run> run_;
 };
 
-// Replaces the file, once the new one is whole. Returns what NetcdfSink::absent_groups would.
-std::vector<std::string> write_netcdf(const std::string& path, const Fit& fit,
-                                      const NetcdfOptions& options = {});
+// Writes a finished fit as the sink would have. It need not have a sampler's statistics.
+NetcdfResult write_netcdf(const std::string& path, const Fit& fit,
+                          const NetcdfOptions& options = {});
 
 }  // namespace tracery
