@@ -1,4 +1,4 @@
-// A model program, from its arguments to its exit status.
+// The two kinds of program: a model's own, and `tracery`, which has no model.
 #pragma once
 
 #include <tracery/cli/run_cli.h>
@@ -17,10 +17,18 @@ struct Program {
   std::function<std::unique_ptr<Target>(const Data&)> compile{};
   bool takes_data = true;
   CliOptions options{};
-  std::function<void(const Data&)> model{};  // what `compile` compiles; --init runs it
+  std::function<void(const Data&)> model{};  // what `compile` compiles; `sample` can do without
+  std::string name{};                        // by default that of its file
+
+  // Empty if there is no model. The data must outlive it.
+  std::function<void()> model_on(const Data& data) const {
+    if (!model) return {};
+    return [this, &data] { model(data); };
+  }
 };
 
-// `words` starts with the program's path. Throws nothing.
-int run(const Program& program, const std::vector<std::string>& words, const Console& console);
+// `words` starts with the program's path. They return the exit status, and throw nothing.
+int run(Program program, std::vector<std::string> words, const Console& console);
+int run_tool(std::vector<std::string> words, const Console& console);
 
 }  // namespace tracery::cli

@@ -7,6 +7,7 @@
 #include "core/src/origin.h"
 #include "io/src/csv/cells.h"
 #include "io/src/csv/table.h"
+#include "io/src/data_entries.h"
 #include "io/src/files.h"
 #include "io/src/json_data.h"
 
@@ -130,8 +131,11 @@ const DataEntry& Data::usable_entry(std::string_view key) const {
   if (entries_.empty() && files_.empty()) {
     fail("data: the model needs '", key, "', but no data was given; pass --data FILE");
   }
-  fail("data: no key '", key, "'", files_.empty() ? "" : " in " + listed(files_),
-       entries_.empty() ? "; there are no keys" : "; the keys are " + listed(keys()), notes_);
+  throw detail::MissingKey(
+      detail::at_origin(text(
+          "data: no key '", key, "'", files_.empty() ? "" : " in " + listed(files_),
+          entries_.empty() ? "; there are no keys" : "; the keys are " + listed(keys()), notes_)),
+      key);
 }
 
 bool Data::contains(std::string_view key) const {

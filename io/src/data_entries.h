@@ -12,6 +12,17 @@ namespace tracery::detail {
 
 using DataEntries = std::vector<std::pair<std::string, DataEntry>>;
 
+struct DataAccess {
+  static auto& entries(Data& data) { return data.entries_; }
+};
+
+// The model asked for an entry that the data lacks.
+class MissingKey : public Error {
+ public:
+  MissingKey(const std::string& message, std::string_view name) : Error(message), key(name) {}
+  std::string key;
+};
+
 // A file's words, for a message. Cuts between characters, not inside one.
 inline std::string shortened(std::string_view words, std::size_t limit = 40) {
   if (words.size() <= limit) return std::string(words);

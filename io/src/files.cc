@@ -46,6 +46,15 @@ std::string read_file(const std::string& path, std::int64_t max_bytes) {
   return bytes;
 }
 
+std::string start_of_file(const std::string& path, std::size_t count) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(path, ignored)) return "";
+  const File file(std::fopen(path.c_str(), "rbe"));
+  std::string start(count, '\0');
+  start.resize(file ? std::fread(start.data(), 1, count, file.get()) : 0);
+  return start;
+}
+
 void append_to_file(const std::string& path, std::string_view bytes) {
   File file(std::fopen(path.c_str(), "abe"));
   if (!file || std::fwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size() ||

@@ -16,6 +16,9 @@ namespace tracery::detail {
 // Also reads pipes.
 std::string read_file(const std::string& path, std::int64_t max_bytes);
 
+// Up to `count` bytes. None if it cannot be read, or is a pipe, from which they would be lost.
+std::string start_of_file(const std::string& path, std::size_t count);
+
 // Creates the file if need be.
 void append_to_file(const std::string& path, std::string_view bytes);
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <sstream>
 
-#include "cli/src/arguments.h"
 #include "tests/support/scratch_folder.h"
 
 namespace tracery::cli {
@@ -74,54 +73,41 @@ TEST_F(ModelProgram, SamplesWithOrWithoutTheCommand) {
   EXPECT_EQ(table(), first);
 }
 
-TEST(Arguments, ReachTheSampler) {
-  std::ostringstream out;
-  const auto parsed = parse_arguments({"m",
-                                       "--data",
-                                       "a",
-                                       "sample",
-                                       "--data",
-                                       "b",
-                                       "--data",
-                                       "c,d",
-                                       "--seed",
-                                       "18446744073709551615",
-                                       "--threads",
-                                       "3",
-                                       "--chains",
-                                       "2",
-                                       "--warmup",
-                                       "010",
-                                       "--draws",
-                                       "30",
-                                       "--thin",
-                                       "5",
-                                       "--csv",
-                                       "sample",
-                                       "--target-accept",
-                                       "0.95",
-                                       "--adapt",
-                                       "low-rank",
-                                       "--max-tree-depth",
-                                       "12"},
-                                      "", out);
-  const NutsOptions& nuts = parsed.value().nuts;
-  EXPECT_THAT(parsed->data_files, ElementsAre("a", "b", "c,d"));
-  EXPECT_EQ(parsed->csv_folder, "sample");
-  EXPECT_EQ(nuts.seed, UINT64_MAX);
-  EXPECT_EQ(nuts.adapt, Adapt::low_rank);
-  EXPECT_EQ(nuts.target_accept, 0.95);
-  EXPECT_THAT((std::vector{nuts.threads, nuts.chains, nuts.warmup, nuts.draws, nuts.thin,
-                           nuts.max_tree_depth}),
-              ElementsAre(3, 2, 10, 30, 5, 12));
+TEST_F(ModelProgram, FlagsReachTheSampler) {
+  const std::string more = folder.write("c,d.json", R"({"other": 1})");
+  std::vector<std::string> words{"--data", data,     "--csv", folder / "sample",
+                                 "sample", "--data", more};
+  std::istringstream rest(
+      "--seed 18446744073709551615 --threads 3 --chains 2 --warmup 010 --draws 30 --thin 5 "
+      "--target-accept 0.95 --adapt low-rank --max-tree-depth 12");
+  for (std::string word; rest >> word;) words.push_back(word);
+  ASSERT_EQ(run_with(words), 0) << err.str();
+  const std::string written = testing::contents_of(folder / "sample/chain-2.csv");
+  for (const std::string setting :
+       {"seed = 18446744073709551615", "num_chains = 2", "num_warmup = 10", "num_samples = 30",
+        "thin = 5", "delta = 0.95", "metric_from = low-rank", "max_depth = 12"}) {
+    EXPECT_THAT(written, HasSubstr(setting + '\n'));
+  }
 }
 
 TEST_F(ModelProgram, WrongUsageGivesStatus2) {
-  const std::vector<std::vector<std::string>> cases{
-      {"--chains", "0"},   {"--chains", "two"}, {"--draws", "1.5"}, {"--draws", "99999999999"},
-      {"--seed", "-1"},    {"--thin"},          {"--data"},         {"--target-accept", "nan"},
-      {"--csv", ""},       {"smaple"},          {"--chain", "2"},   {"--csv", "--draws"},
-      {"--adapt", "dense"}};
+  const std::vector<std::vector<std::string>> cases{{"--chains", "0"},
+                                                    {"--chains", "two"},
+                                                    {"--draws", "1.5"},
+                                                    {"--draws", "99999999999"},
+                                                    {"--seed", "-1"},
+                                                    {"--thin"},
+                                                    {"--data"},
+                                                    {"--target-accept", "nan"},
+                                                    {"--csv", ""},
+                                                    {"smaple"},
+                                                    {"--chain", "2"},
+                                                    {"--csv", "--draws"},
+                                                    {"--adapt", "dense"},
+                                                    {"--keep", ","},
+                                                    {"--csv", "a", "--csv", "b"},
+                                                    {"predict"},
+                                                    {"--fit", "a"}};
   for (const std::vector<std::string>& words : cases) {
     EXPECT_EQ(run_with(words), 2) << words[0];
     EXPECT_THAT(err.str(), AllOf(HasSubstr(words[0]), HasSubstr("--help")));
@@ -159,7 +145,7 @@ TEST_F(ModelProgram, AnyFaultGivesOneLineAndStatus1) {
   };
   expect_fault({"--data", folder / "none.json"}, "none.json");
   expect_fault({"--data", data, "--data", data}, "given twice");
-  expect_fault({"--data", data, "--csv", data}, "Not a directory");
+  expect_fault({"--data", data, "--csv", folder.write("file", "")}, "Not a directory");
   program.compile = [](const Data&) -> std::unique_ptr<Target> { throw std::bad_alloc(); };
   expect_fault({}, "out of memory");
   program.compile = [](const Data&) -> std::unique_ptr<Target> { throw 1; };

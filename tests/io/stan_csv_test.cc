@@ -37,14 +37,23 @@ void write_run(const std::string& folder, int chains, double value) {
 TEST(StanCsv, MatchesTheGoldenFile) {
   const ScratchFolder folder;
   StanCsvSink sink(folder / "new/out", {.model_name = "golden"});
-  sink.begin_run({{"mu"}, {"m", {2, 3}}, {"none", {0}}, {"n", {1}, DType::i64}},
+  sink.begin_run({{"mu"},
+                  {"m", {2, 3}, DType::f64, {{"school", {"St. Paul's", "B"}}, {}}},
+                  {"none", {0}},
+                  {"n", {1}, DType::i64, {}, true}},
                  {.chains = 1, .warmup = 10, .draws = 4, .thin = 2, .seed = 7});
   sink.end_warmup(0, {0.25, {1.5, 0.1}});
   sink.draw(0, {-7.5, 0.9, 0.25, 3, 7, false, 9.25},
             std::vector<double>{1.0 / 3, 11, 12, 13, 21, 22, 23, 100000});
   sink.draw(0, {-8, 1, 0.25, 1, 1, true, 1e300},
             std::vector<double>{-std::nan(""), HUGE_VAL, -HUGE_VAL, 1e-300, -0.0, 0.1, 2, -5e9});
-  sink.end_chain(0, {.warmup_seconds = 0.0000123, .sampling_seconds = 1234.5});
+  sink.end_chain(0, {.adaptation = {.low_rank = {{2, {0.5, -1}}}},
+                     .warmup_seconds = 0.0000123,
+                     .sampling_seconds = 1234.5,
+                     .transitions = 4,
+                     .leapfrog_steps = 18,
+                     .divergences = 2,
+                     .depth_limited = 1});
   sink.end_run();
   std::string written = contents_of(folder / "new/out/chain-1.csv");
   const std::size_t release = written.find("# tracery_version");
@@ -52,16 +61,15 @@ TEST(StanCsv, MatchesTheGoldenFile) {
   EXPECT_EQ(written, contents_of(TRACERY_TESTS_DIR "/io/golden/stan_csv_1.csv"));
 }
 
-TEST(StanCsv, GivesTheRankOfAMetricAfterTheTimes) {
+TEST(StanCsv, WritesOnlyTheChosenSites) {
   const ScratchFolder folder;
-  StanCsvSink sink(folder / "out");
-  const Adaptation adaptation{0.5, {3, 3}, {{2, {1, 1}}}};
-  sink.begin_run({{"x", {2}}}, {.chains = 1, .draws = 1});
-  sink.end_warmup(0, adaptation);
-  sink.end_chain(0, {.adaptation = adaptation});
+  StanCsvSink sink(folder.path(), {.sites = {"b"}});
+  sink.begin_run({{"a", {2}}, {"b"}}, {.chains = 1, .draws = 1});
+  sink.draw(0, {}, std::vector<double>{1, 2, 3});
   sink.end_run();
-  EXPECT_THAT(contents_of(folder / "out/chain-1.csv"),
-              ::testing::EndsWith("(Total)\n# \n# metric_rank = 1\n"));
+  EXPECT_THAT(contents_of(folder / "chain-1.csv"),
+              ::testing::EndsWith("energy__,b\n0E0,0E0,0E0,0,0,0,0E0,3E0\n"));
+  EXPECT_THAT([&] { sink.begin_run({{"a"}}, {}); }, fails_with("'b'"));
 }
 
 TEST(StanCsv, DoublesRoundTripAcrossManyWrites) {

@@ -1,7 +1,5 @@
 #include "io/src/csv/rows.h"
 
-#include <tracery/io/data.h>
-
 #include <algorithm>
 #include <new>
 
@@ -16,12 +14,11 @@ constexpr unsigned char strict = CSV_REPALL_NL | CSV_STRICT;
 // Both what libcsv is given at a time and what its buffer grows by.
 constexpr std::size_t block_bytes = std::size_t{1} << 14;
 constexpr std::size_t max_cell_bytes = Data::max_cell_bytes;
-constexpr std::size_t max_columns = Data::max_columns;
 
 }  // namespace
 
 std::string Source::message(std::int64_t line, const std::string& cause) const {
-  return detail::text("data: '", file, "', line ", line, ": ", cause);
+  return detail::text(topic, ": '", file, "', line ", line, ": ", cause);
 }
 
 RowReader::RowReader(const Source& source, char separator)
@@ -120,9 +117,9 @@ std::size_t RowReader::parse(std::string_view bytes) {
 
 void RowReader::add_cell(std::string_view cell) {
   if (cell.size() > max_cell_bytes) fail_on_long_cell();
-  if (row_.size() == max_columns) {
-    throw Error(
-        source_.message(row_.line, text("the row is over the limit of ", max_columns, " columns")));
+  if (row_.size() == source_.max_columns) {
+    throw Error(source_.message(
+        row_.line, text("the row is over the limit of ", source_.max_columns, " columns")));
   }
   cell = trimmed(cell);
   row_.bytes_.append(cell);

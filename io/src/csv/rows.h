@@ -2,6 +2,7 @@
 #pragma once
 
 #include <csv.h>
+#include <tracery/io/data.h>
 #include <tracery/pytree/error.h>
 
 #include <cstdint>
@@ -16,8 +17,10 @@ struct Source {
   std::string_view text;
   std::string file;
   std::int64_t first_line = 1;
+  const char* topic = "data";
+  std::size_t max_columns = Data::max_columns;
 
-  // "data: 'FILE', line LINE: CAUSE"
+  // "TOPIC: 'FILE', line LINE: CAUSE"
   std::string message(std::int64_t line, const std::string& cause) const;
 };
 

@@ -18,6 +18,8 @@
 namespace tracery {
 
 namespace detail {
+struct DataAccess;
+
 // The name of an entry, with the position of the expression that asks for it.
 struct DataKey {
   template <std::convertible_to<std::string_view> Text>
@@ -73,6 +75,8 @@ class Data {
   std::vector<std::string> keys() const;  // sorted
 
  private:
+  friend struct detail::DataAccess;
+
   const detail::DataEntry& usable_entry(std::string_view key) const;
   void check_is_new(const std::string& key, const detail::DataEntry& entry) const;
   void add(const std::string& key, detail::DataEntry entry);

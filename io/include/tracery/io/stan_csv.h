@@ -5,11 +5,13 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace tracery {
 
 struct StanCsvOptions {
   std::string model_name = "model";
+  std::vector<std::string> sites{};  // those to write; by default all
 };
 
 // Makes FOLDER/chain-1.csv, chain-2.csv, ..., and the folder if need be. They replace an earlier
@@ -39,5 +41,10 @@ class StanCsvSink final : public Sink {
   StanCsvOptions options_;
   std::unique_ptr<Run> run_;
 };
+
+// Writes a finished fit as the sink would have. It need not have a sampler's statistics. Returns
+// the folder that the files are in.
+std::string write_stan_csv(const std::string& folder, const Fit& fit,
+                           const StanCsvOptions& options = {});
 
 }  // namespace tracery

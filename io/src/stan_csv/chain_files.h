@@ -17,6 +17,9 @@ class ChainFiles {
   ChainFiles(const ChainFiles&) = delete;
   ChainFiles& operator=(const ChainFiles&) = delete;
 
+  // Whether a run may write or remove a file of this name.
+  static bool owns(const std::string& name);
+
   // May run at the same time for different chains, which count from 0.
   void append(int chain, std::string_view bytes) const;
 

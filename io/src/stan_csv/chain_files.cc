@@ -1,4 +1,4 @@
-#include "io/src/chain_files.h"
+#include "io/src/stan_csv/chain_files.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
-#include <fstream>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -28,6 +28,15 @@ std::string file_name(int number, std::string_view suffix) {
   return std::string(prefix).append(std::to_string(number)).append(suffix);
 }
 
+// 0 for any other name.
+int number_in(const std::string& name, std::string_view suffix) {
+  int number = 0;
+  if (name.starts_with(prefix)) {
+    std::from_chars(name.data() + prefix.size(), name.data() + name.size(), number);
+  }
+  return number > 0 && name == file_name(number, suffix) ? number : 0;
+}
+
 fs::path created(const std::string& folder) {
   std::error_code error;
   fs::create_directories(folder, error);
@@ -41,22 +50,11 @@ std::vector<fs::path> chain_files_in(const fs::path& folder, std::string_view su
   std::vector<fs::path> paths;
   std::error_code error;
   for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
-    const std::string name = entry->path().filename();
-    if (!name.starts_with(prefix)) continue;
-    int number = 0;
-    std::from_chars(name.data() + prefix.size(), name.data() + name.size(), number);
-    if (number < 1 || name != file_name(number, suffix)) continue;
-    if (!std::ranges::binary_search(skipped, number - 1)) paths.push_back(entry->path());
+    const int number = number_in(entry->path().filename(), suffix);
+    if (number > 0 && !std::ranges::binary_search(skipped, number - 1))
+      paths.push_back(entry->path());
   }
   return paths;
-}
-
-bool starts_with(const fs::path& file, std::string_view signature) {
-  std::error_code ignored;
-  if (!fs::is_regular_file(file, ignored)) return false;
-  std::string start(signature.size(), '\0');
-  std::ifstream(file).read(start.data(), std::ssize(start));
-  return start == signature;
 }
 
 }  // namespace
@@ -95,6 +93,11 @@ ChainFiles::~ChainFiles() {
   if (!is_complete_) remove_partial_files();
 }
 
+bool ChainFiles::owns(const std::string& name) {
+  return std::ranges::any_of(std::array{finished, partial, surplus},
+                             [&](std::string_view suffix) { return number_in(name, suffix) > 0; });
+}
+
 void ChainFiles::append(int chain, std::string_view bytes) const {
   append_to_file(path(chain, partial), bytes);
 }
@@ -115,7 +118,7 @@ void ChainFiles::commit(std::string_view signature) {
     if (error) fail_on_file("rename the finished file", path(chain, partial), error);
   }
   for (const fs::path& stale : chain_files_in(folder_, finished, chains_)) {
-    if (starts_with(stale, signature)) fs::remove(stale, error);
+    if (start_of_file(stale, signature.size()) == signature) fs::remove(stale, error);
     if (error) fail_on_file("remove an earlier run's", stale, error);
   }
   for (const fs::path& stale : chain_files_in(folder_, surplus)) {

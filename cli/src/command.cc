@@ -1,0 +1,114 @@
+#include "cli/src/command.h"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <algorithm>
+#include <iomanip>
+#include <new>
+#include <ostream>
+
+#include "core/src/origin.h"
+
+namespace tracery::cli {
+namespace {
+
+using detail::text;
+
+constexpr int help_column = 24;
+
+bool takes_value(const Menu& menu, const std::string& word) {
+  return std::ranges::any_of(menu.commands, [&](const Command& command) {
+    return std::ranges::any_of(command.flags, [&](const Flag& flag) {
+      return flag.name == word && !flag.value_name.empty();
+    });
+  });
+}
+
+// Removes the first word that is no flag and no flag's value, which has to name a command.
+const Command* take_command(const Menu& menu, std::vector<std::string>& words) {
+  for (std::size_t i = 0; i < words.size(); i += takes_value(menu, words[i]) ? 2 : 1) {
+    if (words[i].starts_with('-')) continue;
+    const auto command = std::ranges::find(menu.commands, words[i], &Command::name);
+    if (command == menu.commands.end()) break;
+    words.erase(words.begin() + i);
+    return &*command;
+  }
+  return nullptr;
+}
+
+std::string list_of_commands(const Menu& menu) {
+  std::string list = "Commands, each with its own --help:";
+  for (const Command& command : menu.commands) {
+    const bool is_default = menu.first_is_default && &command == &menu.commands.front();
+    list += text("\n  ", std::left, std::setw(help_column - 2), command.name, command.help,
+                 is_default ? " (the default)" : "");
+  }
+  return list;
+}
+
+void add_flag(CLI::App& app, const Flag& flag) {
+  if (flag.value_name.empty() && flag.name.starts_with('-')) {
+    app.add_flag_callback(flag.name, [&flag] { flag.take(""); }, flag.help);
+    return;
+  }
+  CLI::Option* option = app.add_option(flag.name, flag.help)->type_name(flag.value_name);
+  if (!flag.name.starts_with('-')) option->expected(1, -1)->allow_extra_args();
+  option->take_all()->each(flag.take);
+}
+
+void parse_and_run(const Menu& menu, std::vector<std::string> words, const Console& console) {
+  const Command* command = take_command(menu, words);
+  CLI::App app(command != nullptr ? command->help : menu.description,
+               command != nullptr ? menu.name + ' ' + command->name : menu.name);
+  app.get_formatter()->column_width(help_column);
+  app.set_version_flag("--version", "", "Print Tracery's version and exit");
+  if (command == nullptr) {
+    app.footer(list_of_commands(menu));
+    if (menu.first_is_default) command = &menu.commands.front();
+  }
+  if (command != nullptr) {
+    for (const Flag& flag : command->flags) add_flag(app, flag);
+  }
+
+  std::ranges::reverse(words);  // CLI11 takes them from the back
+  try {
+    app.parse(words);
+  } catch (const CLI::CallForHelp&) {
+    console.out << app.help();
+    return;
+  } catch (const CLI::CallForVersion&) {
+    console.out << "Tracery " << TRACERY_VERSION << '\n';
+    return;
+  } catch (const CLI::ExtrasError&) {
+    throw UsageError("'" + app.remaining().at(0) + "' is not a command or option");
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(error.what());
+  }
+  if (command == nullptr) throw UsageError("name a command, such as " + menu.commands.front().name);
+  command->run(console);
+}
+
+}  // namespace
+
+int run_command(const Menu& menu, std::vector<std::string> words, const Console& console) {
+  try {
+    parse_and_run(menu, std::move(words), console);
+    if (!console.out.flush()) throw Error("cannot write to standard output");
+    return 0;
+  } catch (const UsageError& error) {
+    console.err << "error: " << printable_lines(error.what())
+                << "\nRun with --help for the options.\n";
+    return 2;
+  } catch (const std::bad_alloc&) {
+    console.err
+        << "error: out of memory; try fewer --draws or --chains, a larger --thin, or --keep\n";
+  } catch (const std::exception& error) {
+    console.err << "error: " << printable_lines(error.what()) << '\n';
+  } catch (...) {
+    console.err << "error: the model threw something that is not a std::exception\n";
+  }
+  return 1;
+}
+
+}  // namespace tracery::cli

@@ -1,0 +1,31 @@
+// A command, and a program as a list of them, from its arguments to its exit status.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "cli/src/console.h"
+#include "cli/src/flags.h"
+
+namespace tracery::cli {
+
+// The flags write to what `run` owns.
+struct Command {
+  std::string name{};
+  std::string help{};
+  Flags flags{};
+  std::function<void(const Console&)> run{};
+};
+
+struct Menu {
+  std::string name{};
+  std::string description{};
+  std::vector<Command> commands{};
+  bool first_is_default = false;
+};
+
+// `words` are those after the program's path. Throws nothing.
+int run_command(const Menu& menu, std::vector<std::string> words, const Console& console);
+
+}  // namespace tracery::cli

@@ -1,0 +1,15 @@
+// Each command is a file of this folder, a line here and an entry of a menu in program.cc.
+#pragma once
+
+#include "cli/src/command.h"
+#include "cli/src/program.h"
+
+namespace tracery::cli {
+
+// The program must outlive them.
+Command sample_command(const Program& program);
+Command predict_command(const Program& program);
+
+Command summary_command();
+
+}  // namespace tracery::cli

@@ -1,0 +1,260 @@
+// The `predict` command: the posterior predictive from a stored fit, or the prior predictive.
+#include <tracery/core/ops.h>
+#include <tracery/handlers/handler.h>
+#include <tracery/handlers/trace.h>
+#include <tracery/infer/predictive.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <ostream>
+#include <set>
+
+#include "cli/src/commands/commands.h"
+#include "cli/src/findings.h"
+#include "cli/src/inputs.h"
+#include "cli/src/new_data.h"
+#include "cli/src/outputs.h"
+#include "cli/src/summary_table.h"
+#include "handlers/src/imputation.h"
+#include "infer/src/model/site_variable.h"
+#include "io/src/csv/cells.h"
+#include "io/src/data_entries.h"
+#include "io/src/stored_fit.h"
+
+namespace tracery::cli {
+namespace {
+
+using detail::text;
+
+struct Arguments {
+  Inputs inputs;
+  OutputFlags outputs;
+  std::vector<std::string> fits;
+  std::vector<std::string> fit_data;
+  std::vector<std::string> redraw;
+  bool keep_observed = false;
+  bool prior = false;
+  bool has_prior_flags = false;
+};
+
+Flags flags_of(Arguments& arguments) {
+  NutsOptions& settings = arguments.inputs.settings;
+  const PriorPredictiveOptions defaults;
+  settings.chains = defaults.chains;
+  settings.draws = defaults.draws;
+  const auto for_prior = [&](Flag flag) {
+    flag.take = [take = flag.take, &arguments](const std::string& word) {
+      arguments.has_prior_flags = true;
+      take(word);
+    };
+    return flag;
+  };
+  Flags flags = arguments.inputs.flags();
+  flags.insert(
+      flags.end(),
+      {
+          paths_flag("--fit", "PATH",
+                     "A netCDF file, or Stan CSV files or their folder; may repeat",
+                     arguments.fits),
+          paths_flag("--fit-data", "FILE",
+                     "The table that was fitted, for labels that the fit lacks",
+                     arguments.fit_data),
+          names_flag("--redraw", "Draw these latents although the fit has them", arguments.redraw),
+          switch_flag("--keep-observed", "Keep the observations, to forecast from them",
+                      arguments.keep_observed),
+          switch_flag("--prior", "Draw from the prior, without a fit", arguments.prior),
+          for_prior(
+              number_flag("--chains", "N", "Chains, with --prior", settings, &NutsOptions::chains)),
+          for_prior(number_flag("--draws", "N", "Draws a chain, with --prior", settings,
+                                &NutsOptions::draws)),
+      });
+  arguments.outputs.add_to(flags);
+  return flags;
+}
+
+void check_usage(const Arguments& arguments) {
+  if (arguments.prior != arguments.fits.empty()) {
+    throw UsageError("predict needs either --fit DIR_OR_FILE or --prior");
+  }
+  if (!arguments.prior && arguments.has_prior_flags) {
+    throw UsageError("--chains and --draws go with --prior; a fit gives one prediction a draw");
+  }
+  if (arguments.prior &&
+      (arguments.keep_observed || !arguments.redraw.empty() || !arguments.fit_data.empty())) {
+    throw UsageError("--redraw, --keep-observed and --fit-data go with --fit, not with --prior");
+  }
+}
+
+struct Roles {
+  std::map<std::string, Array> observed;  // may be symbolic
+  std::set<std::string> latents;
+};
+
+// Sees the sites as the model states them, before prediction gives or takes their values.
+class NoteRoles final : public Handler {
+ public:
+  explicit NoteRoles(Roles& roles) : roles_(roles) {}
+
+  void process(Site& site) override {
+    if (site.kind != SiteKind::sample || site.done) return;
+    if (site.observed) {
+      roles_.observed[site.name] = site.value;
+    } else if (!site.value.has_value() && !site.infer.contains(detail::imputed_hint)) {
+      roles_.latents.insert(site.name);
+    }
+  }
+
+ private:
+  Roles& roles_;
+};
+
+struct Prediction {
+  Fit draws;
+  Roles roles;
+};
+
+Prediction predict(const Program& program, const Data& data, const Fit* fit,
+                   const Arguments& arguments) {
+  Roles roles;
+  std::map<std::string, Variable> sites;
+  const auto model = [&] {
+    NoteRoles note(roles);
+    for (const Site& site : trace(program.model_on(data))) {
+      if (site.value.has_value()) sites[site.name] = detail::variable_of(site);
+    }
+  };
+  const NutsOptions& settings = arguments.inputs.settings;
+  const std::vector<std::string>& keep = arguments.outputs.keep;
+  const Values values =
+      fit == nullptr
+          ? prior_predictive(model, {settings.chains, settings.draws, settings.seed, keep})
+          : posterior_predictive(model, *fit,
+                                 {settings.seed, keep, arguments.redraw, arguments.keep_observed});
+  if (values.empty()) {
+    throw Error("there is nothing to predict: the model has no observed or deterministic site");
+  }
+
+  std::vector<Variable> variables;
+  std::vector<Array> draws;
+  for (const auto& [name, value] : values) {
+    variables.push_back(sites.at(name));
+    draws.push_back(value);
+  }
+  std::vector<ChainRecord> chains(draws[0].shape()[0]);
+  for (std::size_t i = 0; i < chains.size(); ++i) {
+    chains[i].id = fit == nullptr ? static_cast<int>(i) : fit->chains()[i].id;
+  }
+  return {Fit(variables, draws, chains).with_coords(data.coords()), std::move(roles)};
+}
+
+bool are_same(const Array& a, const Array& b) {
+  return a.shape() == b.shape() &&
+         std::ranges::equal(a.to_vector(), b.to_vector(), [](double x, double y) {
+           return x == y || (std::isnan(x) && std::isnan(y));
+         });
+}
+
+// Whether a site observes this entry of the data, or is named after it.
+bool observes(const Prediction& prediction, const std::string& key, const Array& value) {
+  const std::string name = detail::csv::folded(key);
+  return std::ranges::any_of(prediction.roles.observed, [&](const auto& site) {
+    const std::string own = detail::csv::folded(site.first);
+    return own == name || own == text(name, detail::observed_suffix) ||
+           (site.second.is_concrete() && are_same(site.second, value));
+  });
+}
+
+// A new table has no responses, which the model asks for only to learn their shape. Two different
+// stand-ins show that this is all.
+Prediction predict_without(const detail::MissingKey& missing, const Program& program, Data data,
+                           const Fit* fit, const Arguments& arguments) {
+  const auto refuse = [&](const std::string& cause) {
+    return Error(text(missing.what(), ". ", cause));
+  };
+  const std::string advice =
+      text("If '", missing.key, "' is what you predict, add it to the data with any valid values");
+  const std::optional<std::int64_t> rows = rows_of(data);
+  if (!rows) throw refuse(advice + ": they give only its shape");
+  const auto with = [&](const Array& stand_in) {
+    data.set(missing.key, stand_in);
+    try {
+      return predict(program, data, fit, arguments);
+    } catch (const Error& error) {
+      throw refuse(text(advice, ". With a stand-in for it: ", error.what()));
+    }
+  };
+  const Array counting = arange(*rows) + 2;
+  Prediction first = with(counting * 0 + 1);
+  const Prediction second = with(counting);
+  if (!observes(second, missing.key, counting)) throw refuse(advice + ": they give only its shape");
+  for (const Variable& site : first.draws.variables()) {
+    if (second.draws.contains(site.name) &&
+        are_same(first.draws[site.name], second.draws[site.name]))
+      continue;
+    throw refuse(text("The site '", site.name, "' depends on its values, so give them, or leave ",
+                      "that site out with --keep"));
+  }
+  return first;
+}
+
+// As after a run with --keep.
+std::vector<std::string> warn_of_unfitted(const Prediction& prediction, const Fit* fit,
+                                          const std::vector<std::string>& redraw) {
+  std::string names;
+  for (const std::string& name : prediction.roles.latents) {
+    if (fit == nullptr || fit->contains(name) || std::ranges::count(redraw, name) > 0) continue;
+    names += text(names.empty() ? "" : ", ", name);
+  }
+  if (names.empty()) return {};
+  return {text("Warning: the fit lacks the latents ", names,
+               ", so they are drawn from the model.\n",
+               "  Unless that is meant, sample again and leave them in --keep.")};
+}
+
+void run_predict(const Program& program, const Arguments& arguments, std::ostream& out) {
+  check_usage(arguments);
+  Data data = arguments.inputs.load(program, out);
+  std::optional<Fit> stored;
+  if (!arguments.prior) {
+    stored = detail::read_stored_fit(arguments.fits).fit;
+    align_labels(data, *stored, read_merged(arguments.fit_data).coords(),
+                 !arguments.redraw.empty());
+  }
+  Paths paths;
+  paths.reads("--data", arguments.inputs.data_files);
+  paths.reads("--fit-data", arguments.fit_data);
+  paths.reads_fit("--fit", arguments.fits);
+  Outputs outputs(arguments.outputs, {.name = program.name, .settings = arguments.inputs.settings},
+                  paths);
+
+  const Fit* fit = stored ? &*stored : nullptr;
+  const Prediction prediction = [&] {
+    try {
+      return predict(program, data, fit, arguments);
+    } catch (const detail::MissingKey& missing) {
+      if (arguments.keep_observed) throw;
+      return predict_without(missing, program, data, fit, arguments);
+    }
+  }();
+
+  out << program.name << ": " << (arguments.prior ? "prior" : "posterior") << " predictive, "
+      << size_of(prediction.draws) << ", seed " << arguments.inputs.settings.seed << "\n\n"
+      << summary_table(printable_summary(prediction.draws, {}));
+  const std::vector<std::string> found = warn_of_unfitted(prediction, fit, arguments.redraw);
+  outputs.finish(prediction.draws, found, out);
+  print_warnings(out, found);
+  outputs.throw_failures();
+}
+
+}  // namespace
+
+Command predict_command(const Program& program) {
+  const auto arguments = std::make_shared<Arguments>();
+  return {"predict", "Predict from a stored fit, or from the prior", flags_of(*arguments),
+          [&program, arguments](const Console& console) {
+            run_predict(program, *arguments, console.out);
+          }};
+}
+
+}  // namespace tracery::cli

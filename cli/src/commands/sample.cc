@@ -1,0 +1,231 @@
+// The `sample` command: runs NUTS and reports on the result.
+#include <tracery/infer/warnings.h>
+
+#include <chrono>
+#include <ostream>
+
+#include "cli/src/commands/commands.h"
+#include "cli/src/findings.h"
+#include "cli/src/inputs.h"
+#include "cli/src/interrupt.h"
+#include "cli/src/outputs.h"
+#include "cli/src/progress_bars.h"
+#include "infer/src/mcmc/run/run.h"
+#include "infer/src/model/initial_values.h"
+#include "infer/src/wording.h"
+#include "io/src/checkpoint/checkpoint.h"
+
+namespace tracery::cli {
+namespace {
+
+using detail::counted;
+using detail::fixed;
+
+using Clock = std::chrono::steady_clock;
+
+struct Arguments {
+  Inputs inputs;
+  OutputFlags outputs;
+  std::vector<std::string> init_files;
+  CheckpointOptions checkpoint;  // none without a file
+};
+
+Flag adapt_flag(NutsOptions& options) {
+  const std::string choices = "auto, diag, low-rank or stan";
+  const auto take = [choices, &options](const std::string& word) {
+    for (const Adapt adapt : {Adapt::automatic, Adapt::diag, Adapt::low_rank, Adapt::stan}) {
+      if (word != name_of(adapt)) continue;
+      options.adapt = adapt;
+      return;
+    }
+    throw UsageError("--adapt needs " + choices + ", not '" + word + "'");
+  };
+  return {"--adapt", "METRIC", detail::text(choices, " (default ", name_of(options.adapt), ")"),
+          take};
+}
+
+Flag init_flag(Arguments& arguments) {
+  Flag flag = paths_flag("--init", "FILE", "Initial values as JSON, or 'prior'; may repeat",
+                         arguments.init_files);
+  flag.take = [take_file = flag.take, &arguments](const std::string& word) {
+    if (word == "prior") {
+      arguments.inputs.settings.init_strategy = InitStrategy::prior;
+    } else {
+      take_file(word);
+    }
+  };
+  return flag;
+}
+
+Flags flags_of(Arguments& arguments) {
+  NutsOptions& nuts = arguments.inputs.settings;
+  Flags flags = arguments.inputs.flags();
+  flags.insert(
+      flags.end(),
+      {
+          number_flag("--chains", "N", "Chains", nuts, &NutsOptions::chains),
+          number_flag("--warmup", "N", "Warm-up transitions a chain", nuts, &NutsOptions::warmup),
+          number_flag("--draws", "N", "Draws a chain, before thinning", nuts, &NutsOptions::draws),
+          number_flag("--thin", "N", "Keep one draw in N", nuts, &NutsOptions::thin),
+          adapt_flag(nuts),
+          number_flag("--target-accept", "P", "Higher gives smaller steps", nuts,
+                      &NutsOptions::target_accept),
+          number_flag("--max-tree-depth", "N", "Allow 2^N steps a transition", nuts,
+                      &NutsOptions::max_tree_depth),
+          number_flag("--target-ess", "N", "Stop once every ESS is N, or at --draws", nuts,
+                      &NutsOptions::target_ess),
+          number_flag("--deadline", "SECONDS", "Stop after this time, and keep the draws", nuts,
+                      &NutsOptions::deadline_seconds),
+          init_flag(arguments),
+          path_flag("--checkpoint", "FILE", "Save the chains every few seconds",
+                    arguments.checkpoint.file),
+          switch_flag("--resume", "Go on from the checkpoint", arguments.checkpoint.resume),
+      });
+  arguments.outputs.add_to(flags);
+  return flags;
+}
+
+NutsOptions options_of(const Arguments& arguments, const Data& data) {
+  NutsOptions options = arguments.inputs.settings;
+  options.coords = data.coords();
+  const Data given = read_merged(arguments.init_files);
+  for (const std::string& name : given.keys()) options.init_values.set(name, given[name]);
+  return options;
+}
+
+Paths paths_of(const Arguments& arguments) {
+  Paths paths;
+  paths.reads("--data", arguments.inputs.data_files);
+  paths.reads("--init", arguments.init_files);
+  paths.writes("--checkpoint", arguments.checkpoint.file);
+  return paths;
+}
+
+std::string seconds(double count) { return fixed(count, count < 0.1 ? 3 : 2) + " s"; }
+std::string seconds(Clock::duration time) {
+  return seconds(std::chrono::duration<double>(time).count());
+}
+
+Fit run_chains(const Target& target, NutsOptions options, const mcmc::Starts& starts,
+               mcmc::Journal* journal, const Console& console) {
+  std::optional<ProgressBars> bars;
+  if (console.terminal) {
+    bars.emplace(console.err, *console.terminal, options);
+    options.progress = [&](const Progress& progress) { bars->update(progress); };
+  }
+  const Interrupt interrupt;
+  options.stop_token = interrupt.token();
+  return mcmc::run_nuts(target, options, starts, journal);
+}
+
+void print_settings(std::ostream& out, const std::string& name, const NutsOptions& options) {
+  out << name << ": " << counted(options.chains, "chain") << " of "
+      << (options.target_ess || options.deadline_seconds ? "up to " : "")
+      << counted(options.draws, "draw") << " after " << options.warmup << " of warm-up";
+  if (options.thin > 1) out << ", thinned to " << options.kept_draws();
+  out << ", seed " << options.seed << '\n' << std::flush;
+}
+
+void print_stop(std::ostream& out, const Fit& fit, const NutsOptions& options) {
+  switch (fit.stop_reason()) {
+    case StopReason::completed:
+      return;
+    case StopReason::target_ess:
+      out << "Stopped at the target ESS of " << *options.target_ess;
+      break;
+    case StopReason::deadline:
+      out << "Stopped at the deadline of " << *options.deadline_seconds << " s";
+      break;
+    case StopReason::interrupted:
+      out << "Stopped by Ctrl-C";
+      break;
+  }
+  if (fit.draws_per_chain() == 0) {
+    out << ", before the first draw. There is no result.\n";
+    return;
+  }
+  out << ", with " << size_of(fit) << ".\n";
+  if (const std::int64_t short_chains = options.chains - std::ssize(fit.chains());
+      short_chains > 0) {
+    out << "Left out, for too few draws: " << counted(short_chains, "chain")
+        << ". Slow chains can be a sign of a hard posterior.\n";
+  }
+  std::int64_t surplus = 0;
+  for (const Fit& rest : fit.surplus()) surplus += rest.draws_per_chain();
+  if (surplus > 0) {
+    out << "Left out, to make the chains equally long: " << counted(surplus, "draw") << ".\n";
+  }
+}
+
+void print_times(std::ostream& out, const Fit& fit, Clock::duration compiling,
+                 Clock::duration running) {
+  double warmup = 0;
+  double sampling = 0;
+  for (const ChainRecord& chain : fit.chains()) {
+    warmup += chain.warmup_seconds / fit.chains().size();
+    sampling += chain.sampling_seconds / fit.chains().size();
+  }
+  out << "Time: " << seconds(compiling) << " to compile, " << seconds(running)
+      << " to run (a chain: " << seconds(warmup) << " warm-up, " << seconds(sampling)
+      << " sampling)\n";
+}
+
+void run_sample(const Program& program, const Arguments& arguments, const Console& console) {
+  if (arguments.checkpoint.resume && arguments.checkpoint.file.empty()) {
+    throw UsageError("--resume needs --checkpoint FILE");
+  }
+  std::ostream& out = console.out;
+  const Data data = arguments.inputs.load(program, out);
+  NutsOptions options = options_of(arguments, data);
+  const std::function<void()> model = program.model_on(data);
+  Outputs outputs(arguments.outputs, {program.name, model, options}, paths_of(arguments));
+
+  const Clock::time_point started = Clock::now();
+  const std::unique_ptr<Target> target = program.compile(data);
+  outputs.attach_to(options, target->variables());
+  const mcmc::Starts starts = detail::find_starts(model, *target, options);
+  const Clock::time_point compiled = Clock::now();
+  print_settings(out, program.name, options);
+  std::optional<detail::Checkpoint> checkpoint;
+  if (!arguments.checkpoint.file.empty())
+    checkpoint.emplace(*target, options, arguments.checkpoint);
+  if (arguments.checkpoint.resume) {
+    out << (checkpoint->is_new() ? "Starting afresh, since nothing is saved in " : "Resuming from ")
+        << arguments.checkpoint.file << '\n'
+        << std::flush;
+  }
+  const Fit fit =
+      run_chains(*target, options, starts, checkpoint ? &*checkpoint : nullptr, console);
+  const Clock::time_point sampled = Clock::now();
+  print_stop(out, fit, options);
+  if (checkpoint &&
+      (fit.stop_reason() == StopReason::interrupted || fit.stop_reason() == StopReason::deadline)) {
+    out << "To go on, run the same command with --resume.\n";
+  }
+  if (fit.draws_per_chain() == 0) return;
+
+  const Summary summary = printable_summary(fit, arguments.outputs.keep);
+  print_summary(out, summary);
+  print_times(out, fit, compiled - started, sampled - compiled);
+  std::vector<std::string> found = warnings(fit, summary, options);
+  if (options.target_ess && !(mcmc::lowest_ess(summary) >= *options.target_ess)) {
+    found.insert(found.begin(),
+                 detail::text("Warning: the target ESS of ", *options.target_ess,
+                              " was not reached.\n  Allow more ",
+                              fit.stop_reason() == StopReason::completed ? "--draws." : "time."));
+  }
+  outputs.finish(fit, found, out);
+  print_warnings(out, found);
+  outputs.throw_failures();
+}
+
+}  // namespace
+
+Command sample_command(const Program& program) {
+  const auto arguments = std::make_shared<Arguments>();
+  return {
+      "sample", "Sample the posterior with NUTS", flags_of(*arguments),
+      [&program, arguments](const Console& console) { run_sample(program, *arguments, console); }};
+}
+
+}  // namespace tracery::cli

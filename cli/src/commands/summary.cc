@@ -1,0 +1,50 @@
+// The `summary` command: reports on a stored fit, and converts it.
+#include <tracery/infer/warnings.h>
+
+#include <ostream>
+
+#include "cli/src/commands/commands.h"
+#include "cli/src/findings.h"
+#include "cli/src/outputs.h"
+#include "io/src/stored_fit.h"
+
+namespace tracery::cli {
+namespace {
+
+struct Arguments {
+  std::vector<std::string> fits;
+  OutputFlags outputs;
+};
+
+void run_summary(const Arguments& arguments, std::ostream& out) {
+  if (arguments.fits.empty()) throw UsageError("summary needs a folder or file with a fit");
+  const auto [fit, settings, name] = detail::read_stored_fit(arguments.fits);
+  const Summary summary = printable_summary(fit, arguments.outputs.keep);
+  Paths paths;
+  paths.reads_fit("the fit", arguments.fits);
+  Outputs outputs(arguments.outputs, {.name = name, .settings = settings}, paths);
+
+  out << printable(name) << ": " << size_of(fit);
+  if (fit.stop_reason() != StopReason::completed) {
+    out << ", stopped early (" << name_of(fit.stop_reason()) << ')';
+  }
+  out << '\n';
+  print_summary(out, summary);
+  const std::vector<std::string> found = warnings(fit, summary, settings);
+  outputs.finish(fit, found, out);
+  print_warnings(out, found);
+  outputs.throw_failures();
+}
+
+}  // namespace
+
+Command summary_command() {
+  const auto arguments = std::make_shared<Arguments>();
+  Flags flags{paths_flag("DIR_OR_FILE", "", "A netCDF file, or Stan CSV files or their folder",
+                         arguments->fits)};
+  arguments->outputs.add_to(flags);
+  return {"summary", "Summarise a stored fit, and convert it", flags,
+          [arguments](const Console& console) { run_summary(*arguments, console.out); }};
+}
+
+}  // namespace tracery::cli

@@ -1,0 +1,37 @@
+#include "cli/src/findings.h"
+
+#include <tracery/infer/warnings.h>
+
+#include <ostream>
+
+#include "cli/src/console.h"
+#include "cli/src/summary_table.h"
+#include "infer/src/wording.h"
+
+namespace tracery::cli {
+
+Summary printable_summary(const Fit& fit, const std::vector<std::string>& sites) {
+  Summary summary = summarize(fit.select(sites));
+  for (VariableSummary& site : summary.variables) {
+    site.variable.name = printable(site.variable.name);
+    for (Dim& dim : site.variable.dims) {
+      for (std::string& label : dim.labels) label = printable(label);
+    }
+  }
+  return summary;
+}
+
+void print_summary(std::ostream& out, const Summary& summary) {
+  out << '\n' << summary_table(summary) << '\n' << worst_diagnostics(summary) << '\n';
+}
+
+void print_warnings(std::ostream& out, const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings) out << '\n' << printable_lines(warning) << '\n';
+}
+
+std::string size_of(const Fit& fit) {
+  return detail::counted(std::ssize(fit.chains()), "chain") + " of " +
+         detail::counted(fit.draws_per_chain(), "draw");
+}
+
+}  // namespace tracery::cli

@@ -1,0 +1,58 @@
+#include "cli/src/flags.h"
+
+#include "io/src/csv/cells.h"
+
+namespace tracery::cli {
+namespace {
+
+using detail::text;
+
+std::string checked_path(const std::string& flag, const std::string& word) {
+  if (word.empty() || word.starts_with("--")) {
+    throw UsageError(text(flag, " needs a path, not '", word, "'"));
+  }
+  return word;
+}
+
+}  // namespace
+
+Flag switch_flag(const std::string& name, const std::string& help, bool& is_on) {
+  return {name, "", help, [&is_on](const std::string&) { is_on = true; }};
+}
+
+Flag path_flag(const std::string& name, const std::string& value_name, const std::string& help,
+               std::string& path) {
+  return {name, value_name, help, [name, &path](const std::string& word) {
+            if (!path.empty()) throw UsageError(name + " is given twice");
+            path = checked_path(name, word);
+          }};
+}
+
+Flag paths_flag(const std::string& name, const std::string& value_name, const std::string& help,
+                std::vector<std::string>& paths) {
+  return {name, value_name, help,
+          [name, &paths](const std::string& word) { paths.push_back(checked_path(name, word)); }};
+}
+
+Flag names_flag(const std::string& name, const std::string& help, std::vector<std::string>& names) {
+  const auto take = [name, &names](const std::string& word) {
+    const std::size_t before = names.size();
+    std::string site;
+    int depth = 0;
+    for (const char c : word + ',') {
+      depth += c == '[' || c == '(' ? 1 : c == ']' || c == ')' ? -1 : 0;
+      if (c != ',' || depth > 0) {
+        site += c;
+        continue;
+      }
+      if (const auto bare = detail::csv::trimmed(site); !bare.empty()) names.emplace_back(bare);
+      site.clear();
+    }
+    if (names.size() == before || depth > 0 || word.starts_with("--")) {
+      throw UsageError(text(name, " needs names of sites, not '", word, "'"));
+    }
+  };
+  return {name, "A,B", help + "; may repeat", take};
+}
+
+}  // namespace tracery::cli

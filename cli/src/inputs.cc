@@ -1,0 +1,30 @@
+#include "cli/src/inputs.h"
+
+#include <ostream>
+
+namespace tracery::cli {
+
+Flags Inputs::flags() {
+  return {paths_flag("--data", "FILE", "A CSV table or JSON file; may repeat", data_files),
+          number_flag("--seed", "N", "Random seed", settings, &NutsOptions::seed),
+          number_flag("--threads", "N", "Threads, or 0 for as many as help", settings,
+                      &NutsOptions::threads)};
+}
+
+Data Inputs::load(const Program& program, std::ostream& out) const {
+  const CliOptions& options = program.options;
+  if (!program.takes_data && !data_files.empty()) {
+    throw UsageError("--data: this model takes no data");
+  }
+  if (!data_files.empty() || !options.default_data) return read_merged(data_files);
+  if (!options.default_data_note.empty()) out << options.default_data_note << '\n' << std::flush;
+  return options.default_data();
+}
+
+Data read_merged(const std::vector<std::string>& files) {
+  Data data;
+  for (const std::string& file : files) data.merge(Data::read(file));
+  return data;
+}
+
+}  // namespace tracery::cli

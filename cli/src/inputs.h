@@ -1,0 +1,25 @@
+// What every command of a model takes: --data, --seed and --threads.
+#pragma once
+
+#include <tracery/infer/nuts.h>
+
+#include <string>
+#include <vector>
+
+#include "cli/src/flags.h"
+#include "cli/src/program.h"
+
+namespace tracery::cli {
+
+struct Inputs {
+  std::vector<std::string> data_files{};
+  NutsOptions settings{};  // with the seed and the threads
+
+  Flags flags();
+  // Without files, the program's default data, whose note is printed.
+  Data load(const Program& program, std::ostream& out) const;
+};
+
+Data read_merged(const std::vector<std::string>& files);
+
+}  // namespace tracery::cli

@@ -1,0 +1,101 @@
+#include "cli/src/outputs.h"
+
+#include <optional>
+#include <ostream>
+
+#include "infer/src/variables.h"
+#include "infer/src/wording.h"
+#include "io/src/stan_csv/chain_files.h"
+#include "io/src/stan_csv/writer.h"
+
+namespace tracery::cli {
+
+// Passes a run on to the files' sinks. Its end reaches each of them, whatever the others do.
+struct Outputs::Streams final : Sink {
+  explicit Streams(Outputs& outputs) : owner(outputs) {}
+
+  void begin_run(const std::vector<Variable>& variables, const NutsOptions& options) override {
+    for (Sink* sink : sinks) sink->begin_run(variables, options);
+  }
+  void end_warmup(int chain, const Adaptation& adaptation) override {
+    for (Sink* sink : sinks) sink->end_warmup(chain, adaptation);
+  }
+  void draw(int chain, const DrawStats& stats, std::span<const double> values) override {
+    for (Sink* sink : sinks) sink->draw(chain, stats, values);
+  }
+  void end_chain(int chain, const ChainRecord& record) override {
+    for (Sink* sink : sinks) sink->end_chain(chain, record);
+  }
+  void end_run() override {
+    for (Sink* sink : sinks) owner.attempt([&] { sink->end_run(); });
+  }
+  void end_run_early(const Fit& fit) override {
+    for (Sink* sink : sinks) owner.attempt([&] { sink->end_run_early(fit); });
+  }
+
+  Outputs& owner;
+  std::optional<StanCsvSink> csv;
+  std::vector<Sink*> sinks;
+};
+
+void OutputFlags::add_to(Flags& flags) {
+  flags.insert(flags.end(), {path_flag("--csv", "DIR", "Write one Stan CSV file a chain", csv),
+                             names_flag("--keep", "Show and write only these sites", keep)});
+}
+
+Outputs::Outputs(OutputFlags flags, Subject subject, Paths paths)
+    : flags_(std::move(flags)), subject_(std::move(subject)) {
+  paths.writes_chains("--csv", flags_.csv);
+  paths.writes("--netcdf", flags_.netcdf);
+  paths.writes("--report", flags_.report);
+  paths.check();
+  if (!flags_.csv.empty()) {
+    const detail::ChainFiles trial(flags_.csv, 1);
+  }
+}
+
+Outputs::~Outputs() = default;
+
+void Outputs::attach_to(NutsOptions& run, const std::vector<Variable>& variables) {
+  const detail::Selection known(variables, flags_.keep);  // or throws
+  const bool needs_latents = subject_.model && !(flags_.netcdf.empty() && flags_.report.empty());
+  if (!needs_latents) run.sites = flags_.keep;
+
+  streams_ = std::make_unique<Streams>(*this);
+  if (!flags_.csv.empty()) {
+    streams_->sinks.push_back(
+        &streams_->csv.emplace(flags_.csv, StanCsvOptions{subject_.name, flags_.keep}));
+  }
+  if (!streams_->sinks.empty()) run.sinks.push_back(streams_.get());
+}
+
+void Outputs::finish(const Fit& fit, const std::vector<std::string>& /*warnings*/,
+                     std::ostream& out) {
+  if (!flags_.csv.empty()) attempt([&] { finish_csv(fit, out); });
+}
+
+void Outputs::finish_csv(const Fit& fit, std::ostream& out) {
+  const std::string folder =
+      streams_ ? streams_->csv->written_to()
+               : detail::write_stan_csv(flags_.csv, fit, {subject_.name, flags_.keep},
+                                        subject_.settings);
+  if (folder.empty()) return;
+  out << "Wrote " << detail::counted(std::ssize(fit.chains()), "Stan CSV file") << " to " << folder;
+  if (!fit.surplus().empty()) out << ", and the draws left out as chain-N.csv.surplus";
+  out << '\n';
+  if (folder != flags_.csv) out << "The earlier result in " << flags_.csv << " is unchanged.\n";
+}
+
+void Outputs::attempt(const std::function<void()>& write) {
+  try {
+    write();
+  } catch (const std::exception& error) {
+    failures_.append(failures_.empty() ? "" : "\nerror: ").append(error.what());
+  }
+}
+
+void Outputs::throw_failures() const {
+  if (!failures_.empty()) throw Error(failures_);
+}
+
+}  // namespace tracery::cli

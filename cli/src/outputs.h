@@ -1,0 +1,58 @@
+// The files that a command makes of its draws: --csv, --netcdf, --report, and --keep for them all.
+#pragma once
+
+#include <tracery/infer/nuts.h>
+
+#include <functional>
+#include <iosfwd>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cli/src/flags.h"
+#include "cli/src/paths.h"
+
+namespace tracery::cli {
+
+struct OutputFlags {
+  std::string csv{};
+  std::string netcdf{};
+  std::string report{};
+  std::vector<std::string> keep{};
+
+  void add_to(Flags& flags);
+};
+
+// What the draws are of.
+struct Subject {
+  std::string name{};
+  std::function<void()> model{};  // if any: for the log likelihood and the predictive check
+  NutsOptions settings{};         // with the seed and the labels
+};
+
+class Outputs {
+ public:
+  // Throws at once if a file cannot be written, or would take the place of one of `paths`.
+  Outputs(OutputFlags flags, Subject subject, Paths paths);
+  ~Outputs();
+
+  // Has a run stream to the files, and store no more than they and the summary need.
+  void attach_to(NutsOptions& run, const std::vector<Variable>& variables);
+
+  // Writes the files that no run has streamed to, and says where all of them are. A failure does
+  // not keep the other files from being written, and is thrown by `throw_failures`.
+  void finish(const Fit& fit, const std::vector<std::string>& warnings, std::ostream& out);
+  void throw_failures() const;
+
+ private:
+  struct Streams;
+  void attempt(const std::function<void()>& write);
+  void finish_csv(const Fit& fit, std::ostream& out);
+
+  OutputFlags flags_;
+  Subject subject_;
+  std::unique_ptr<Streams> streams_;
+  std::string failures_;
+};
+
+}  // namespace tracery::cli

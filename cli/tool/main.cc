@@ -1,0 +1,6 @@
+// The `tracery` program.
+#include "cli/src/program.h"
+
+int main(int argc, char** argv) {
+  return tracery::cli::run_tool({argv, argv + argc}, tracery::cli::process_console());
+}

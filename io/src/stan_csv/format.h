@@ -1,0 +1,71 @@
+// The text of a Stan CSV file, part by part.
+#pragma once
+
+#include <tracery/infer/fit.h>
+#include <tracery/infer/nuts.h>
+
+#include <array>
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tracery::detail {
+
+// How every file starts. The format's version follows.
+inline constexpr std::string_view stan_csv_signature = "# tracery_csv_format = ";
+
+inline constexpr int stan_csv_version = 1;
+
+inline constexpr std::array stan_csv_statistics{"lp__",        "accept_stat__", "stepsize__",
+                                                "treedepth__", "n_leapfrog__",  "divergent__",
+                                                "energy__"};
+
+// Draws without statistics are laid out as those of Stan's fixed_param sampler.
+std::string settings_comment(const std::string& model_name, const NutsOptions& options, int chain,
+                             bool has_stats = true);
+// Follows the settings, if the run was stopped.
+inline std::string stop_comment(StopReason reason) {
+  return "# stop_reason = " + std::string(name_of(reason)) + '\n';
+}
+std::string adaptation_comment(const Adaptation& adaptation);
+// The times, and then what Stan has no place for.
+std::string closing_comment(const ChainRecord& record, const std::vector<Variable>& variables);
+
+// A name or label in a comment, percent-encoded so that no reader or spreadsheet finds a meaning in
+// it. The empty one is a lone %.
+std::string as_word(std::string_view text);
+std::string from_word(std::string_view word);
+
+struct StanCsvColumn {
+  std::string name;     // "m.2.1", before any quoting
+  std::size_t element;  // in row-major order
+};
+// A variable's columns count from 0, in column-major order.
+StanCsvColumn column_of(const Variable& variable, std::int64_t column);
+
+// The sampler's statistics, then each variable in column-major order.
+class StanCsvColumns {
+ public:
+  // Throws if two columns would have one name.
+  StanCsvColumns(const std::vector<Variable>& variables, bool has_stats);
+
+  const std::string& header() const { return header_; }
+  std::size_t room_for_row() const;
+
+  // Writes a line where there are `room_for_row` bytes, and returns its end.
+  char* write_row(char* out, const DrawStats& stats, std::span<const double> values) const;
+
+ private:
+  struct Column {
+    std::size_t source;  // its place among a draw's values
+    bool is_integer;
+  };
+
+  bool has_stats_;
+  std::string header_;
+  std::vector<Column> columns_;
+};
+
+}  // namespace tracery::detail

@@ -1,0 +1,209 @@
+// Buffers each chain's rows on their way to its file.
+#include "io/src/stan_csv/writer.h"
+
+#include <algorithm>
+#include <functional>
+#include <optional>
+#include <utility>
+
+#include "infer/src/variables.h"
+#include "io/src/stan_csv/chain_files.h"
+#include "io/src/stan_csv/format.h"
+
+namespace tracery {
+namespace {
+
+constexpr std::size_t bytes_per_write = std::size_t{1} << 18;
+
+// Aligned so that chains on different threads share no cache line.
+struct alignas(64) RowBuffer {
+  std::vector<char> bytes;  // empty unless the chain is sampling
+  std::size_t used = 0;
+  int rows = 0;              // since the chain began
+  std::vector<double> kept;  // of one draw, if only some sites are written
+};
+
+// One of all the fit's draws, counting through the chains, as a sink receives it.
+void read_draw(const std::vector<Array>& draws, std::int64_t row, std::vector<double>& values) {
+  values.clear();
+  for (const Array& array : draws) {
+    const std::int64_t width = array.shape().drop_first(2).elements();
+    const auto append = [&](auto all) {
+      values.insert(values.end(), all.begin() + row * width, all.begin() + (row + 1) * width);
+    };
+    array.dtype() == DType::f64 ? append(array.reals()) : append(array.integers());
+  }
+}
+
+bool has_stats(const Fit& fit) {
+  return std::ranges::none_of(fit.chains(), [](const auto& chain) { return chain.stats.empty(); });
+}
+
+// Stan's readers compare the number of rows with the settings, which are made to agree here.
+void write_chains(const Fit& fit, NutsOptions settings, const std::string& model_name,
+                  const std::function<void(int chain, std::string_view bytes)>& append) {
+  settings.draws -=
+      (settings.kept_draws() - static_cast<int>(fit.draws_per_chain())) * settings.thin;
+  settings.chains = static_cast<int>(fit.chains().size());
+  const bool with_stats = has_stats(fit);
+  const detail::StanCsvColumns columns(fit.variables(), with_stats);
+  std::vector<Array> draws;
+  draws.reserve(fit.variables().size());
+  for (const Variable& variable : fit.variables()) draws.push_back(fit[variable.name]);
+
+  std::vector<char> bytes(bytes_per_write + columns.room_for_row());
+  std::vector<double> values;
+  std::int64_t row = 0;
+  for (const ChainRecord& chain : fit.chains()) {
+    std::string start = detail::settings_comment(model_name, settings, chain.id, with_stats);
+    if (fit.stop_reason() != StopReason::completed)
+      start += detail::stop_comment(fit.stop_reason());
+    start += columns.header();
+    if (with_stats) start += detail::adaptation_comment(chain.adaptation);
+    append(chain.id, start);
+    std::size_t used = 0;
+    for (std::int64_t draw = 0; draw < fit.draws_per_chain(); ++draw) {
+      read_draw(draws, row++, values);
+      const DrawStats stats = with_stats ? chain.stats[draw] : DrawStats{};
+      used = columns.write_row(&bytes[used], stats, values) - bytes.data();
+      if (used >= bytes_per_write) append(chain.id, {bytes.data(), std::exchange(used, 0)});
+    }
+    append(chain.id,
+           std::string(bytes.data(), used) + detail::closing_comment(chain, fit.variables()));
+  }
+}
+
+// The chains of a fit that was put together by hand may all have the number 0.
+Fit with_ascending_ids(const Fit& fit) {
+  std::vector<ChainRecord> chains = fit.chains();
+  if (chains[0].id >= 0 &&
+      std::ranges::adjacent_find(chains, std::greater_equal(), &ChainRecord::id) == chains.end()) {
+    return fit;
+  }
+  for (std::size_t i = 0; i < chains.size(); ++i) chains[i].id = static_cast<int>(i);
+  std::vector<Array> draws;
+  draws.reserve(fit.variables().size());
+  for (const Variable& variable : fit.variables()) draws.push_back(fit[variable.name]);
+  return {fit.variables(), std::move(draws), std::move(chains), fit.stop_reason(), fit.surplus()};
+}
+
+// Takes the place of whatever `asked`, the files in `folder`, have received. Returns where it went.
+std::string write_fit(const Fit& whole, const NutsOptions& settings, const StanCsvOptions& options,
+                      const std::string& folder, detail::ChainFiles& asked) {
+  const Fit fit = with_ascending_ids(whole.select(options.sites));
+  const bool is_as_asked =
+      fit.stop_reason() == StopReason::completed || fit.stop_reason() == StopReason::target_ess;
+  std::string used = is_as_asked ? folder : asked.folder_without_result();
+  std::optional<detail::ChainFiles> apart;
+  detail::ChainFiles& files = used == folder ? asked : apart.emplace(used, 0);
+
+  std::vector<int> chains(fit.chains().size());
+  std::ranges::transform(fit.chains(), chains.begin(), &ChainRecord::id);
+  asked.restart({});  // frees the disk that the new files need
+  files.restart(std::move(chains));
+  write_chains(fit, settings, options.model_name,
+               std::bind_front(&detail::ChainFiles::append, &files));
+  files.commit(detail::stan_csv_signature);
+  for (const Fit& surplus : fit.surplus()) {
+    write_chains(surplus, settings, options.model_name,
+                 std::bind_front(&detail::ChainFiles::append_surplus, &files));
+  }
+  return used;
+}
+
+}  // namespace
+
+std::string detail::write_stan_csv(const std::string& folder, const Fit& fit,
+                                   const StanCsvOptions& options, const NutsOptions& settings) {
+  if (fit.draws_per_chain() == 0) throw Error("Stan CSV: the fit has no draws to write");
+  ChainFiles files(folder, 0);
+  return write_fit(fit, settings, options, folder, files);
+}
+
+std::string write_stan_csv(const std::string& folder, const Fit& fit,
+                           const StanCsvOptions& options) {
+  return detail::write_stan_csv(folder, fit, options, {});
+}
+
+struct StanCsvSink::Run {
+  Run(const std::string& folder, const std::vector<Variable>& variables, const NutsOptions& options,
+      const std::vector<std::string>& sites)
+      : settings(options),
+        selection(variables, sites),
+        columns(selection.variables(), /*has_stats=*/true),
+        files(folder, options.chains),
+        buffers(options.chains),
+        rows_per_chain(options.kept_draws()) {}
+
+  void flush(int chain) {
+    RowBuffer& buffer = buffers.at(chain);
+    files.append(chain, {buffer.bytes.data(), std::exchange(buffer.used, 0)});
+  }
+
+  NutsOptions settings;
+  detail::Selection selection;
+  detail::StanCsvColumns columns;
+  detail::ChainFiles files;
+  std::vector<RowBuffer> buffers;
+  int rows_per_chain;
+};
+
+StanCsvSink::StanCsvSink(std::string folder, StanCsvOptions options)
+    : folder_(std::move(folder)), options_(std::move(options)) {}
+
+StanCsvSink::~StanCsvSink() = default;
+
+StanCsvSink::Run& StanCsvSink::run() {
+  if (!run_) throw Error("Stan CSV: no run has begun");
+  return *run_;
+}
+
+void StanCsvSink::begin_run(const std::vector<Variable>& variables, const NutsOptions& options) {
+  run_.reset();  // a failed run still holds the folder
+  written_to_.clear();
+  run_ = std::make_unique<Run>(folder_, variables, options, options_.sites);
+  for (int chain = 0; chain < options.chains; ++chain) {
+    run_->files.append(chain, detail::settings_comment(options_.model_name, options, chain) +
+                                  run_->columns.header());
+  }
+}
+
+void StanCsvSink::end_warmup(int chain, const Adaptation& adaptation) {
+  run().files.append(chain, detail::adaptation_comment(adaptation));
+}
+
+void StanCsvSink::draw(int chain, const DrawStats& stats, std::span<const double> values) {
+  const detail::StanCsvColumns& columns = run().columns;
+  auto& [bytes, used, rows, kept] = run().buffers.at(chain);
+  if (!options_.sites.empty()) {
+    kept.resize(run().selection.values_per_draw());
+    run().selection.pick(values, kept);
+    values = kept;
+  }
+  bytes.resize(bytes_per_write + columns.room_for_row());
+  used = columns.write_row(&bytes[used], stats, values) - bytes.data();
+  // The last rows are written here, so that the chain's sampling time includes all of its output.
+  if (++rows == run().rows_per_chain || used >= bytes_per_write) run().flush(chain);
+}
+
+void StanCsvSink::end_chain(int chain, const ChainRecord& record) {
+  if (run().buffers.at(chain).used > 0) run().flush(chain);
+  run().buffers[chain] = {};
+  run().files.append(chain, detail::closing_comment(record, run().selection.variables()));
+}
+
+void StanCsvSink::end_run() {
+  run().files.commit(detail::stan_csv_signature);
+  written_to_ = folder_;
+  run_.reset();
+}
+
+void StanCsvSink::end_run_early(const Fit& fit) {
+  // The settings came first, with another number of draws, so the files are written anew.
+  if (fit.draws_per_chain() > 0) {
+    written_to_ = write_fit(fit, run().settings, options_, folder_, run().files);
+  }
+  run_.reset();
+}
+
+}  // namespace tracery

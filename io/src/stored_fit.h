@@ -1,0 +1,23 @@
+// A fit from files, with what else they tell of its run.
+#pragma once
+
+#include <tracery/infer/nuts.h>
+
+#include <string>
+#include <vector>
+
+namespace tracery::detail {
+
+struct StoredFit {
+  Fit fit;
+  NutsOptions settings{};  // the defaults, where the files are silent
+  std::string model_name = "model";
+};
+
+// The files that a path stands for: itself, or the Stan CSV files in a folder.
+std::vector<std::string> files_of_fit(const std::string& folder_or_file);
+
+// One netCDF file, or folders and Stan CSV files whose chains are pooled. Needs a path or more.
+StoredFit read_stored_fit(const std::vector<std::string>& paths);
+
+}  // namespace tracery::detail

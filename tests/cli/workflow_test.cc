@@ -1,0 +1,203 @@
+// A table is fitted, and the stored fit is summarised, converted and predicted from.
+#include <gmock/gmock.h>
+#include <tracery/core/control_flow.h>
+#include <tracery/core/ops.h>
+#include <tracery/distributions/distributions.h>
+#include <tracery/handlers/handlers.h>
+#include <tracery/infer/compile_model.h>
+#include <tracery/io/read_fit.h>
+
+#include <sstream>
+
+#include "cli/src/program.h"
+#include "tests/support/scratch_folder.h"
+
+namespace tracery::cli {
+namespace {
+
+using ::testing::AllOf;
+using testing::contents_of;
+using ::testing::DoubleNear;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::Not;
+using testing::ScratchFolder;
+using Words = std::vector<std::string>;
+
+void groups(const Data& data, const std::string& plate_name) {
+  const Array theta = plate(plate_name, std::ssize(data.labels("group")),
+                            [] { return sample("theta", Normal(0, 50)); });
+  deterministic("total", sum(theta));
+  const Plate rows("row", data["y"].size());
+  sample("y", Normal(theta[data["group"]], 0.1), {.obs = data["y"]});
+}
+
+class Workflow : public ::testing::Test {
+ protected:
+  int model_program(Words words) {
+    words.insert(words.begin(), "groups");
+    const auto compile = [&](const Data& data) { return compile_model([&] { model(data); }); };
+    return run({.compile = compile, .model = model}, words, fresh_console());
+  }
+  int tool(Words words) {
+    words.insert(words.begin(), "tracery");
+    return run_tool(words, fresh_console());
+  }
+  int fit_with(Words words) {
+    words.insert(words.end(),
+                 {"--data", table, "--chains", "2", "--warmup", "60", "--draws", "30"});
+    return model_program(words);
+  }
+  int predict_on(const std::string& text, Words words = {}) {
+    words.insert(words.end(), {"--data", folder.write("new", text), "predict", "--fit", stored,
+                               "--csv", folder / "predicted"});
+    return model_program(words);
+  }
+  std::vector<double> predicted_means() const {
+    return mean(read_fit(folder / "predicted")["y"], {0, 1}).to_vector();
+  }
+  Console fresh_console() {
+    out.str("");
+    err.str("");
+    return {out, err};
+  }
+
+  std::function<void(const Data&)> model = [](const Data& data) { groups(data, "group"); };
+  std::ostringstream out;
+  std::ostringstream err;
+  ScratchFolder folder;
+  std::string table = folder.write("table.csv", "Group,y\nAsh,10\nElm\x1b[2J,20\nOak,30\n");
+  std::string stored = folder / "fit";
+};
+
+auto near(double value) { return DoubleNear(value, 0.5); }
+
+TEST_F(Workflow, SummaryPrintsWhatTheRunDid) {
+  ASSERT_EQ(fit_with({"--csv", stored, "--max-tree-depth", "1"}), 0) << err.str();
+  std::string printed = out.str().substr(out.str().find('\n'));
+  const std::size_t times = printed.find("Time:");
+  printed.erase(times, printed.find("\nWarning") - times);
+  EXPECT_THAT(printed, AllOf(HasSubstr("theta[Ash]"), HasSubstr("theta[Elm\\x1b[2J]"),
+                             Not(HasSubstr("\x1b")), HasSubstr("depth limit of 1")));
+  ASSERT_EQ(tool({"summary", stored}), 0) << err.str();
+  EXPECT_EQ(out.str(), "groups: 2 chains of 30 draws" + printed);
+  ASSERT_EQ(
+      tool({"summary", stored + "/chain-2.csv", stored + "/chain-1.csv", "--csv", folder / "copy"}),
+      0)
+      << err.str();
+  EXPECT_EQ(contents_of(folder / "copy/chain-2.csv"), contents_of(stored + "/chain-2.csv"));
+  ASSERT_EQ(tool({"summary", "--keep", "total", stored}), 0) << err.str();
+  EXPECT_THAT(out.str(), AllOf(HasSubstr("total"), Not(HasSubstr("theta"))));
+}
+
+TEST_F(Workflow, TheToolExplainsItself) {
+  EXPECT_EQ(tool({"--version"}), 0);
+  EXPECT_THAT(out.str(), ::testing::MatchesRegex("Tracery [0-9.]+\n"));
+  EXPECT_EQ(tool({"--help"}), 0);
+  EXPECT_THAT(out.str(), HasSubstr("summary"));
+  for (const Words& words : {Words{}, Words{"summary"}, Words{"sumary", "x"}}) {
+    EXPECT_EQ(tool(words), 2);
+  }
+  EXPECT_EQ(tool({"summary", table}), 1);
+  EXPECT_THAT(err.str(), HasSubstr("not a Stan CSV"));
+}
+
+TEST_F(Workflow, KeepsOnlyTheNamedSites) {
+  EXPECT_EQ(fit_with({"--keep", "total, tehta"}), 1);
+  EXPECT_THAT(err.str(), HasSubstr("'tehta'"));
+  EXPECT_EQ(out.str(), "");
+  ASSERT_EQ(fit_with({"--keep", "total", "--csv", stored}), 0) << err.str();
+  EXPECT_THAT(out.str(), Not(HasSubstr("theta")));
+  EXPECT_EQ(read_fit(stored).variables().size(), 1);
+}
+
+TEST_F(Workflow, NoOutputReplacesAnInputOrAnother) {
+  ASSERT_EQ(fit_with({"--csv", stored}), 0) << err.str();
+  const auto expect_refusal = [&](int status) {
+    EXPECT_EQ(status, 1);
+    EXPECT_THAT(err.str(), HasSubstr("would write over"));
+  };
+  std::filesystem::create_directory_symlink(stored, folder / "link");
+  expect_refusal(tool({"summary", stored, "--csv", folder / "link/"}));
+  expect_refusal(tool({"summary", stored + "/chain-2.csv", "--csv", stored}));
+  expect_refusal(model_program({"predict", "--data", table, "--fit", stored, "--csv", stored}));
+  expect_refusal(fit_with({"--checkpoint", folder / "./table.csv", "--resume"}));
+  expect_refusal(fit_with({"--checkpoint", folder / "a", "--csv", folder / "a/b"}));
+  EXPECT_THAT(folder.names(), ElementsAre("fit", "link", "table.csv"));
+}
+
+TEST_F(Workflow, PredictsWithTheFitsCodesAndWithoutResponses) {
+  ASSERT_EQ(fit_with({"--csv", stored}), 0) << err.str();
+  ASSERT_EQ(predict_on("group\nOak\nAsh\n"), 0) << err.str();
+  EXPECT_THAT(predicted_means(), ElementsAre(near(30), near(10)));
+  EXPECT_THAT(out.str(),
+              AllOf(HasSubstr("posterior predictive, 2 chains of 30"), Not(HasSubstr("Warning"))));
+  EXPECT_EQ(predict_on("y\n1\n"), 1);
+  EXPECT_THAT(err.str(), HasSubstr("no key 'group'"));
+}
+
+TEST_F(Workflow, NewGroupsHaveToBeRedrawn) {
+  ASSERT_EQ(fit_with({"--csv", stored}), 0) << err.str();
+  const std::string text = "group,y\nAlder,NA\nOak,NA\n";
+  EXPECT_EQ(predict_on(text), 1);
+  EXPECT_THAT(err.str(), AllOf(HasSubstr("\"Alder\""), HasSubstr("--redraw")));
+  ASSERT_EQ(predict_on(text, {"--redraw", "theta"}), 0) << err.str();
+  EXPECT_THAT(out.str(), HasSubstr("theta[Alder]"));
+}
+
+TEST_F(Workflow, AsksForLabelsThatTheFitLacks) {
+  model = [](const Data& data) { groups(data, "level"); };
+  ASSERT_EQ(fit_with({"--csv", stored}), 0) << err.str();
+  const std::string text = "group,note,y\nOak,tall,0\n";
+  EXPECT_EQ(predict_on(text), 1);
+  EXPECT_THAT(err.str(), HasSubstr("--fit-data"));
+  ASSERT_EQ(predict_on(text, {"--fit-data", table}), 0) << err.str();
+  EXPECT_THAT(predicted_means(), ElementsAre(near(30)));
+}
+
+TEST_F(Workflow, NeverInventsValuesThatMatter) {
+  model = [](const Data& data) {
+    const Array level = sample("level", Normal(0, 1));
+    deterministic("residual", data["y"] - level);
+    sample("response", Normal(level, 1), {.obs = data["y"]});
+  };
+  const Words words{"predict", "--prior", "--draws",
+                    "5",       "--data",  folder.write("x.csv", "x\n1\n2\n")};
+  EXPECT_EQ(model_program(words), 1);
+  EXPECT_THAT(err.str(), HasSubstr("'residual' depends on its values"));
+  Words fewer = words;
+  fewer.insert(fewer.end(), {"--keep", "response"});
+  EXPECT_EQ(model_program(fewer), 0) << err.str();
+  EXPECT_THAT(out.str(),
+              AllOf(HasSubstr("prior predictive, 1 chain of 5"), HasSubstr("response[1]")));
+
+  model = [](const Data& data) { sample("y", Normal(data["dose"] > 100, 1)); };
+  EXPECT_EQ(model_program(words), 1);
+  EXPECT_THAT(err.str(), AllOf(HasSubstr("no key 'dose'"), HasSubstr("add it to the data")));
+}
+
+TEST_F(Workflow, ForecastsPastTheEndOfAScan) {
+  model = [](const Data& data) {
+    const Condition past({{"y", data["y"]}});
+    const Array drift = sample("drift", Normal(0, 20));
+    const Array noise = 0.01 + sample("noise", Uniform(0, 0.1));
+    scan(
+        [&](Array last, None) { return std::pair{sample("y", Normal(last + drift, noise)), none}; },
+        Array(0.0), none, {.length = data.contains("T") ? data.integer("T") : 3});
+  };
+  ASSERT_EQ(fit_with({"--csv", stored, "--keep", "drift"}), 0) << err.str();
+  ASSERT_EQ(predict_on(R"({"T": 5, "y": [10.0, 20.0, 35.0]})", {"--keep-observed"}), 0)
+      << err.str();
+  EXPECT_THAT(predicted_means(), ElementsAre(10, 20, 35, near(45), near(55)));
+  EXPECT_THAT(out.str(), HasSubstr("the fit lacks the latents noise,"));
+}
+
+TEST_F(Workflow, PredictRefusesFlagsThatWouldDoNothing) {
+  EXPECT_EQ(model_program({"predict", "--prior", "--fit", stored}), 2);
+  EXPECT_EQ(model_program({"predict", "--prior", "--redraw", "theta"}), 2);
+  EXPECT_EQ(model_program({"predict", "--fit", stored, "--draws", "5"}), 2);
+  EXPECT_EQ(model_program({"--warmup", "5", "predict", "--prior"}), 2);
+}
+
+}  // namespace
+}  // namespace tracery::cli
