@@ -335,8 +335,9 @@ TEST_F(Netcdf, TakesEveryPathForALocalFile) {
 TEST_F(Netcdf, WritesAndReadsOnSeveralThreads) {
   const Fit fit = golden_fit();
   std::vector<std::jthread> threads(4);
-  for (std::size_t i = 0; i < threads.size(); ++i) {
-    threads[i] = std::jthread([&, own = folder / std::to_string(i)] {
+  int count = 0;
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([&, own = folder / std::to_string(++count)] {
       write_netcdf(own, fit);
       expect_same(read_netcdf(own), fit);
     });

@@ -15,7 +15,6 @@ namespace {
 
 using detail::ForwardModel;
 using detail::ForwardPlan;
-using detail::Observations;
 using detail::Predictor;
 using detail::text;
 

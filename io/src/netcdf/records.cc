@@ -90,7 +90,7 @@ void read_members(const Group& group, const Members& members, const Shape& shape
     const std::vector<double> values = stored.to_vector();
     const auto scatter = [&]<class T, class Record>(T Record::* pointer) {
       // Leaves room to add up the counts of all chains.
-      constexpr double most = std::min<double>(std::numeric_limits<T>::max(), 1e14);
+      constexpr double most = std::min(static_cast<double>(std::numeric_limits<T>::max()), 1e14);
       for (std::int64_t i = 0; i < std::ssize(values); ++i) {
         if (std::is_integral_v<T> && !(values[i] >= 0 && values[i] <= most)) {
           throw Error(text("'", member.name, "' in ", group.name, " cannot be ", values[i]));
