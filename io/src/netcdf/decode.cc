@@ -110,6 +110,7 @@ class Decoder {
       if (type == NC_CHAR) {
         value.resize(length);
         check(nc_.get_att_text(group, variable, name_.data(), value.data()));
+        if (value.ends_with('\0')) value.pop_back();  // as Python stores an empty text
       } else if (type == NC_STRING && length == 1) {
         char* text = nullptr;
         check(nc_.get_att_string(group, variable, name_.data(), &text));

@@ -1,4 +1,7 @@
 // Writes groups through libnetcdf, in a child process.
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
 #include <cstring>
 #include <unordered_map>
 
@@ -63,7 +66,11 @@ class Encoder {
 
   void put(int group, int variable, const Attributes& attributes) const {
     for (const auto& [name, value] : attributes) {
-      check(nc_.put_att_text(group, variable, name.c_str(), value.size(), value.data()));
+      const char* text = value.c_str();
+      // Only a string is marked as UTF-8.
+      check(std::ranges::all_of(value, absl::ascii_isascii)
+                ? nc_.put_att_text(group, variable, name.c_str(), value.size(), text)
+                : nc_.put_att_string(group, variable, name.c_str(), 1, &text));
     }
   }
 

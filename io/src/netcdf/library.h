@@ -10,8 +10,8 @@
   X(close) X(create) X(def_dim) X(def_grp) X(def_var) X(free_string) X(get_att_string) \
   X(get_att_text) X(get_var_string) X(get_vara_double) X(get_vara_longlong) X(inq_att) \
   X(inq_attname) X(inq_dim) X(inq_grpname) X(inq_grps) X(inq_nvars) X(inq_var) X(inq_varnatts) \
-  X(open_mem) X(put_att_text) X(put_var_string) X(put_vara_double) X(put_vara_longlong) \
-  X(set_fill) X(strerror) X(sync)
+  X(open_mem) X(put_att_string) X(put_att_text) X(put_var_string) X(put_vara_double) \
+  X(put_vara_longlong) X(set_fill) X(strerror) X(sync)
 // clang-format on
 
 namespace tracery::detail::netcdf {
