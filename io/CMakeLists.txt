@@ -12,6 +12,7 @@ target_include_directories(tracery_io SYSTEM PRIVATE
 set_source_files_properties(src/netcdf/library.cc PROPERTIES COMPILE_DEFINITIONS
                             TRACERY_NETCDF_LIBRARY="$<TARGET_SONAME_FILE:netCDF::netcdf>")
 target_link_libraries(tracery_io PRIVATE ${CMAKE_DL_LIBS})
+
 # The HTML, CSS and JavaScript of pages are compiled into the library.
 set(folder ${CMAKE_CURRENT_SOURCE_DIR}/src)
 set(embedded ${PROJECT_BINARY_DIR}/generated/io/assets.cc)

@@ -61,7 +61,6 @@ std::vector<std::int64_t> evenly_spaced(std::int64_t count, std::int64_t most) {
 
 PlotPlan plan_plots(const Fit& fit, const Summary& summary, const PlotLimits& limits) {
   const std::int64_t length = fit.draws_per_chain();
-  if (length == 0) return {};
   const std::int64_t chains = std::ssize(fit.chains());
   std::int64_t elements = 0;
   for (const VariableSummary& variable : summary.variables) elements += variable.elements.size();

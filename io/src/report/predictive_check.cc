@@ -1,13 +1,12 @@
 #include "io/src/report/predictive_check.h"
 
 #include <tracery/core/ops.h>
-#include <tracery/handlers/handler.h>
 #include <tracery/infer/predictive.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "handlers/src/imputation.h"
+#include "infer/src/model/predictions.h"
 #include "io/src/report/plotted_draws.h"
 
 namespace tracery::detail {
@@ -22,23 +21,6 @@ constexpr std::int64_t most_groups = 10;
 constexpr double continuous_bins = 200;
 constexpr double most_discrete_bins = 40;
 constexpr double outside_bins = 0.005;  // at each end
-
-// Prediction would draw a missing latent from its prior, and the check would mislead.
-class RequireLatents final : public Handler {
- public:
-  explicit RequireLatents(const Fit& fit) : fit_(fit) {}
-
-  void process(Site& site) override {
-    if (site.kind != SiteKind::sample || site.value.has_value() ||
-        site.infer.contains(imputed_hint) || fit_.contains(site.name)) {
-      return;
-    }
-    throw Error("the fit lacks the draws of the latent '" + site.name + "'");
-  }
-
- private:
-  const Fit& fit_;
-};
 
 // One chain of draws from all of the fit's.
 Fit thinned(const Fit& fit, std::int64_t most) {
@@ -163,30 +145,26 @@ SiteCheck check_site(const std::string& name, const Array& whole, const Array& r
 
 PredictiveCheck predictive_check(const std::function<void()>& model, const Fit& fit,
                                  std::uint64_t seed) {
-  if (fit.draws_per_chain() == 0) throw Error("the fit has no draws");
   const Fit few = thinned(fit, draws_for_masks);
-  const auto with_all_latents = [&] {
-    const RequireLatents required(fit);
-    model();
-  };
-  const Values log_likelihoods = log_likelihood(with_all_latents, few, {.seed = seed});
+  const ScoredModel scored(model, few, {.seed = seed});
+  // This refuses a fit without some latent, which prediction would quietly draw from its prior.
+  const Leaves log_likelihoods = scored.compile_log_likelihood()(few);
+  const auto [variables, observed] = scored.observed_data(few);
   std::vector<std::string> names;
-  for (const auto& [name, values] : log_likelihoods) {
-    if (names.size() < PredictiveCheck::max_sites) names.push_back(name);
-  }
-  const Values observed = posterior_predictive(
-      model, thinned(fit, 1), {.seed = seed, .sites = names, .keep_observed = true});
   std::int64_t size = 1;
-  for (const auto& [name, values] : observed) size += values.size();
+  for (std::size_t i = 0; i < std::min(variables.size(), PredictiveCheck::max_sites); ++i) {
+    names.push_back(variables[i].name);
+    size += observed[i].size();
+  }
   const Values replicated = posterior_predictive(
       model,
       thinned(fit, std::clamp(most_replicated_values / size, least_replicates, most_replicates)),
       {.seed = seed, .sites = names});
 
   PredictiveCheck check{.observed_sites = log_likelihoods.size()};
-  for (const std::string& name : names) {
+  for (std::size_t i = 0; i < names.size(); ++i) {
     check.sites.push_back(
-        check_site(name, observed[name], replicated[name][0], log_likelihoods[name]));
+        check_site(names[i], observed[i], replicated[names[i]][0], log_likelihoods[i]));
   }
   return check;
 }

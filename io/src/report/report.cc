@@ -90,6 +90,7 @@ Json from_model(const ReportOptions& options, const std::function<Json()>& make)
 }  // namespace
 
 void write_report(const std::string& path, const Fit& fit, const ReportOptions& options) {
+  if (fit.draws_per_chain() == 0) throw Error("write_report: the fit has no draws");
   detail::PendingFile file(path);
   const Fit shown = fit.select(options.sites).with_coords(options.coords);
   const Summary summary = summarize(shown, {.probabilities = {0.05, 0.5, 0.95}});

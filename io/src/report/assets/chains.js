@@ -24,7 +24,7 @@ function densityPlot(width, row, series) {
   const heights = series.chains.map(chain => histogram(chain, bins))
       .map(counts => bins.discrete ? counts : smoothed(counts));
   const bar = 0.8 * bins.width / heights.length;
-  const axes = {x: binAxis(bins), y: heightAxis(heights), label: `Density of ${row.name}`};
+  const axes = {x: padded(binAxis(bins)), y: heightAxis(heights), label: `Density of ${row.name}`};
   if (!row.discrete) axes.x.whole = false;
   return plot(width, chainPlotHeight, axes, (x, y) => heights.map((ys, i) => {
     if (!bins.discrete) return mark('line', lineThrough(centres, ys, x, y), seriesColour(i));
@@ -39,7 +39,7 @@ function rankPlot(width, row, series) {
   const bins = {first: 0, width: 100 / count, count};
   const centres = binCentres(bins);
   const shares = rankHistograms(series.chains, series.all, count);
-  const pitch = 1.1 * extent(...shares).high;
+  const pitch = 1.1 * extent([1], ...shares).high;
   const rows = shares.length <= 8 ? shares.length : 1;
   const axes = {x: binAxis(bins), y: {low: 0, high: rows * pitch, bare: true}};
   return plot(width, chainPlotHeight, {...axes, label: `Ranks of ${row.name}`}, (x, y) =>

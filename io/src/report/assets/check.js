@@ -63,8 +63,8 @@ function statisticPanel(site, name, k) {
   if (!Number.isFinite(observed) || values.every(value => value === observed)) return null;
   const above = total(values.map(value => value === observed ? 0.5 : Number(value > observed)));
   const share = above / values.length;
-  const caption = [`${name}: `, html('span', {class: Math.abs(share - 0.5) > 0.475 && 'poor'},
-      `${Math.round(100 * share)}%`), ' of replicates higher'];
+  const caption = [`${name}, `, html('span', {class: Math.abs(share - 0.5) > 0.475 && 'poor'},
+      `p = ${share.toFixed(2)}`)];
   return panel(caption, 110, width => {
     const bins = binsFor(values, 20, site.discrete && values.every(Number.isInteger));
     const counts = histogram(values, bins);
@@ -100,7 +100,7 @@ function siteCheck(site) {
 function showCheck({sites, observed_sites}, section) {
   fill(section, {}, [
     html('div', {class: 'controls legend'}, legend([
-      ['Observed', 'dots observed'], ['Replicated', 'line drawn'],
+      ['Observed', 'line thick observed'], ['Replicated', 'line drawn'],
       ['Central 50% of replicates', 'area half drawn'], ['Central 90%', 'area faint drawn'],
     ])),
     sites.length < observed_sites && html('p', {class: 'note'},

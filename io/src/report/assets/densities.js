@@ -15,15 +15,15 @@ function binsFor(values, count, discrete = false) {
   return {first: low - width / 2, width, count};
 }
 
-const binAxis = bins => ({
-  low: bins.first, high: bins.first + bins.width * bins.count, whole: bins.discrete,
-});
-const binCentres = bins => range(bins.count).map(i => bins.first + bins.width * (i + 0.5));
+// In halves here and below, so that the widest range does not overflow.
+const binEdge = (bins, i) => 2 * (bins.first / 2 + bins.width / 2 * i);
+const binAxis = bins => ({low: bins.first, high: binEdge(bins, bins.count), whole: bins.discrete});
+const binCentres = bins => range(bins.count).map(i => binEdge(bins, i + 0.5));
 
 function histogram(values, bins) {
   const counts = new Array(bins.count).fill(0);
   for (const value of values) {
-    const bin = Math.floor((value - bins.first) / bins.width);
+    const bin = Math.floor((value / 2 - bins.first / 2) / bins.width * 2);
     if (bin >= 0 && bin < bins.count) ++counts[bin];
   }
   return counts;

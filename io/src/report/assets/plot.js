@@ -46,7 +46,7 @@ function leftAxis(ticks, y, edge, reach) {
 function bottomAxis(axis, from, to, edge) {
   let most = Math.max(3, (to - from) / 55);
   let ticks = ticksOf(axis, most);
-  const isCrowded = () => ticks.length * (longestLabel(ticks) + 8) > to - from + 20;
+  const isCrowded = () => ticks.length * (longestLabel(ticks) + 8) > to - from + 8;
   while (isCrowded() && most > 1.5) ticks = ticksOf(axis, most /= 1.5);
   const x = scaleOf(axis, from, to);
   const marks = ticks.map(([value]) => `M${x(value)} ${edge}v4`).join('');
@@ -54,7 +54,7 @@ function bottomAxis(axis, from, to, edge) {
     svg('path', {class: 'axis', d: `M${from} ${edge}H${to}${marks}`}),
     ticks.map(([value, label]) => {
       const half = label.length * letterWidth / 2;
-      const centre = Math.max(Math.min(x(value), to + 10 - half), from - 10 + half);
+      const centre = Math.max(Math.min(x(value), to + 3 - half), from - 3 + half);
       return svg('text', {x: centre, y: edge + 16, 'text-anchor': 'middle'}, label);
     }),
   ];
