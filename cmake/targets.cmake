@@ -22,6 +22,9 @@ function(tracery_add_library name)
   # includes this one and names no build type still gets a fast library.
   target_compile_options(${target} PRIVATE -fno-semantic-interposition
                          $<$<OR:$<CONFIG:Release>,$<CONFIG:>>:-O2>)
+  if(name IN_LIST TRACERY_UNOPTIMISED_FOLDERS)
+    target_compile_options(${target} PRIVATE -O0)
+  endif()
   target_compile_definitions(${target} PRIVATE $<$<CONFIG:>:NDEBUG>)
   tracery_set_warnings(${target})
 endfunction()

@@ -1,9 +1,23 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+# Keeps the sources that speak of threads.
+function(keep_threaded list)
+  foreach(source IN LISTS ${list})
+    file(STRINGS ${source} mentions REGEX "[Tt]hread" LIMIT_COUNT 1)
+    if(mentions)
+      list(APPEND kept ${source})
+    endif()
+  endforeach()
+  set(${list} ${kept} PARENT_SCOPE)
+endfunction()
+
 # One program a folder. Suites named *Reference compare with the files of tests/reference.
 foreach(folder IN LISTS TRACERY_FOLDERS ITEMS examples browser)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  if(TRACERY_THREADED_TESTS_ONLY)
+    keep_threaded(sources)
+  endif()
   if(NOT sources)
     continue()
   endif()
@@ -29,11 +43,13 @@ foreach(folder IN LISTS TRACERY_FOLDERS ITEMS examples browser)
                        PROPERTIES LABELS reference)
 endforeach()
 
-find_package(xtensor REQUIRED)
-target_link_libraries(core_test PRIVATE Eigen3::Eigen xtensor)
-if(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 19)
-  target_compile_options(core_test PRIVATE -fno-relaxed-template-template-args
-                         -Wno-deprecated-no-relaxed-template-template-args) # for xtensor 0.24
+if(TARGET core_test)
+  find_package(xtensor REQUIRED)
+  target_link_libraries(core_test PRIVATE Eigen3::Eigen xtensor)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 19)
+    target_compile_options(core_test PRIVATE -fno-relaxed-template-template-args
+                           -Wno-deprecated-no-relaxed-template-template-args) # for xtensor 0.24
+  endif()
 endif()
 
 # Every example runs without data. Those that sample from the command line do so briefly.
@@ -43,4 +59,7 @@ if(TRACERY_BUILD_EXAMPLES)
     cmake_path(GET source STEM name)
     add_test(NAME Example.${name} COMMAND ${name} --chains 1 --warmup 100 --draws 50)
   endforeach()
+endif()
+if(NOT TRACERY_THREADED_TESTS_ONLY)
+  add_subdirectory(fuzz)
 endif()

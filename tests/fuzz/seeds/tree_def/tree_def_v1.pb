@@ -1,0 +1,1 @@
+../../../pytree/golden/tree_def_v1.pb
