@@ -1,6 +1,7 @@
 tracery_add_library(io)
 tracery_add_proto(tracery_io checkpoint)
 target_link_libraries(tracery_io PRIVATE ZLIB::ZLIB $<BUILD_INTERFACE:Boost::headers>)
+target_link_libraries(tracery_io PRIVATE absl::strings Utf8proc::utf8proc)
 target_link_libraries(tracery_io PUBLIC tracery_infer
                       PRIVATE dragonbox::dragonbox_to_chars LibCSV::csv absl::flat_hash_map
                               $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

@@ -29,6 +29,7 @@ void ArrayBuilder::close_list() {
 void ArrayBuilder::add_integer(std::int64_t number, DType dtype) {
   if (dtype_ == DType::f64) return add_real(static_cast<double>(number));
   dtype_ = std::max(dtype_, dtype);
+  if (integers_.empty()) integers_.reserve(expected_size_);
   integers_.push_back(number);
   count_number();
 }
@@ -36,6 +37,7 @@ void ArrayBuilder::add_integer(std::int64_t number, DType dtype) {
 void ArrayBuilder::add_real(double number) {
   if (dtype_ != DType::f64) {
     dtype_ = DType::f64;
+    reals_.reserve(expected_size_);
     reals_.assign(integers_.begin(), integers_.end());
     integers_ = std::vector<std::int64_t>();
   }

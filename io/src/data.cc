@@ -5,6 +5,7 @@
 #include <iomanip>
 
 #include "core/src/origin.h"
+#include "io/src/codes.h"
 #include "io/src/csv/cells.h"
 #include "io/src/csv/table.h"
 #include "io/src/data_entries.h"
@@ -42,6 +43,16 @@ DataEntry entry_of(const std::string& key, Array value) {
   return {.value = std::move(value)};
 }
 
+void check_is_text(std::string_view bytes, const std::string& file) {
+  const std::size_t place = bytes.find('\0');
+  if (place == std::string_view::npos) return;
+  const std::string_view before = bytes.substr(0, place);
+  const auto lines = std::max(std::ranges::count(before, '\n'), std::ranges::count(before, '\r'));
+  throw Error(text("data: '", file, "', line ", lines + 1,
+                   ": a zero byte shows that this is not text in UTF-8, but perhaps UTF-16 or a "
+                   "workbook; save it with the encoding UTF-8 (in Excel, as \"CSV UTF-8\")"));
+}
+
 // The contents decide where they can, since a pipe has no extension and a file's may be wrong.
 bool is_json(const std::string& path, std::string_view bytes) {
   detail::csv::consume(bytes, detail::csv::byte_order_mark);
@@ -64,14 +75,18 @@ Data Data::read(const std::string& path) {
 }
 
 Data Data::from_json(std::string_view text, const std::string& name) {
+  check_is_text(text, name);
   Data data;
   data.files_ = {name};
-  for (auto& [key, entry] : detail::parse_json_data(text, name)) data.add(key, std::move(entry));
+  for (auto& [key, entry] : detail::parse_json_data(text, name, max_elements)) {
+    data.add(key, std::move(entry));
+  }
   return data;
 }
 
 Data Data::from_csv(std::string_view text, const std::string& name) {
-  detail::csv::Table table = detail::csv::parse_table(text, name);
+  check_is_text(text, name);
+  detail::csv::Table table = detail::csv::parse_table(text, name, max_elements);
   Data data;
   data.files_ = {name};
   if (!table.note.empty()) data.notes_ = "; " + table.note;
@@ -113,7 +128,7 @@ void Data::check_is_new(const std::string& key, const DataEntry& entry) const {
                    earlier.file == entry.file ? "" : " and in " + source_of(entry)));
 }
 
-const DataEntry& Data::usable_entry(std::string_view key) const {
+const std::pair<const std::string, DataEntry>& Data::find(std::string_view key) const {
   auto found = entries_.find(key);
   if (found == entries_.end()) {
     std::vector<std::string> alike;
@@ -123,11 +138,7 @@ const DataEntry& Data::usable_entry(std::string_view key) const {
     if (alike.size() > 1) fail("data: '", key, "' could be any of the columns ", listed(alike));
     if (!alike.empty()) found = entries_.find(alike[0]);
   }
-  if (found != entries_.end()) {
-    const DataEntry& entry = found->second;
-    if (!entry.value.has_value()) fail(described(found->first, entry), " ", entry.fault);
-    return entry;
-  }
+  if (found != entries_.end()) return *found;
   if (entries_.empty() && files_.empty()) {
     fail("data: the model needs '", key, "', but no data was given; pass --data FILE");
   }
@@ -136,6 +147,21 @@ const DataEntry& Data::usable_entry(std::string_view key) const {
           "data: no key '", key, "'", files_.empty() ? "" : " in " + listed(files_),
           entries_.empty() ? "; there are no keys" : "; the keys are " + listed(keys()), notes_)),
       key);
+}
+
+const DataEntry& Data::usable_entry(std::string_view key) const {
+  const auto& [name, entry] = find(key);
+  if (!entry.value.has_value()) fail(described(name, entry), " ", entry.fault);
+  return entry;
+}
+
+DataEntry Data::categories(std::string_view key) const {
+  const auto& [name, entry] = find(key);
+  if (!entry.labels.empty()) return entry;
+  if (!entry.as_categories) return detail::categories_of(usable_entry(key).value);
+  DataEntry coded = entry.as_categories();
+  if (!coded.value.has_value()) fail(described(name, entry), " ", coded.fault);
+  return coded;
 }
 
 bool Data::contains(std::string_view key) const {
@@ -168,12 +194,10 @@ std::int64_t Data::integer(detail::DataKey key) const {
   return static_cast<std::int64_t>(number);
 }
 
+Array Data::codes(detail::DataKey key) const { return categories(key.name).value; }
+
 std::vector<std::string> Data::labels(detail::DataKey key) const {
-  const DataEntry& entry = usable_entry(key.name);
-  if (entry.labels.empty() && entry.value.size() > 0) {
-    fail(described(key.name, entry), " is not a column of text, so it has no labels");
-  }
-  return entry.labels;
+  return categories(key.name).labels;
 }
 
 Coords Data::coords() const {

@@ -34,7 +34,8 @@ std::string reason_of(const Json::exception& error) {
 // Takes the parser's events, so that no document is built: memory is that of the arrays.
 class Reader final : public Json::json_sax_t {
  public:
-  Reader(std::string_view json, const std::string& file) : json_(json), file_(file) {}
+  Reader(std::string_view json, const std::string& file, std::int64_t max_elements)
+      : json_(json), file_(file), max_elements_(max_elements) {}
 
   DataEntries read() && {
     Json::sax_parse(json_, this, Json::input_format_t::json, /*strict=*/true,
@@ -141,6 +142,9 @@ class Reader final : public Json::json_sax_t {
 
   bool end_value() {
     if (depth_ == 0) fail_at_top();
+    if (entry_.builder.size() > max_elements_) {
+      fail_in_entry(text("is over the limit of ", max_elements_, " elements"));
+    }
     if (depth_ == 1) end_entry();
     return true;
   }
@@ -171,6 +175,7 @@ class Reader final : public Json::json_sax_t {
 
   std::string_view json_;
   const std::string& file_;
+  std::int64_t max_elements_;
   std::size_t depth_ = 0;  // 1 between the entries
   std::string key_;
   OpenEntry entry_;
@@ -179,11 +184,12 @@ class Reader final : public Json::json_sax_t {
 
 }  // namespace
 
-DataEntries parse_json_data(std::string_view text, const std::string& file) {
+DataEntries parse_json_data(std::string_view text, const std::string& file,
+                            std::int64_t max_elements) {
   if (text.find_first_not_of(" \t\r\n") == std::string_view::npos) {
     throw Error("data: '" + file + "' is empty");
   }
-  return Reader(to_standard_json(text), file).read();
+  return Reader(to_standard_json(text), file, max_elements).read();
 }
 
 }  // namespace tracery::detail

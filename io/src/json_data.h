@@ -9,6 +9,7 @@
 namespace tracery::detail {
 
 // In the order of the text, repeated keys included.
-DataEntries parse_json_data(std::string_view text, const std::string& file);
+DataEntries parse_json_data(std::string_view text, const std::string& file,
+                            std::int64_t max_elements);
 
 }  // namespace tracery::detail

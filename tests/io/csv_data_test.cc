@@ -7,6 +7,7 @@
 #include <cmath>
 #include <random>
 
+#include "io/src/csv/table.h"
 #include "tests/support/arrays.h"
 #include "tests/support/errors.h"
 
@@ -75,7 +76,43 @@ TEST(CsvData, TextBecomesCodesOfSortedLabels) {
   EXPECT_THAT(with_x({"b", "07", "a"}).labels("x"), ElementsAre("07", "a", "b"));
   EXPECT_THAT(with_x({"2nd", "1st"}).labels("x"), ElementsAre("1st", "2nd"));
   EXPECT_THAT(with_x({"18-25", "<18"}).labels("x"), ElementsAre("18-25", "<18"));
-  EXPECT_THAT([&] { data.labels("id"); }, fails_with("'id' in 't.csv'", "no labels"));
+}
+
+TEST(CsvData, UnicodeSpellingsAreOneCategoryOrAFault) {
+  const Data data = with_x({"Cafe\u0301", "Cafg", "Caf\u00E9"});
+  EXPECT_THAT(data.labels("x"), ElementsAre("Cafg", "Caf\u00E9"));
+  EXPECT_TRUE(same(data["x"], array({1, 0, 1})));
+  for (const Cells& cells :
+       std::vector<Cells>{{"A", "\uFF21"}, {"\uFB01g", "fig"}, {"\u00C4rzte", "\u00E4rzte"}}) {
+    EXPECT_THAT([&] { read(cells); }, fails_with("line 2", "line 3", "one category or two"));
+  }
+  EXPECT_THAT([] { read({"\uFF11", "\uFF12"}); }, fails_with("looks like numbers", "line 2"));
+  EXPECT_THAT([] { read({"Bern", "Z\xFCrich"}); }, fails_with("not UTF-8 in line 3", "save"));
+  EXPECT_EQ(table("Gro\u0308\u00DFe,\uFF58\n1,2\n").integer("gr\u00F6\u00DFe"), 1);
+}
+
+TEST(CsvData, NumbersAreCategoriesOnRequest) {
+  const Data ids = with_x({"100000", "7", "007", "-3"});
+  EXPECT_TRUE(same(ids.codes("x"), array({2, 1, 1, 0})));
+  EXPECT_THAT(ids.labels("x"), ElementsAre("-3", "7", "100000"));
+  const Data doses = with_x({"100000", "NA", "0,5"}, ";");
+  EXPECT_TRUE(same(doses.codes("x"), array({1.0, NAN, 0.0})));
+  EXPECT_THAT(doses.labels("x"), ElementsAre("0.5", "100000"));
+  EXPECT_TRUE(same(with_x({"b", "a"}).codes("x"), array({1, 0})));
+  EXPECT_EQ(with_x({}).codes("x").shape(), Shape({0}));
+}
+
+TEST(CsvData, AColumnThatFailsAsNumbersIsCategoriesOnRequest) {
+  const Data counts = with_x({"10+", "2", "none", "1", "", "2"});
+  EXPECT_THAT([&] { counts["x"]; }, fails_with("\"10+\" in line 2", "Data::codes"));
+  EXPECT_TRUE(same(counts.codes("x"), array({2.0, 1.0, 3.0, 0.0, NAN, 1.0})));
+  EXPECT_THAT(counts.labels("x"), ElementsAre("1", "2", "10+", "none"));
+  for (const Cells& cells :
+       std::vector<Cells>{{"99999999999999999998", "99999999999999999999"}, {"1,234", "987"}}) {
+    EXPECT_EQ(with_x(cells, "\t").labels("x"), cells);
+  }
+  EXPECT_THAT([] { with_x({"Male", "male"}).codes("x"); }, fails_with("'x' in", "one category"));
+  EXPECT_THAT([] { table("x,x\n1,2\n").codes("x"); }, fails_with("names both"));
 }
 
 TEST(CsvData, AMissingCategoryIsNan) {
@@ -180,11 +217,13 @@ TEST(CsvData, FaultsNameTheFileLineAndCause) {
   expect_fault("1.5,2\n3,4\n", "line 1", "column names");
   expect_fault("g,x\na,1\nb,2\nTotal,3\n", "line 4", "totals");
   expect_fault("x\na,b\n1,2\n", "line 2", "taken for the header");
-  expect_fault(std::string("x\0,\0y\0", 6), "line 1", "UTF-8");
   EXPECT_THAT([] { table(" \n"); }, fails_with("'t.csv' is empty"));
 }
 
-TEST(CsvData, LimitsColumnsAndCells) {
+TEST(CsvData, LimitsRowsColumnsAndCells) {
+  EXPECT_EQ(detail::csv::parse_table("x\n1\n2\n", "t.csv", 2).columns[0].second.value.size(), 2);
+  EXPECT_THAT([] { detail::csv::parse_table("x\n1\n2\n3\n4\n", "t.csv", 2); },
+              fails_with("line 4", "limit of 2 rows"));
   const std::string longest(Data::max_cell_bytes, 'a');
   EXPECT_EQ(with_x({longest}).labels("x")[0].size(), longest.size());
   EXPECT_THAT([&] { with_x({longest + 'a'}); }, fails_with("line 2", "limit of 1048576 bytes"));

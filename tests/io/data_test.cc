@@ -93,6 +93,15 @@ TEST(Data, TellsTablesFromJsonWhateverTheFileIsCalled) {
   EXPECT_THAT([&] { Data::read(folder.write("c.JSON", "J: 8")); }, fails_with("not valid JSON"));
 }
 
+TEST(Data, SaysHowToSaveAFileInUtf16) {
+  const ScratchFolder folder;
+  for (const char* name : {"a.csv", "a.json"}) {
+    const std::string path = folder.write(name, std::string("\xFF\xFE{\0}\0", 6));
+    EXPECT_THAT([&] { Data::read(path); },
+                fails_with(name, "line 1", "UTF-16", "save it", "UTF-8"));
+  }
+}
+
 TEST(Data, RefusesAnOversizedFileWithoutReadingIt) {
   const ScratchFolder folder;
   const std::string path = folder.write("huge.csv", "x,y\n");

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <random>
 
+#include "io/src/json_data.h"
 #include "tests/support/errors.h"
 
 namespace tracery {
@@ -108,6 +109,12 @@ TEST(JsonData, LimitsNesting) {
   EXPECT_EQ(read(nested(10)).rank(), 10);
   EXPECT_THAT([&] { with_x(nested(11)); }, fails_with("'x'", "limit of 10"));
   EXPECT_THAT([&] { with_x(nested(20000)); }, fails_with("'x'", "limit of 10"));
+}
+
+TEST(JsonData, LimitsEachArray) {
+  EXPECT_EQ(detail::parse_json_data(R"({"x": [1, 2], "y": [1, 2.5]})", "f.json", 2).size(), 2);
+  EXPECT_THAT([] { detail::parse_json_data(R"({"x": [[1, 2], [3.5, unread)", "f.json", 2); },
+              fails_with("'x' in 'f.json'", "limit of 2 elements"));
 }
 
 TEST(JsonData, DamagedTextGivesDataOrAnErrorThatNamesIt) {

@@ -1,5 +1,8 @@
 #include "io/src/csv/cells.h"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -7,6 +10,7 @@
 #include <limits>
 
 #include "io/src/json_dialect.h"
+#include "io/src/unicode.h"
 
 namespace tracery::detail::csv {
 namespace {
@@ -78,10 +82,12 @@ Cell read_local(std::string_view cell, char decimal_mark) {
 Cell read_keyword(std::string_view cell) {
   constexpr std::size_t longest = 16;
   if (cell.size() > longest) return {};
-  const std::string word = folded(cell);
-  if (word == "true") return {Kind::flag, 1, 1};
-  if (word == "false") return {Kind::flag, 0, 0};
-  if (word == "null" || word == "#n/a" || word == "<na>") return missing;
+  const auto spells = [&](absl::string_view word) {
+    return absl::EqualsIgnoreCase({cell.data(), cell.size()}, word);
+  };
+  if (spells("true")) return {Kind::flag, 1, 1};
+  if (spells("false")) return {Kind::flag, 0, 0};
+  if (spells("null") || spells("#n/a") || spells("<na>")) return missing;
 
   const double sign = consume_sign(cell) ? -1 : 1;
   // Programs built with Microsoft's C library write those with a '#' or brackets.
@@ -97,6 +103,8 @@ Cell read_keyword(std::string_view cell) {
 }  // namespace
 
 std::string_view trimmed(std::string_view cell) {
+  const auto is_visible = [](signed char c) { return c > ' '; };
+  if (cell.empty() || (is_visible(cell.front()) && is_visible(cell.back()))) return cell;
   while (!cell.empty()) {
     if (is_space(cell.front())) {
       cell.remove_prefix(1);
@@ -113,14 +121,13 @@ std::string_view trimmed(std::string_view cell) {
 
 std::string folded(std::string_view name) {
   std::string fold;
-  for (name = trimmed(name); !name.empty();) {
-    const char c = name.front();
-    const bool is_no_break = consume(name, no_break_space);
-    if (!is_no_break) name.remove_prefix(1);
-    if (is_no_break || is_space(c) || c == '_' || c == '-' || c == '.') {
-      if (!fold.ends_with('_')) fold += '_';
-    } else {
-      fold += c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  name = trimmed(name);
+  const auto caseless = normalized(name, Form::caseless);
+  for (const char c : caseless ? *caseless : name) {
+    if (!is_space(c) && c != '_' && c != '-' && c != '.') {
+      fold += c;
+    } else if (!fold.ends_with('_')) {
+      fold += '_';
     }
   }
   return fold;
@@ -131,6 +138,7 @@ Cell read_cell(std::string_view cell, char decimal_mark) {
   if (decimal_mark == '.') {
     if (const Cell plain = read_plain(cell); plain.kind != Kind::word) return plain;
   }
+  if (absl::ascii_isalpha(cell[0])) return read_keyword(cell);
   const Cell local = read_local(cell, decimal_mark);
   return local.kind != Kind::word ? local : read_keyword(cell);
 }

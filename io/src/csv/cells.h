@@ -17,7 +17,7 @@ inline bool consume(std::string_view& text, std::string_view prefix) {
 // Without white space at its ends, no-break spaces included.
 std::string_view trimmed(std::string_view cell);
 
-// The same for all spellings of a name: "Body Mass", "body_mass", "BODY.MASS".
+// The same for all spellings of a name: "Body Mass", "body_mass", "BODY.MASS", in any Unicode form.
 std::string folded(std::string_view name);
 
 struct Cell {

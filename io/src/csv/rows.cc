@@ -1,5 +1,7 @@
 #include "io/src/csv/rows.h"
 
+#include <absl/strings/str_split.h>
+
 #include <algorithm>
 #include <new>
 
@@ -44,13 +46,15 @@ const Row* RowReader::next() {
 }
 
 void RowReader::read_row() {
-  row_.bytes_.clear();
-  row_.ends_.clear();
+  row_.in_source_ = nullptr;
+  row_.parsed_.clear();
+  row_.cells_.clear();
   row_.extent_ = 0;
   row_.line = next_line_number_;
   row_ended_ = false;
   std::string_view line = next_line();
   row_.starts_quoted = trimmed(line).starts_with('"');
+  if (line.find('"') == std::string_view::npos) return split(line);
   while (true) {
     feed(line);
     feed("\n");
@@ -78,6 +82,14 @@ std::string_view RowReader::next_line() {
   return line;
 }
 
+void RowReader::split(std::string_view line) {
+  row_.in_source_ = line.data();
+  const auto separator = static_cast<char>(csv_get_delim(&parser_));
+  for (const auto cell : absl::StrSplit(absl::string_view(line.data(), line.size()), separator)) {
+    add_cell({cell.data(), cell.size()});
+  }
+}
+
 void RowReader::feed(std::string_view bytes) {
   while (!bytes.empty()) {
     const std::string_view block = bytes.substr(0, block_bytes);
@@ -101,8 +113,10 @@ void RowReader::feed(std::string_view bytes) {
 std::size_t RowReader::parse(std::string_view bytes) {
   const auto on_cell = [](void* cell, std::size_t size, void* context) {
     auto& reader = *static_cast<RowReader*>(context);
+    if (reader.failure_) return;
     try {
-      if (!reader.failure_) reader.add_cell({static_cast<const char*>(cell), size});
+      const std::string_view row = reader.row_.parsed_.append(static_cast<const char*>(cell), size);
+      reader.add_cell(row.substr(row.size() - size));
     } catch (...) {
       reader.failure_ = std::current_exception();
     }
@@ -122,8 +136,7 @@ void RowReader::add_cell(std::string_view cell) {
         row_.line, text("the row is over the limit of ", source_.max_columns, " columns")));
   }
   cell = trimmed(cell);
-  row_.bytes_.append(cell);
-  row_.ends_.push_back(row_.bytes_.size());
+  row_.cells_.push_back({static_cast<std::size_t>(cell.data() - row_.bytes()), cell.size()});
   if (!cell.empty()) row_.extent_ = row_.size();
 }
 

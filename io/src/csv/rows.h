@@ -1,4 +1,5 @@
-// Splits a table's text into rows of cells with libcsv, counting lines and enforcing the limits.
+// Splits a table's text into rows of cells, counting lines and enforcing the limits. libcsv parses
+// the rows with quotes; the others need only be cut at the separator, which is far quicker.
 #pragma once
 
 #include <csv.h>
@@ -32,10 +33,9 @@ class CellError : public Error {
 
 class Row {
  public:
-  std::size_t size() const { return ends_.size(); }
+  std::size_t size() const { return cells_.size(); }
   std::string_view operator[](std::size_t i) const {
-    const std::size_t begin = i == 0 ? 0 : ends_[i - 1];
-    return {bytes_.data() + begin, ends_[i] - begin};
+    return {bytes() + cells_[i].begin, cells_[i].size};
   }
   // The size without the empty cells at the end.
   std::size_t extent() const { return extent_; }
@@ -47,8 +47,16 @@ class Row {
  private:
   friend class RowReader;
 
-  std::string bytes_;
-  std::vector<std::size_t> ends_;
+  struct Place {
+    std::size_t begin;
+    std::size_t size;
+  };
+
+  const char* bytes() const { return in_source_ != nullptr ? in_source_ : parsed_.data(); }
+
+  const char* in_source_ = nullptr;  // a row without quotes is not copied
+  std::string parsed_;
+  std::vector<Place> cells_;
   std::size_t extent_ = 0;
 };
 
@@ -57,7 +65,7 @@ inline constexpr char no_separator = '\0';
 
 class RowReader {
  public:
-  // The source must outlive the reader.
+  // The source must outlive the reader and its rows.
   RowReader(const Source& source, char separator);
   ~RowReader();
   RowReader(const RowReader&) = delete;
@@ -72,9 +80,10 @@ class RowReader {
  private:
   void read_row();
   std::string_view next_line();
+  void split(std::string_view line);
   void feed(std::string_view bytes);
   std::size_t parse(std::string_view bytes);
-  void add_cell(std::string_view cell);
+  void add_cell(std::string_view cell);  // which lies in the row's bytes
   [[noreturn]] void fail_on_long_cell() const;
 
   const Source& source_;

@@ -1,6 +1,7 @@
 #include "io/src/csv/table.h"
 
-#include <algorithm>
+#include <absl/strings/ascii.h>
+
 #include <map>
 
 #include "core/src/origin.h"
@@ -11,15 +12,6 @@
 
 namespace tracery::detail::csv {
 namespace {
-
-void check_is_text(const Source& source) {
-  const std::size_t place = source.text.find('\0');
-  if (place == std::string_view::npos) return;
-  const std::string_view before = source.text.substr(0, place);
-  const auto lines = std::max(std::ranges::count(before, '\n'), std::ranges::count(before, '\r'));
-  throw Error(source.message(
-      lines + 1, "a zero byte shows that this is not text in UTF-8; save it as \"CSV UTF-8\""));
-}
 
 void check_fits(const Row& row, const Layout& layout, const Source& source) {
   if (!layout.fits(row)) {
@@ -40,7 +32,8 @@ void check_fits(const Row& row, const Layout& layout, const Source& source) {
 
 bool announces_totals(const Row& row) {
   constexpr std::size_t longest = 12;
-  if (row.size() < 2 || row[0].size() > longest) return false;
+  if (row.size() < 2 || row[0].empty() || row[0].size() > longest) return false;
+  if (!absl::ascii_isalpha(row[0][0])) return false;
   std::string word = folded(row[0]);
   if (word.ends_with(':')) word.pop_back();
   return word == "total" || word == "totals" || word == "grand_total" || word == "sum";
@@ -48,7 +41,7 @@ bool announces_totals(const Row& row) {
 
 // The columns at the given positions in each row.
 std::vector<DataEntry> read_body(const Source& source, const Layout& layout,
-                                 const std::vector<std::size_t>& positions) {
+                                 const std::vector<std::size_t>& positions, std::int64_t max_rows) {
   std::vector<Column> columns(positions.size());
   std::vector<std::int64_t> lines;
   std::int64_t first_totals_line = 0;
@@ -57,6 +50,10 @@ std::vector<DataEntry> read_body(const Source& source, const Layout& layout,
     if (row->line <= layout.header_line) continue;
     if (row->extent() == 0 && layout.names.size() > 1) continue;
     check_fits(*row, layout, source);
+    if (std::ssize(lines) == max_rows) {
+      throw Error(
+          source.message(row->line, text("the table is over the limit of ", max_rows, " rows")));
+    }
     for (std::size_t i = 0; i < positions.size(); ++i) columns[i].add((*row)[positions[i]]);
     lines.push_back(row->line);
     if (first_totals_line == 0 && announces_totals(*row)) first_totals_line = row->line;
@@ -66,15 +63,14 @@ std::vector<DataEntry> read_body(const Source& source, const Layout& layout,
                                "the last row looks like totals; remove it or, if it is an "
                                "observation, change its first cell"));
   }
-  return read_columns(std::move(columns), lines, layout.separator);
+  return read_columns(std::move(columns), std::move(lines), layout.separator);
 }
 
 }  // namespace
 
-Table parse_table(std::string_view bytes, const std::string& file) {
+Table parse_table(std::string_view bytes, const std::string& file, std::int64_t max_rows) {
   consume(bytes, byte_order_mark);
   Source source{bytes, file};
-  check_is_text(source);
   const Layout layout = find_layout(source);
 
   std::vector<std::size_t> positions;
@@ -85,7 +81,7 @@ Table parse_table(std::string_view bytes, const std::string& file) {
   }
 
   Table table;
-  std::vector<DataEntry> entries = read_body(source, layout, positions);
+  std::vector<DataEntry> entries = read_body(source, layout, positions, max_rows);
   for (std::size_t i = 0; i < positions.size(); ++i) {
     const std::string& name = layout.names[positions[i]];
     if (const std::size_t last = repeats[name]; last != positions[i]) {

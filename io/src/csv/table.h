@@ -15,6 +15,7 @@ struct Table {
   std::string note;     // on what was skipped, for someone who misses a column
 };
 
-Table parse_table(std::string_view bytes, const std::string& file);
+// The bytes hold no zero.
+Table parse_table(std::string_view bytes, const std::string& file, std::int64_t max_rows);
 
 }  // namespace tracery::detail::csv

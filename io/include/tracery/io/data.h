@@ -34,6 +34,8 @@ struct DataEntry {
   std::string file{};   // empty if set by the program
   std::string fault{};  // why there is no value, which matters only once it is asked for
   std::vector<std::string> labels{};  // of a column of text
+  // Reads a column with a fault again, as categories.
+  std::function<DataEntry()> as_categories{};
 };
 }  // namespace detail
 
@@ -42,6 +44,7 @@ class Data {
   static constexpr std::int64_t max_file_bytes = std::int64_t{1} << 30;
   static constexpr std::int64_t max_columns = 100'000;
   static constexpr std::int64_t max_cell_bytes = std::int64_t{1} << 20;
+  static constexpr std::int64_t max_elements = 100'000'000;  // of one array
 
   Data() = default;
   // Data{{"J", 2}, {"y", array({28.0, 8.0})}}
@@ -65,7 +68,9 @@ class Data {
   Array at(detail::DataKey key, const Shape& shape) const;
   // A single whole number, which may be written as 8, 8.0 or [8].
   std::int64_t integer(detail::DataKey key) const;
-  // A column of text is read as codes from 0, which are positions in this sorted list.
+  // Any entry as categories: positions from 0 in its sorted labels, and NaN where it is missing.
+  // A column of text is read this way in any case.
+  Array codes(detail::DataKey key) const;
   std::vector<std::string> labels(detail::DataKey key) const;
   // The labels of every column of text. A plate that is named after a column takes them.
   Coords coords() const;
@@ -77,7 +82,9 @@ class Data {
  private:
   friend struct detail::DataAccess;
 
+  const std::pair<const std::string, detail::DataEntry>& find(std::string_view key) const;
   const detail::DataEntry& usable_entry(std::string_view key) const;
+  detail::DataEntry categories(std::string_view key) const;
   void check_is_new(const std::string& key, const detail::DataEntry& entry) const;
   void add(const std::string& key, detail::DataEntry entry);
 

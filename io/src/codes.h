@@ -1,0 +1,19 @@
+// Categories as positions in a sorted list of labels.
+#pragma once
+
+#include <tracery/io/data.h>
+
+#include <cstdint>
+#include <vector>
+
+namespace tracery::detail {
+
+inline constexpr std::int64_t no_code = -1;
+
+// Integers or, if one is `no_code`, reals with NaN in its place.
+Array array_of_codes(std::vector<std::int64_t> codes, const Shape& shape);
+
+// Codes and labels, with a category for each value but NaN, in rising order.
+DataEntry categories_of(const Array& values);
+
+}  // namespace tracery::detail
