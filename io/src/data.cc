@@ -43,6 +43,12 @@ DataEntry entry_of(const std::string& key, Array value) {
   return {.value = std::move(value)};
 }
 
+// With a row for each label, a plate of that size could run over the rows or over the codes.
+bool has_two_orders(const DataEntry& entry) {
+  return entry.value.size() == std::ssize(entry.labels) &&
+         !std::ranges::is_sorted(entry.value.integers());
+}
+
 void check_is_text(std::string_view bytes, const std::string& file) {
   const std::size_t place = bytes.find('\0');
   if (place == std::string_view::npos) return;
@@ -203,7 +209,7 @@ std::vector<std::string> Data::labels(detail::DataKey key) const {
 Coords Data::coords() const {
   Coords coords;
   for (const auto& [key, entry] : entries_) {
-    if (!entry.labels.empty()) coords.emplace(key, entry.labels);
+    if (!entry.labels.empty() && !has_two_orders(entry)) coords.emplace(key, entry.labels);
   }
   return coords;
 }

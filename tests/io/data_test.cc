@@ -127,6 +127,11 @@ TEST(Data, ALabelTypedInTwoWaysIsAFault) {
   EXPECT_THAT(data.labels("gene"), ElementsAre("AA", "Aa"));
 }
 
+TEST(Data, CoordsLeaveOutLabelsWhoseOrderIsInDoubt) {
+  const Data data = Data::from_csv("county,sorted,unsorted,y\nb,a,c,1\na,b,a,2\nb,c,b,3\n");
+  EXPECT_EQ(data.coords(), Coords({{"county", {"a", "b"}}, {"sorted", {"a", "b", "c"}}}));
+}
+
 TEST(Data, AnEmptyMatrixHasLikelihoodOne) {
   const Data data = Data::from_json(R"({"X": [], "y": []})");
   const auto model = [&] {

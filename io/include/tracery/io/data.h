@@ -72,7 +72,8 @@ class Data {
   // A column of text is read this way in any case.
   Array codes(detail::DataKey key) const;
   std::vector<std::string> labels(detail::DataKey key) const;
-  // The labels of every column of text. A plate that is named after a column takes them.
+  // The labels of every column of text. A plate that is named after a column takes them. Leaves
+  // out an unsorted column with one row a label, whose plate could be in either order.
   Coords coords() const;
 
   bool contains(std::string_view key) const;
