@@ -1,0 +1,1 @@
+../../../io/golden/netcdf_1.nc
