@@ -8,6 +8,7 @@
 
 #include "core/src/origin.h"
 #include "infer/src/variables.h"
+#include "io/src/codes.h"
 #include "io/src/data_entries.h"
 
 namespace tracery::cli {
@@ -16,15 +17,16 @@ namespace {
 using detail::text;
 using Labels = std::vector<std::string>;
 
-// Which column each of the names stands for, by the rule that gives plates their labels.
-Coords by_column(const Coords& named, const Coords& columns) {
+// What stands for each column, by the rule that gives plates their labels.
+template <class Named>
+Named by_column(const Named& named, const Data& data) {
   Coords own_names;
-  for (const auto& column : columns) own_names[column.first] = {column.first};
-  Coords found;
-  for (const auto& [name, labels] : named) {
+  for (const std::string& key : data.keys()) own_names[key] = {key};
+  Named found;
+  for (const auto& [name, thing] : named) {
     std::vector<Variable> probe{{.shape = {1}, .dims = {{name}}}};
     detail::attach_labels(probe, own_names);
-    for (const std::string& column : probe[0].dims[0].labels) found.emplace(column, labels);
+    for (const std::string& column : probe[0].dims[0].labels) found.emplace(column, thing);
   }
   return found;
 }
@@ -66,19 +68,27 @@ std::string recode(detail::DataEntry& column, const Labels& fitted, bool allows_
 
 }  // namespace
 
-void align_labels(Data& data, const Fit& fit, const Coords& fitted, bool allows_new) {
-  const Coords columns = data.coords();
-  Coords known = by_column(labels_in(fit), columns);
-  known.merge(by_column(fitted, columns));
+void align_labels(Data& data, const Fit& fit, Data fitted, bool allows_new) {
+  Coords plates = by_column(labels_in(fit), data);
+  auto columns = by_column(detail::DataAccess::entries(fitted), data);
   for (auto& [key, entry] : detail::DataAccess::entries(data)) {
-    if (entry.labels.empty()) continue;
-    const auto labels = known.find(key);
-    const std::string fault =
-        labels != known.end()
-            ? recode(entry, labels->second, allows_new)
-            : "is text, whose codes have to be those of the fit, but the fit has no plate with its "
-              "labels; name the table that was fitted in --fit-data FILE";
-    if (!fault.empty()) entry = {.file = entry.file, .fault = fault};
+    const auto aligned = [entry = entry, plate = plates[key], column = columns[key], allows_new] {
+      detail::DataEntry coded = detail::categories_of(entry);
+      if (!coded.value.has_value()) return coded;
+      const Labels labels = plate.empty() ? detail::categories_of(column).labels : plate;
+      const std::string fault =
+          labels.empty() ? "holds categories, whose codes have to be those of the fit, but the fit "
+                           "has no plate with its labels; name the table that was fitted in "
+                           "--fit-data FILE"
+                         : recode(coded, labels, allows_new);
+      return fault.empty() ? coded : detail::DataEntry{.file = entry.file, .fault = fault};
+    };
+    // Numbers are categories only if the model asks for their codes.
+    if (entry.labels.empty()) {
+      entry.as_categories = aligned;
+    } else {
+      entry = aligned();
+    }
   }
 }
 

@@ -46,7 +46,10 @@ Array array_of_codes(std::vector<std::int64_t> codes, const Shape& shape) {
   return {std::move(reals), shape};
 }
 
-DataEntry categories_of(const Array& values) {
+DataEntry categories_of(const DataEntry& entry) {
+  if (entry.as_categories) return entry.as_categories();
+  const Array& values = entry.value;
+  if (!entry.labels.empty() || !values.has_value()) return entry;
   if (values.dtype() == DType::f64) return categories_of(values.reals(), values.shape());
   return categories_of(values.integers(), values.shape());
 }

@@ -13,7 +13,7 @@ inline constexpr std::int64_t no_code = -1;
 // Integers or, if one is `no_code`, reals with NaN in its place.
 Array array_of_codes(std::vector<std::int64_t> codes, const Shape& shape);
 
-// Codes and labels, with a category for each value but NaN, in rising order.
-DataEntry categories_of(const Array& values);
+// Codes and labels, or a fault. Numbers get a category for each value but NaN, in rising order.
+DataEntry categories_of(const DataEntry& entry);
 
 }  // namespace tracery::detail

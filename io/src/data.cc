@@ -46,7 +46,7 @@ DataEntry entry_of(const std::string& key, Array value) {
 // With a row for each label, a plate of that size could run over the rows or over the codes.
 bool has_two_orders(const DataEntry& entry) {
   return entry.value.size() == std::ssize(entry.labels) &&
-         !std::ranges::is_sorted(entry.value.integers());
+         !std::ranges::is_sorted(entry.value.to_vector());
 }
 
 void check_is_text(std::string_view bytes, const std::string& file) {
@@ -163,9 +163,7 @@ const DataEntry& Data::usable_entry(std::string_view key) const {
 
 DataEntry Data::categories(std::string_view key) const {
   const auto& [name, entry] = find(key);
-  if (!entry.labels.empty()) return entry;
-  if (!entry.as_categories) return detail::categories_of(usable_entry(key).value);
-  DataEntry coded = entry.as_categories();
+  DataEntry coded = detail::categories_of(entry);
   if (!coded.value.has_value()) fail(described(name, entry), " ", coded.fault);
   return coded;
 }

@@ -155,6 +155,20 @@ TEST_F(Workflow, AsksForLabelsThatTheFitLacks) {
   EXPECT_THAT(predicted_means(), ElementsAre(near(30)));
 }
 
+TEST_F(Workflow, NumberedGroupsKeepTheCodesOfTheFit) {
+  model = [](const Data& data) {
+    const Array theta = sample("theta", Normal(0, 50).expand({data.labels("id").size()}));
+    sample("y", Normal(theta[data.codes("id")], 0.1), {.obs = data["y"]});
+  };
+  table = folder.write("table.csv", "id,y\n17,10\n40,20\n305,30\n");
+  ASSERT_EQ(fit_with({"--csv", stored}), 0) << err.str();
+  const std::string text = "id,y\n305,0\n40,0\n";
+  EXPECT_EQ(predict_on(text), 1);
+  EXPECT_THAT(err.str(), HasSubstr("--fit-data"));
+  ASSERT_EQ(predict_on(text, {"--fit-data", table}), 0) << err.str();
+  EXPECT_THAT(predicted_means(), ElementsAre(near(30), near(20)));
+}
+
 TEST_F(Workflow, NeverInventsValuesThatMatter) {
   model = [](const Data& data) {
     const Array level = sample("level", Normal(0, 1));

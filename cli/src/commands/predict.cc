@@ -218,8 +218,7 @@ void run_predict(const Program& program, const Arguments& arguments, std::ostrea
   std::optional<Fit> stored;
   if (!arguments.prior) {
     stored = detail::read_stored_fit(arguments.fits).fit;
-    align_labels(data, *stored, read_merged(arguments.fit_data).coords(),
-                 !arguments.redraw.empty());
+    align_labels(data, *stored, read_merged(arguments.fit_data), !arguments.redraw.empty());
   }
   Paths paths;
   paths.reads("--data", arguments.inputs.data_files);

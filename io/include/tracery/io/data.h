@@ -34,7 +34,7 @@ struct DataEntry {
   std::string file{};   // empty if set by the program
   std::string fault{};  // why there is no value, which matters only once it is asked for
   std::vector<std::string> labels{};  // of a column of text
-  // Reads a column with a fault again, as categories.
+  // Gives its categories where they do not follow from a value, as for a column with a fault.
   std::function<DataEntry()> as_categories{};
 };
 }  // namespace detail
