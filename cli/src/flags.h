@@ -7,6 +7,7 @@
 #include <functional>
 #include <string>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "core/src/origin.h"
@@ -59,7 +60,7 @@ Flag number_flag(const std::string& name, const std::string& value_name, std::st
                  Options& options, Field Options::* field) {
   if constexpr (std::is_arithmetic_v<Field>)
     help += detail::text(" (default ", options.*field, ")");
-  return {name, value_name, help, [name, &options, field](const std::string& word) {
+  return {name, value_name, std::move(help), [name, &options, field](const std::string& word) {
             if constexpr (std::is_arithmetic_v<Field>) {
               options.*field = number_of<Field>(name, word);
             } else {

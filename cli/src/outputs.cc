@@ -1,14 +1,27 @@
 #include "cli/src/outputs.h"
 
+#include <tracery/io/report.h>
+
 #include <optional>
 #include <ostream>
 
+#include "cli/src/console.h"
 #include "infer/src/variables.h"
 #include "infer/src/wording.h"
+#include "io/src/files.h"
+#include "io/src/pending_file.h"
 #include "io/src/stan_csv/chain_files.h"
 #include "io/src/stan_csv/writer.h"
+#include "io/src/stored_fit.h"
 
 namespace tracery::cli {
+namespace {
+
+void note_if_apart(std::ostream& out, const std::string& written, const std::string& asked) {
+  if (written != asked) out << "The earlier result in " << asked << " is unchanged.\n";
+}
+
+}  // namespace
 
 // Passes a run on to the files' sinks. Its end reaches each of them, whatever the others do.
 struct Outputs::Streams final : Sink {
@@ -35,11 +48,14 @@ struct Outputs::Streams final : Sink {
 
   Outputs& owner;
   std::optional<StanCsvSink> csv;
+  std::optional<NetcdfSink> netcdf;
   std::vector<Sink*> sinks;
 };
 
 void OutputFlags::add_to(Flags& flags) {
   flags.insert(flags.end(), {path_flag("--csv", "DIR", "Write one Stan CSV file a chain", csv),
+                             path_flag("--netcdf", "FILE", "Write a netCDF file for ArviZ", netcdf),
+                             path_flag("--report", "FILE", "Write a report in HTML", report),
                              names_flag("--keep", "Show and write only these sites", keep)});
 }
 
@@ -51,6 +67,10 @@ Outputs::Outputs(OutputFlags flags, Subject subject, Paths paths)
   paths.check();
   if (!flags_.csv.empty()) {
     const detail::ChainFiles trial(flags_.csv, 1);
+  }
+  for (const std::string& file : {flags_.netcdf, flags_.report}) {
+    if (file.empty()) continue;
+    const detail::PendingFile trial(file);
   }
 }
 
@@ -66,12 +86,16 @@ void Outputs::attach_to(NutsOptions& run, const std::vector<Variable>& variables
     streams_->sinks.push_back(
         &streams_->csv.emplace(flags_.csv, StanCsvOptions{subject_.name, flags_.keep}));
   }
+  if (!flags_.netcdf.empty()) {
+    streams_->sinks.push_back(&streams_->netcdf.emplace(flags_.netcdf, netcdf_options()));
+  }
   if (!streams_->sinks.empty()) run.sinks.push_back(streams_.get());
 }
 
-void Outputs::finish(const Fit& fit, const std::vector<std::string>& /*warnings*/,
-                     std::ostream& out) {
+void Outputs::finish(const Fit& fit, const std::vector<std::string>& warnings, std::ostream& out) {
   if (!flags_.csv.empty()) attempt([&] { finish_csv(fit, out); });
+  if (!flags_.netcdf.empty()) attempt([&] { finish_netcdf(fit, out); });
+  if (!flags_.report.empty()) attempt([&] { finish_report(fit, warnings, out); });
 }
 
 void Outputs::finish_csv(const Fit& fit, std::ostream& out) {
@@ -83,7 +107,43 @@ void Outputs::finish_csv(const Fit& fit, std::ostream& out) {
   out << "Wrote " << detail::counted(std::ssize(fit.chains()), "Stan CSV file") << " to " << folder;
   if (!fit.surplus().empty()) out << ", and the draws left out as chain-N.csv.surplus";
   out << '\n';
-  if (folder != flags_.csv) out << "The earlier result in " << flags_.csv << " is unchanged.\n";
+  note_if_apart(out, folder, flags_.csv);
+}
+
+NetcdfOptions Outputs::netcdf_options() const {
+  return {.model_name = subject_.name,
+          .model = subject_.model,
+          .seed = subject_.settings.seed,
+          .sites = flags_.keep,
+          .coords = subject_.settings.coords,
+          .group = subject_.group};
+}
+
+void Outputs::finish_netcdf(const Fit& fit, std::ostream& out) {
+  const auto [file, absent_groups] =
+      streams_ ? NetcdfResult{streams_->netcdf->written_to(), streams_->netcdf->absent_groups()}
+               : write_netcdf(flags_.netcdf, fit, netcdf_options());
+  if (file.empty()) return;
+  out << "Wrote " << file << '\n';
+  note_if_apart(out, file, flags_.netcdf);
+  for (const std::string& why : absent_groups) out << "Note: " << printable_lines(why) << '\n';
+}
+
+void Outputs::finish_report(const Fit& fit, const std::vector<std::string>& warnings,
+                            std::ostream& out) {
+  const std::string file = detail::was_cut_short(fit.stop_reason())
+                               ? detail::path_without_result(flags_.report)
+                               : flags_.report;
+  write_report(
+      file, fit,
+      {.title = subject_.name + (subject_.group == "posterior" ? "" : ": " + subject_.group),
+       .model = subject_.model,
+       .seed = subject_.settings.seed,
+       .sites = flags_.keep,
+       .coords = subject_.settings.coords,
+       .warnings = warnings});
+  out << "Wrote " << file << '\n';
+  note_if_apart(out, file, flags_.report);
 }
 
 void Outputs::attempt(const std::function<void()>& write) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tracery/infer/nuts.h>
+#include <tracery/io/netcdf.h>
 
 #include <functional>
 #include <iosfwd>
@@ -26,8 +27,9 @@ struct OutputFlags {
 // What the draws are of.
 struct Subject {
   std::string name{};
-  std::function<void()> model{};  // if any: for the log likelihood and the predictive check
-  NutsOptions settings{};         // with the seed and the labels
+  std::function<void()> model{};    // if any: for the log likelihood and the predictive check
+  NutsOptions settings{};           // with the seed and the labels
+  std::string group = "posterior";  // ArviZ's name for such draws
 };
 
 class Outputs {
@@ -48,6 +50,9 @@ class Outputs {
   struct Streams;
   void attempt(const std::function<void()>& write);
   void finish_csv(const Fit& fit, std::ostream& out);
+  void finish_netcdf(const Fit& fit, std::ostream& out);
+  void finish_report(const Fit& fit, const std::vector<std::string>& warnings, std::ostream& out);
+  NetcdfOptions netcdf_options() const;
 
   OutputFlags flags_;
   Subject subject_;

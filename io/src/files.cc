@@ -55,6 +55,17 @@ std::string start_of_file(const std::string& path, std::size_t count) {
   return start;
 }
 
+std::string path_without_result(const std::string& path) {
+  namespace fs = std::filesystem;
+  fs::path free = path;
+  std::error_code ignored;
+  for (int number = 1; fs::exists(free, ignored); ++number) {
+    free = fs::path(path).replace_extension(
+        text(".stopped-", number, fs::path(path).extension().string()));
+  }
+  return free;
+}
+
 void append_to_file(const std::string& path, std::string_view bytes) {
   File file(std::fopen(path.c_str(), "abe"));
   if (!file || std::fwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size() ||

@@ -19,6 +19,9 @@ std::string read_file(const std::string& path, std::int64_t max_bytes);
 // Up to `count` bytes. None if it cannot be read, or is a pipe, from which they would be lost.
 std::string start_of_file(const std::string& path, std::size_t count);
 
+// `path` if nothing is there, or else the first free name of NAME.stopped-1.EXTENSION, -2, ...
+std::string path_without_result(const std::string& path);
+
 // Creates the file if need be.
 void append_to_file(const std::string& path, std::string_view bytes);
 

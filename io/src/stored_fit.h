@@ -14,6 +14,14 @@ struct StoredFit {
   std::string model_name = "model";
 };
 
+// Such a fit replaces no earlier result.
+inline bool was_cut_short(StopReason reason) {
+  return reason == StopReason::deadline || reason == StopReason::interrupted;
+}
+
+// The defaults, but for a depth limit that agrees with the fit's trees.
+NutsOptions likely_settings(const Fit& fit);
+
 // The files that a path stands for: itself, or the Stan CSV files in a folder.
 std::vector<std::string> files_of_fit(const std::string& folder_or_file);
 

@@ -106,6 +106,17 @@ TEST_F(StoppedProgram, CtrlCKeepsTheDrawsAndAnEarlierResult) {
   EXPECT_EQ(contents_of(results / "chain-1.csv"), complete);
 }
 
+TEST_F(StoppedProgram, CtrlCReplacesNoReportOrNetcdfFile) {
+  const ScratchFolder earlier;
+  ASSERT_EQ(run_with(acting_at(300, press_ctrl_c),
+                     {"--chains", "1", "--warmup", "10", "--report", earlier.write("a.html", "old"),
+                      "--netcdf", earlier.write("a.nc", "old")}),
+            0)
+      << err.str();
+  EXPECT_THAT(earlier.names(), ElementsAre("a.html", "a.nc", "a.stopped-1.html", "a.stopped-1.nc"));
+  EXPECT_EQ(contents_of(earlier / "a.html"), "old");
+}
+
 TEST_F(StoppedProgram, ResumesFromItsCheckpoint) {
   const ScratchFolder saved;
   std::vector<std::string> words{"--chains", "1", "--warmup", "50"};

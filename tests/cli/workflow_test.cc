@@ -122,8 +122,63 @@ TEST_F(Workflow, NoOutputReplacesAnInputOrAnother) {
   expect_refusal(tool({"summary", stored + "/chain-2.csv", "--csv", stored}));
   expect_refusal(model_program({"predict", "--data", table, "--fit", stored, "--csv", stored}));
   expect_refusal(fit_with({"--checkpoint", folder / "./table.csv", "--resume"}));
+  expect_refusal(fit_with({"--report", table}));
+  expect_refusal(fit_with({"--report", folder / "a", "--netcdf", folder / "a"}));
+  expect_refusal(fit_with({"--csv", stored, "--netcdf", stored + "/chain-7.csv"}));
   expect_refusal(fit_with({"--checkpoint", folder / "a", "--csv", folder / "a/b"}));
   EXPECT_THAT(folder.names(), ElementsAre("fit", "link", "table.csv"));
+}
+
+TEST_F(Workflow, EveryOutputShowsTheKeptSitesAndTheModelGetsAll) {
+  const std::string netcdf = folder / "new/fit.nc";
+  ASSERT_EQ(fit_with({"--keep", "total", "--csv", stored, "--netcdf", netcdf, "--report",
+                      folder / "fit.html"}),
+            0)
+      << err.str();
+  EXPECT_THAT(out.str(), AllOf(HasSubstr("Wrote " + netcdf), Not(HasSubstr("no group")),
+                               Not(HasSubstr("theta"))));
+  EXPECT_EQ(read_fit(netcdf).variables(), read_fit(stored).variables());
+  EXPECT_EQ(read_fit(netcdf)["total"].to_vector(), read_fit(stored)["total"].to_vector());
+  EXPECT_THAT(contents_of(folder / "fit.html"), HasSubstr("<title>groups"));
+  EXPECT_EQ(tool({"summary", netcdf, stored}), 1);
+  EXPECT_THAT(err.str(), HasSubstr("give it alone"));
+}
+
+TEST_F(Workflow, ConvertsBetweenFormatsAndPredictsFromEither) {
+  ASSERT_EQ(fit_with({"--csv", folder / "first"}), 0) << err.str();
+  stored = folder / "fit.nc";
+  ASSERT_EQ(tool({"summary", folder / "first", "--netcdf", stored, "--report", folder / "r.html"}),
+            0)
+      << err.str();
+  const std::string printed = out.str().substr(0, out.str().find("Wrote"));
+  ASSERT_EQ(tool({"summary", stored}), 0) << err.str();
+  EXPECT_THAT(out.str(), HasSubstr(printed.substr(printed.find(':'))));
+  ASSERT_EQ(
+      predict_on("group\nOak\n", {"--netcdf", folder / "p.nc", "--report", folder / "p.html"}), 0)
+      << err.str();
+  EXPECT_THAT(predicted_means(), ElementsAre(near(30)));
+  EXPECT_EQ(read_fit(folder / "p.nc")["y"].to_vector(),
+            read_fit(folder / "predicted")["y"].to_vector());
+}
+
+TEST_F(Workflow, ChecksEveryPathFirstAndOutlivesOneThatFailsLater) {
+  for (const std::string flag : {"--csv", "--netcdf", "--report"}) {
+    EXPECT_EQ(fit_with({flag, table + "/below"}), 1);
+    EXPECT_THAT(err.str(), HasSubstr("table.csv"));
+    EXPECT_EQ(out.str(), "");
+  }
+  // The model runs a second time for the netCDF file, when the Stan CSV files are already open.
+  int runs = 0;
+  model = [&](const Data& data) {
+    if (++runs == 2) std::filesystem::create_directories(stored + "/chain-1.csv/in the way");
+    groups(data, "group");
+  };
+  EXPECT_EQ(
+      fit_with({"--csv", stored, "--netcdf", folder / "fit.nc", "--report", folder / "fit.html"}),
+      1);
+  EXPECT_THAT(err.str(), HasSubstr("chain-1.csv"));
+  EXPECT_THAT(out.str(), HasSubstr("Worst"));
+  EXPECT_THAT(folder.names(), ElementsAre("fit", "fit.html", "fit.nc", "table.csv"));
 }
 
 TEST_F(Workflow, PredictsWithTheFitsCodesAndWithoutResponses) {

@@ -40,6 +40,7 @@ void expect_same(const Fit& read, const Fit& fit) {
   }
   const auto parts = [](const ChainRecord& chain) {
     std::vector<std::pair<double, std::vector<double>>> terms;
+    terms.reserve(chain.adaptation.low_rank.size());
     for (const auto& [weight, direction] : chain.adaptation.low_rank)
       terms.emplace_back(weight, direction);
     return std::tuple(chain.stats, chain.adaptation.step_size, chain.adaptation.inverse_metric,
@@ -124,6 +125,7 @@ TEST(ReadFit, ReadsWhatASpreadsheetSaved) {
   expect_same(parse("\xEF\xBB\xBF" + replaced(golden, "\n", ",,\r\n,,\r\n")), clean);
   expect_same(parse("\"" + replaced(replaced(golden, ",", "\",\""), "\n", "\"\n\"") + "\""), clean);
   expect_same(parse(replaced(golden, ",", "\t")), clean);
+  expect_same(parse(replaced(golden, "lp__,accept_stat__", "LP__,Accept_Stat__")), clean);
   std::string german = "sep=;\n";
   std::istringstream lines(replaced(golden, ",", ";"));
   for (std::string line; std::getline(lines, line);) {
@@ -147,6 +149,7 @@ TEST(ReadFit, NamesTheLineAndCauseOfDamage) {
   EXPECT_THAT(with("thin = 2", "thin = 1"), fails_with("has 2 draws", "promise 4"));
   EXPECT_THAT(with("axis = 3", "axis = 9000000000000000000"), fails_with("over the limit"));
   EXPECT_THAT(with("27s B", "27s"), fails_with("a.csv", "labels of 'm'"));
+  EXPECT_THAT(with("lp__", "Lp"), fails_with("line 23", "no column lp__"));
   EXPECT_THAT([] { parse("x,y\n1,2\n"); }, fails_with("not a Stan CSV"));
   EXPECT_THAT([] { parse("lp__,x,.chain\n1,2,1\n"); }, fails_with("pooled chains"));
   for (std::size_t size = 0; size + 1 < golden.size(); size += 3) {
@@ -205,6 +208,7 @@ TEST(ReadFit, ReadsCmdStansOtherMethods) {
               ElementsAre(1, 2));
   EXPECT_THAT(draws("optimize", "lp__,x\n-2,1\n-1,2\n"), ElementsAre(2));
   EXPECT_THAT(draws("variational", "lp__,log_p__,x\n# eta = 1\n0,0,1\n0,-1,2\n"), ElementsAre(2));
+  EXPECT_THAT(draws("laplace", "log_p__,log_q__,x\n-1,-1,3\n"), ElementsAre(3));
   EXPECT_THAT(draws("generate_quantities", "x\n1\n2\n"), ElementsAre(1, 2));
 }
 

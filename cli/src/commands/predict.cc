@@ -224,7 +224,10 @@ void run_predict(const Program& program, const Arguments& arguments, std::ostrea
   paths.reads("--data", arguments.inputs.data_files);
   paths.reads("--fit-data", arguments.fit_data);
   paths.reads_fit("--fit", arguments.fits);
-  Outputs outputs(arguments.outputs, {.name = program.name, .settings = arguments.inputs.settings},
+  Outputs outputs(arguments.outputs,
+                  {.name = program.name,
+                   .settings = arguments.inputs.settings,
+                   .group = arguments.prior ? "prior_predictive" : "predictions"},
                   paths);
 
   const Fit* fit = stored ? &*stored : nullptr;

@@ -14,6 +14,7 @@
 #include "infer/src/model/initial_values.h"
 #include "infer/src/wording.h"
 #include "io/src/checkpoint/checkpoint.h"
+#include "io/src/stored_fit.h"
 
 namespace tracery::cli {
 namespace {
@@ -198,8 +199,7 @@ void run_sample(const Program& program, const Arguments& arguments, const Consol
       run_chains(*target, options, starts, checkpoint ? &*checkpoint : nullptr, console);
   const Clock::time_point sampled = Clock::now();
   print_stop(out, fit, options);
-  if (checkpoint &&
-      (fit.stop_reason() == StopReason::interrupted || fit.stop_reason() == StopReason::deadline)) {
+  if (checkpoint && detail::was_cut_short(fit.stop_reason())) {
     out << "To go on, run the same command with --resume.\n";
   }
   if (fit.draws_per_chain() == 0) return;

@@ -19,9 +19,12 @@ namespace {
 
 constexpr std::int64_t most_chains = 1 << 16;
 
+// One of them takes the posterior's place in our files of predictions.
+constexpr std::array<std::string_view, 2> prediction_groups{"predictions", "prior_predictive"};
+
 bool is_part_of_fit(std::string_view group) {
-  return group == posterior_group || group == stats_group || group == sampler_group ||
-         group.starts_with(surplus_prefix);
+  return std::ranges::count(prediction_groups, group) > 0 || group == posterior_group ||
+         group == stats_group || group == sampler_group || group.starts_with(surplus_prefix);
 }
 
 std::string attribute(const Attributes& attributes, const char* name, const std::string& fallback) {
@@ -107,6 +110,9 @@ class FitReader {
 
   Fit read(const std::string& prefix, std::vector<Fit> surplus) const {
     const Group* posterior = find(prefix + posterior_group);
+    for (const std::string_view name : prediction_groups) {
+      if (posterior == nullptr && is_ours_) posterior = find(std::string(name));
+    }
     if (posterior == nullptr) throw Error("it has no group named posterior");
     std::unordered_map<std::string, Dim> dims;
     Shape layout{0, 0};

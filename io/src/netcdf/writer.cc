@@ -3,15 +3,16 @@
 #include <tracery/core/ops.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <unordered_map>
 
 #include "infer/src/variables.h"
+#include "io/src/files.h"
 #include "io/src/netcdf/group_maker.h"
 #include "io/src/netcdf/layout.h"
 #include "io/src/netcdf/library.h"
 #include "io/src/netcdf/records.h"
 #include "io/src/pending_file.h"
+#include "io/src/stored_fit.h"
 
 namespace tracery::detail::netcdf {
 namespace {
@@ -33,22 +34,10 @@ Group with_values(Group group, const Leaves& arrays) {
   return group;
 }
 
-// `path` if nothing is there, or else the first free name of NAME.stopped-1.nc, -2, ...
-std::string path_without_result(const std::string& path) {
-  namespace fs = std::filesystem;
-  fs::path free = path;
-  std::error_code ignored;
-  for (int number = 1; fs::exists(free, ignored); ++number) {
-    free = fs::path(path).replace_extension(
-        text(".stopped-", number, fs::path(path).extension().string()));
-  }
-  return free;
-}
-
 }  // namespace
 
 Writer::Writer(const std::string& path, const Fit& fit, NetcdfOptions options)
-    : path_(path), options_(std::move(options)), spool_(path), posterior_{posterior_group} {
+    : path_(path), options_(std::move(options)), spool_(path), posterior_{options_.group.c_str()} {
   library();  // so that its lack shows before the run
   std::vector<Variable> kept = Selection(fit.variables(), options_.sites).variables();
   if (options_.model) compile(fit);
@@ -148,9 +137,7 @@ Group Writer::group_of(const Track& track, const Ending& ending, GroupMaker& mak
 }
 
 NetcdfResult Writer::finish(const Ending& ending) {
-  const bool is_as_asked =
-      ending.reason == StopReason::completed || ending.reason == StopReason::target_ess;
-  const std::string path = is_as_asked ? path_ : path_without_result(path_);
+  const std::string path = was_cut_short(ending.reason) ? path_without_result(path_) : path_;
   Track observed{"observed_data"};
   Leaves observations;
   if (scored_ && first_block_) {

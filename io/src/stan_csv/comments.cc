@@ -29,9 +29,8 @@ std::string_view take(std::string_view& rest, std::string_view gap = " ") {
 template <class T>
 T whole(std::string_view word, T least = 0) {
   T number{};
-  const char* last = word.data() + word.size();
-  const auto [end, error] = std::from_chars(word.data(), last, number);
-  if (error != std::errc() || end != last || number < least) {
+  const auto [end, error] = std::from_chars(word.begin(), word.end(), number);
+  if (error != std::errc() || end != word.end() || number < least) {
     fail_on(word, text("a whole number from ", least, " to ", std::numeric_limits<T>::max()));
   }
   return number;

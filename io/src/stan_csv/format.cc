@@ -106,7 +106,7 @@ std::string from_word(std::string_view word) {
     word.remove_prefix(1);
     if (byte == '%') {
       if (word.size() < 2) break;
-      std::from_chars(word.data(), word.data() + 2, byte, 16);
+      std::from_chars(word.begin(), word.begin() + 2, byte, 16);
       word.remove_prefix(2);
     }
     text += static_cast<char>(byte);
@@ -163,12 +163,14 @@ std::string adaptation_comment(const Adaptation& adaptation) {
 // searches those above the header for words that a label may hold. So ours come last.
 std::string closing_comment(const ChainRecord& record, const std::vector<Variable>& variables) {
   using std::to_string;
-  const double total = record.warmup_seconds + record.sampling_seconds;
+  // Rounded first, so that the total is the sum of what is written.
+  const double warmup = std::round(record.warmup_seconds * 1e6) / 1e6;
+  const double sampling = std::round(record.sampling_seconds * 1e6) / 1e6;
   std::string lines = comment_of({
       "",
-      " Elapsed Time: " + to_microseconds(record.warmup_seconds) + " seconds (Warm-up)",
-      "               " + to_microseconds(record.sampling_seconds) + " seconds (Sampling)",
-      "               " + to_microseconds(total) + " seconds (Total)",
+      " Elapsed Time: " + to_microseconds(warmup) + " seconds (Warm-up)",
+      "               " + to_microseconds(sampling) + " seconds (Sampling)",
+      "               " + to_microseconds(warmup + sampling) + " seconds (Total)",
       "",
       "transitions = " + to_string(record.transitions),
       "leapfrog_steps = " + to_string(record.leapfrog_steps),

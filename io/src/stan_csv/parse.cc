@@ -102,8 +102,19 @@ class Parser {
     header_line_ = row.line;
     chain_.width = row.extent();
     for (std::size_t i = 0; i < row.extent(); ++i) header_.emplace_back(row[i]);
-    if (has_column("lp__") || !chain_.comments.method.empty()) return;
-    fail_at(row.line, "the header has no column lp__, so this is not a Stan CSV file of draws");
+    // In another letter case, the statistics would be dropped without a word.
+    for (const std::string_view statistic : stan_csv_statistics) {
+      if (has_column(statistic)) continue;
+      for (std::string& name : header_) {
+        if (name.ends_with("__") && csv::folded(name) == csv::folded(statistic)) name = statistic;
+      }
+    }
+    if (has_column("lp__") || has_column("log_p__") ||
+        chain_.comments.method == "generate_quantities")
+      return;
+    fail_at(row.line,
+            "the header has no column lp__, so this is not a Stan CSV file of draws; if the line "
+            "is a title, start it with #");
   }
 
   void read_numbers(const Row& row) {

@@ -9,6 +9,7 @@
 #include "infer/src/variables.h"
 #include "io/src/stan_csv/chain_files.h"
 #include "io/src/stan_csv/format.h"
+#include "io/src/stored_fit.h"
 
 namespace tracery {
 namespace {
@@ -91,9 +92,8 @@ Fit with_ascending_ids(const Fit& fit) {
 std::string write_fit(const Fit& whole, const NutsOptions& settings, const StanCsvOptions& options,
                       const std::string& folder, detail::ChainFiles& asked) {
   const Fit fit = with_ascending_ids(whole.select(options.sites));
-  const bool is_as_asked =
-      fit.stop_reason() == StopReason::completed || fit.stop_reason() == StopReason::target_ess;
-  std::string used = is_as_asked ? folder : asked.folder_without_result();
+  std::string used =
+      detail::was_cut_short(fit.stop_reason()) ? asked.folder_without_result() : folder;
   std::optional<detail::ChainFiles> apart;
   detail::ChainFiles& files = used == folder ? asked : apart.emplace(used, 0);
 
@@ -122,7 +122,7 @@ std::string detail::write_stan_csv(const std::string& folder, const Fit& fit,
 
 std::string write_stan_csv(const std::string& folder, const Fit& fit,
                            const StanCsvOptions& options) {
-  return detail::write_stan_csv(folder, fit, options, {});
+  return detail::write_stan_csv(folder, fit, options, detail::likely_settings(fit));
 }
 
 struct StanCsvSink::Run {

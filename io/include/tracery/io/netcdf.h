@@ -25,6 +25,9 @@ struct NetcdfOptions {
   // By default as for posterior_predictive, less the deterministic sites that the fit has in the
   // same shape.
   std::vector<std::string> predicted_sites{};
+
+  // Of the fit's own draws. read_fit also reads "predictions" and "prior_predictive".
+  std::string group = "posterior";
 };
 
 struct NetcdfResult {
