@@ -1,7 +1,9 @@
-# The tutorial's C++ blocks, joined, are a program.
+# The tutorial's C++ blocks, joined, are a program. It runs as the page says, in both of its ways.
 set(docs ${PROJECT_SOURCE_DIR}/docs)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${docs}/tutorial.md)
 file(READ ${docs}/tutorial.md rest)
+string(REGEX MATCH "\n\\./harvest ([^\n]*)" command "${rest}")
+separate_arguments(flags UNIX_COMMAND "${CMAKE_MATCH_1}")
 set(code "")
 while(rest MATCHES "```cpp\n([^`]*)```(.*)")
   string(APPEND code "${CMAKE_MATCH_1}")
@@ -13,7 +15,8 @@ tracery_set_warnings(harvest)
 
 set(check ${CMAKE_CURRENT_SOURCE_DIR}/check $<TARGET_FILE:harvest>)
 add_test(NAME Tutorial.Program COMMAND ${check})
-foreach(way Program)
+add_test(NAME Tutorial.CommandLine COMMAND ${check} ${flags})
+foreach(way Program CommandLine)
   configure_file(${docs}/harvest.csv ${way}/harvest.csv COPYONLY)
   set_tests_properties(Tutorial.${way} PROPERTIES WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${way})
 endforeach()
