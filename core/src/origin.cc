@@ -53,6 +53,8 @@ OriginScope::OriginScope(Location location, const std::string* site)
   site_name = site;
 }
 
+OriginScope::OriginScope(const Origin& origin) : OriginScope(origin.location, origin.site.get()) {}
+
 OriginScope::~OriginScope() {
   user_location = outer_location_;
   site_name = outer_site_;

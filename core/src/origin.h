@@ -10,9 +10,12 @@
 
 namespace tracery::detail {
 
+struct CallStack;
+
 struct Origin {
   Location location;
-  std::shared_ptr<const std::string> site;  // null outside a site
+  std::shared_ptr<const std::string> site;   // null outside a site
+  std::shared_ptr<const CallStack> stack{};  // null unless stacks are being recorded
 };
 
 Origin current_origin();
@@ -23,7 +26,7 @@ Location current_location();
 class OriginScope {
  public:
   OriginScope(Location location, const std::string* site);
-  explicit OriginScope(const Origin& origin) : OriginScope(origin.location, origin.site.get()) {}
+  explicit OriginScope(const Origin& origin);
   ~OriginScope();
   OriginScope(const OriginScope&) = delete;
   OriginScope& operator=(const OriginScope&) = delete;
