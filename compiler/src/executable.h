@@ -32,6 +32,10 @@ class Invocation {
 
   void set_argument(std::size_t index, const void* elements) { inputs_[index] = elements; }
   void set_result(std::size_t index, void* elements) { outputs_[index] = elements; }
+#ifdef __clang__
+  // That check reads the bytes before a function, which generated code at a page's start lacks.
+  [[clang::no_sanitize("function")]]
+#endif
   void run() {
     if (function_(inputs_.data(), outputs_.data(), scratch_) != 0) explain_failure();
   }
