@@ -1,14 +1,19 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-# Keeps the sources that speak of threads.
+# Drops the tests that do not speak of threads, and their helpers if no test is left.
 function(keep_threaded list)
+  set(helpers ${${list}})
+  list(FILTER helpers EXCLUDE REGEX "_test\\.cc$")
   foreach(source IN LISTS ${list})
     file(STRINGS ${source} mentions REGEX "[Tt]hread" LIMIT_COUNT 1)
-    if(mentions)
+    if(mentions AND NOT source IN_LIST helpers)
       list(APPEND kept ${source})
     endif()
   endforeach()
+  if(kept)
+    list(APPEND kept ${helpers})
+  endif()
   set(${list} ${kept} PARENT_SCOPE)
 endfunction()
 
