@@ -1,16 +1,17 @@
-add_executable(tracery_generate_ops tools/generate_ops.cc)
+add_executable(tracery_generate_ops tools/generate_ops.cc tools/op_table.cc)
 target_compile_features(tracery_generate_ops PRIVATE cxx_std_20)
 target_compile_options(tracery_generate_ops PRIVATE -O0)
 target_link_libraries(tracery_generate_ops PRIVATE yaml-cpp)
 tracery_set_warnings(tracery_generate_ops)
 
 set(op_header ${PROJECT_BINARY_DIR}/generated/core/op.h)
+set(op_spellings ${PROJECT_BINARY_DIR}/generated/core/op_spellings.inc)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/generated/core)
 add_custom_command(
-  OUTPUT ${op_header}
-  COMMAND tracery_generate_ops ${CMAKE_CURRENT_SOURCE_DIR}/ops.yaml ${op_header}
+  OUTPUT ${op_header} ${op_spellings}
+  COMMAND tracery_generate_ops ${CMAKE_CURRENT_SOURCE_DIR}/ops.yaml ${op_header} ${op_spellings}
   DEPENDS tracery_generate_ops ops.yaml)
-add_custom_target(tracery_generated DEPENDS ${op_header})
+add_custom_target(tracery_generated DEPENDS ${op_header} ${op_spellings})
 
 tracery_add_library(core)
 # Elements of every type are moved as 64-bit words.

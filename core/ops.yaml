@@ -1,68 +1,85 @@
-# Every primitive op, once. The build generates the Op enum and its lookups from this table.
+# Every primitive op, once. The build generates the Op enum, its lookups and the normaliser of saved
+# programs from this table, and fails on an unknown key or a name that is used twice.
 #
 #   family      where the op's rules stand: src/ops/FAMILY.cc, or src/control/ for control
 #   operands    their names; a last name that ends in "..." stands for any number
 #   attributes  integer constants, in order; a last name that ends in "..." is a list
+#   runtime_attributes
+#               those that a file may give as operands: a scalar, or for a list a vector or scalars
+#   derivative_of
+#               an op above, whose run-time attributes and other names of attributes hold here too
+#   formerly    how earlier releases spelled the op. Files hold names, so renaming needs this.
+#   jax         how JAX spells it
+#
+# Each of the last two is a spelling or a list of them. A spelling is a name, or a map of:
+#
+#   name        by default ours
+#   operands    in their order: ours, or {theirs: ours}; by default as ours
+#   attributes  {theirs: ours}, where ours may be an operand; those of the same name need no entry
+#   ignored     their attributes that mean nothing here; any other with a value is an error
+#   constants   {ours: integer}, for operands and attributes that they lack
 
 # The families arithmetic, logic, math, special, incomplete and random are elementwise, and broadcast.
-add: {family: arithmetic, operands: [x, y]}
-subtract: {family: arithmetic, operands: [x, y]}
-multiply: {family: arithmetic, operands: [x, y]}
+add: {family: arithmetic, operands: [x, y], jax: [add, add_any]}
+subtract: {family: arithmetic, operands: [x, y], jax: sub}
+multiply: {family: arithmetic, operands: [x, y], jax: mul}
 # Zero where x is zero, whatever y holds.
 guarded_multiply: {family: arithmetic, operands: [x, y]}
 divide: {family: arithmetic, operands: [x, y]}
 floor_divide: {family: arithmetic, operands: [x, y]}
 remainder: {family: arithmetic, operands: [x, y]}
-negative: {family: arithmetic, operands: [x]}
-abs: {family: arithmetic, operands: [x]}
-maximum: {family: arithmetic, operands: [x, y]}
-minimum: {family: arithmetic, operands: [x, y]}
-floor: {family: arithmetic, operands: [x]}
+negative: {family: arithmetic, operands: [x], jax: neg}
+abs: {family: arithmetic, operands: [x], jax: abs}
+maximum: {family: arithmetic, operands: [x, y], jax: max}
+minimum: {family: arithmetic, operands: [x, y], jax: min}
+floor: {family: arithmetic, operands: [x], jax: floor}
 rint: {family: arithmetic, operands: [x]}
 # Between f64 and the integer types.
 convert: {family: arithmetic, operands: [x], attributes: [dtype]}
 # Among the integer types, keeping the bits.
 relabel: {family: arithmetic, operands: [x], attributes: [dtype]}
-stop_gradient: {family: arithmetic, operands: [x]}
+stop_gradient: {family: arithmetic, operands: [x], jax: stop_gradient}
 
-equal: {family: logic, operands: [x, y]}
-not_equal: {family: logic, operands: [x, y]}
-less: {family: logic, operands: [x, y]}
-less_equal: {family: logic, operands: [x, y]}
-bitwise_and: {family: logic, operands: [x, y]}
-bitwise_or: {family: logic, operands: [x, y]}
-bitwise_xor: {family: logic, operands: [x, y]}
+equal: {family: logic, operands: [x, y], jax: eq}
+not_equal: {family: logic, operands: [x, y], jax: ne}
+less: {family: logic, operands: [x, y], jax: [lt, {name: gt, operands: [y, x]}]}
+less_equal: {family: logic, operands: [x, y], jax: [le, {name: ge, operands: [y, x]}]}
+bitwise_and: {family: logic, operands: [x, y], jax: and}
+bitwise_or: {family: logic, operands: [x, y], jax: or}
+bitwise_xor: {family: logic, operands: [x, y], jax: xor}
 left_shift: {family: logic, operands: [x, count]}
 right_shift: {family: logic, operands: [x, count]}
-where: {family: logic, operands: [condition, x, y]}
+where: {family: logic, operands: [condition, x, y],
+        jax: {name: select_n, operands: [condition, y, x]}}
 # The value of `where`, with the derivative of x alone.
 patch: {family: logic, operands: [condition, x, fill]}
 # The index itself, or an error unless 0 <= index < size.
 check_index: {family: logic, operands: [index, size]}
 
-sqrt: {family: math, operands: [x]}
-pow: {family: math, operands: [x, y]}
-exp: {family: math, operands: [x]}
-expm1: {family: math, operands: [x]}
-log: {family: math, operands: [x]}
-log1p: {family: math, operands: [x]}
-sin: {family: math, operands: [x]}
-cos: {family: math, operands: [x]}
-tan: {family: math, operands: [x]}
-atan: {family: math, operands: [x]}
-tanh: {family: math, operands: [x]}
-sigmoid: {family: math, operands: [x]}
+sqrt: {family: math, operands: [x], jax: sqrt}
+pow: {family: math, operands: [x, y], jax: pow}
+exp: {family: math, operands: [x], jax: exp}
+expm1: {family: math, operands: [x], jax: expm1}
+log: {family: math, operands: [x], jax: log}
+log1p: {family: math, operands: [x], jax: log1p}
+sin: {family: math, operands: [x], jax: sin}
+cos: {family: math, operands: [x], jax: cos}
+tan: {family: math, operands: [x], jax: tan}
+atan: {family: math, operands: [x], jax: atan}
+tanh: {family: math, operands: [x], jax: tanh}
+sigmoid: {family: math, operands: [x], jax: logistic}
 softplus: {family: math, operands: [x]}
 
-erf: {family: special, operands: [x]}
-erfc: {family: special, operands: [x]}
+erf: {family: special, operands: [x], jax: erf}
+erfc: {family: special, operands: [x], jax: erfc}
 erfcx: {family: special, operands: [x]}
-erfinv: {family: special, operands: [x]}
+erfinv: {family: special, operands: [x], jax: erf_inv}
 log_ndtr: {family: special, operands: [x]}
 ndtri: {family: special, operands: [p]}
 ndtri_exp: {family: special, operands: [log_p]}
-lgamma: {family: special, operands: [x]}
-polygamma: {family: special, operands: [order, x]}
+lgamma: {family: special, operands: [x], jax: lgamma}
+polygamma: {family: special, operands: [order, x],
+            jax: [polygamma, {name: digamma, operands: [x], constants: {order: 0}}]}
 log_rising_factorial: {family: special, operands: [x, n]}
 digamma_difference: {family: special, operands: [x, n]}
 log_ive: {family: special, operands: [order, x]}
@@ -86,21 +103,28 @@ word_at: {family: random, operands: [bits, shift]}
 bits_to_uniform: {family: random, operands: [bits]}
 
 literal: {family: shaping, operands: [], attributes: [dtype, bits]}
-broadcast: {family: shaping, operands: [x], attributes: [shape...]}
-reshape: {family: shaping, operands: [x], attributes: [shape...]}
-transpose: {family: shaping, operands: [x], attributes: [axes...]}
-concatenate: {family: shaping, operands: [parts...], attributes: [axis]}
+broadcast: {family: shaping, operands: [x], attributes: [shape...], runtime_attributes: [shape]}
+reshape: {family: shaping, operands: [x], attributes: [shape...],
+          runtime_attributes: [shape],
+          jax: {attributes: {new_sizes: shape}}}
+transpose: {family: shaping, operands: [x], attributes: [axes...],
+            jax: {attributes: {permutation: axes}}}
+concatenate: {family: shaping, operands: [parts...], attributes: [axis],
+              jax: {attributes: {dimension: axis}}}
 
-slice: {family: indexing, operands: [x], attributes: [axis, start, step, count]}
-add_slice: {family: indexing, operands: [base, update], attributes: [axis, start, step, count]}
+slice: {family: indexing, operands: [x], attributes: [axis, start, step, count],
+        runtime_attributes: [start]}
+add_slice: {family: indexing, operands: [base, update], attributes: [axis, start, step, count],
+            derivative_of: slice}
 # On the leading axis, by indices that check_index has passed.
 gather: {family: indexing, operands: [x, indices]}
 scatter_add: {family: indexing, operands: [base, indices, updates]}
 
 # The reduced axes stay, with length one.
-reduce_sum: {family: reduction, operands: [x], attributes: [axes...]}
-reduce_max: {family: reduction, operands: [x], attributes: [axes...]}
-reduce_min: {family: reduction, operands: [x], attributes: [axes...]}
+reduce_sum: {family: reduction, operands: [x], attributes: [axes...], jax: reduce_sum}
+reduce_max: {family: reduction, operands: [x], attributes: [axes...], jax: [reduce_max, reduce_or]}
+reduce_min: {family: reduction, operands: [x], attributes: [axes...],
+             jax: [reduce_min, reduce_and]}
 
 # With guard 1, zeros of x annihilate whatever y holds; with guard 2, those of y.
 matmul: {family: matmul, operands: [x, y], attributes: [guard]}

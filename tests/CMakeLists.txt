@@ -49,7 +49,24 @@ foreach(folder IN LISTS TRACERY_FOLDERS ITEMS examples browser)
 endforeach()
 
 if(TARGET core_test)
-  find_package(xtensor REQUIRED)
+  # The tests of the op table run its generator, also on a table of their own.
+set(renamed_ops ${PROJECT_BINARY_DIR}/generated/tests/renamed_ops)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/generated/tests)
+add_custom_command(
+  OUTPUT ${renamed_ops}.h ${renamed_ops}.inc
+  COMMAND tracery_generate_ops ${CMAKE_CURRENT_SOURCE_DIR}/io/renamed_ops.yaml ${renamed_ops}.h
+          ${renamed_ops}.inc
+  DEPENDS tracery_generate_ops io/renamed_ops.yaml)
+add_custom_target(renamed_ops DEPENDS ${renamed_ops}.inc)
+add_dependencies(io_test renamed_ops)
+add_dependencies(tracery_lint_inputs renamed_ops)
+set_source_files_properties(io/op_names_test.cc PROPERTIES COMPILE_DEFINITIONS
+                            TRACERY_GENERATE_OPS="$<TARGET_FILE:tracery_generate_ops>")
+
+# For the tests that tamper with saved programs.
+target_include_directories(io_test SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated/protobuf)
+
+find_package(xtensor REQUIRED)
   target_link_libraries(core_test PRIVATE Eigen3::Eigen xtensor)
   if(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 19)
     target_compile_options(core_test PRIVATE -fno-relaxed-template-template-args

@@ -1,50 +1,51 @@
-// Turns ops.yaml into a header with the Op enum and its table. Usage: generate_ops IN OUT
-#include <yaml-cpp/yaml.h>
-
+// Turns ops.yaml into a header with the Op enum and its table, and the rows of the normaliser.
+// Usage: generate_ops IN HEADER ROWS
 #include <fstream>
 #include <iostream>
 #include <set>
+#include <sstream>
 #include <stdexcept>
-#include <string>
 
+#include "op_table.h"
+
+namespace tracery::tools {
 namespace {
 
-std::string joined(const YAML::Node& names) {
+std::string joined(const Names& names) {
   std::string list;
-  for (const YAML::Node& name : names) list += (list.empty() ? "" : " ") + name.as<std::string>();
+  for (const std::string& name : names) list += (list.empty() ? "" : " ") + name;
   return list;
 }
 
-void check_keys(const std::string& op, const YAML::Node& entry) {
-  const std::set<std::string> known{"family", "operands", "attributes"};
-  for (const auto& field : entry) {
-    if (!known.contains(field.first.as<std::string>())) {
-      throw std::runtime_error(op + " has the unknown key " + field.first.as<std::string>());
-    }
-  }
-  if (!entry["family"] || !entry["operands"]) {
-    throw std::runtime_error(op + " needs a family and operands");
-  }
+std::string code(const std::string& name) { return '"' + name + '"'; }
+std::string code(std::int64_t number) { return std::to_string(number); }
+
+template <class Second>
+std::string code(const std::pair<std::string, Second>& pair) {
+  return '{' + code(pair.first) + ", " + code(pair.second) + '}';
 }
 
-void write_header(const YAML::Node& table, std::ostream& out) {
-  std::set<std::string> names;
+template <class T>
+std::string code(const std::vector<T>& list) {
+  std::string items;
+  for (const T& item : list) items += (items.empty() ? "" : ", ") + code(item);
+  return '{' + items + '}';
+}
+
+std::string header_of(const std::vector<OpEntry>& table) {
   std::set<std::string> families;
   std::string enumerators;
   std::string rows;
-  for (const auto& entry : table) {
-    const auto name = entry.first.as<std::string>();
-    if (!names.insert(name).second) throw std::runtime_error(name + " is listed twice");
-    check_keys(name, entry.second);
-    const auto family = entry.second["family"].as<std::string>();
-    families.insert(family);
-    enumerators += "  " + name + ",\n";
-    rows += "    {\"" + name + "\", \"" + joined(entry.second["operands"]) + "\", \"";
-    rows += joined(entry.second["attributes"]) + "\", ";
-    rows += family == "control" ? "nullptr},\n" : family + "_rules},\n";
+  for (const OpEntry& op : table) {
+    families.insert(op.family);
+    enumerators += "  " + op.name + ",\n";
+    rows += "    {" + code(op.name) + ", " + code(joined(op.operands)) + ", ";
+    rows += code(joined(op.attributes)) + ", ";
+    rows += op.family == "control" ? "nullptr},\n" : op.family + "_rules},\n";
   }
   families.erase("control");
 
+  std::ostringstream out;
   out << "// Generated from ops.yaml.\n#pragma once\n\n#include <array>\n#include <cstdint>\n"
       << "#include <string_view>\n\nnamespace tracery::detail {\n\n"
       << "enum class Op : std::uint8_t {\n"
@@ -54,22 +55,48 @@ void write_header(const YAML::Node& table, std::ostream& out) {
   }
   out << "\nstruct OpInfo {\n  std::string_view name, operands, attributes;\n"
       << "  const Primitive* (*rules)(Op);  // null for control flow\n};\n\n"
-      << "inline constexpr std::array<OpInfo, " << names.size() << "> op_table{{\n"
+      << "inline constexpr std::array<OpInfo, " << table.size() << "> op_table{{\n"
       << rows << "}};\n\n"
       << "constexpr const OpInfo& info(Op op) { return op_table[static_cast<int>(op)]; }\n\n"
       << "}  // namespace tracery::detail\n";
+  return out.str();
+}
+
+// Each is a Spelling of io/src/program/normaliser.h.
+std::string spellings_of(const std::vector<OpEntry>& table) {
+  std::ostringstream out;
+  out << "// Generated from ops.yaml.\n";
+  for (const OpEntry& op : table) {
+    for (const auto& [dialect, name, operands, attributes, ignored, constants] : op.spellings) {
+      out << '{' << code(dialect) << ", " << code(name) << ", Op::" << op.name << ", "
+          << code(operands) << ", " << code(attributes) << ", " << code(joined(ignored)) << ", "
+          << code(constants) << ", " << code(joined(op.runtime_attributes)) << "},\n";
+    }
+  }
+  return out.str();
+}
+
+// A file that stays as it was rebuilds nothing.
+void update(const char* path, const std::string& contents) {
+  std::ostringstream before;
+  before << std::ifstream(path).rdbuf();
+  if (before.str() == contents) return;
+  std::ofstream out;
+  out.exceptions(std::ios::failbit | std::ios::badbit);
+  out.open(path);
+  out << contents;
+  out.close();
 }
 
 }  // namespace
+}  // namespace tracery::tools
 
 int main(int argc, char** argv) try {
-  if (argc != 3) throw std::runtime_error("usage: generate_ops IN OUT");
-  std::ofstream out;
-  out.exceptions(std::ios::failbit | std::ios::badbit);
-  const YAML::Node table = YAML::LoadFile(argv[1]);
-  out.open(argv[2]);
-  write_header(table, out);
-  out.close();
+  using namespace tracery::tools;
+  if (argc != 4) throw std::runtime_error("usage: generate_ops IN HEADER ROWS");
+  const std::vector<OpEntry> table = read_op_table(argv[1]);
+  update(argv[2], header_of(table));
+  update(argv[3], spellings_of(table));
 } catch (const std::exception& error) {
   std::cerr << "ops.yaml: " << error.what() << '\n';
   return 1;

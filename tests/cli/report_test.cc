@@ -78,6 +78,17 @@ TEST(Verdict, CoversElementsThatTheTableLeavesOut) {
                           HasSubstr("NaN or infinite for z[0]")));
 }
 
+TEST(Verdict, PassesOverWhatIsConstantByDesign) {
+  Summary summary = summary_of({vector_site(2), vector_site(2), vector_site(2)});
+  summary.variables[0].variable.deterministic = true;
+  summary.variables[1].variable.name = "y_unobserved";
+  for (VariableSummary& variable : summary.variables) {
+    for (ElementSummary& element : variable.elements) element.sd = 0;
+  }
+  summary.variables[2].elements[1].sd = 1;
+  EXPECT_THAT(warnings(fit_of({{}, {}}), summary, {}), ElementsAre());
+}
+
 TEST(Verdict, CountsTransitionsThatWereThinnedAway) {
   const Fit fit =
       fit_of({{.transitions = 40, .divergences = 3}, {.transitions = 40, .depth_limited = 2}});

@@ -72,6 +72,25 @@ class Workflow : public ::testing::Test {
 
 auto near(double value) { return DoubleNear(value, 0.5); }
 
+TEST_F(Workflow, ASavedProgramGivesTheModelsOwnDraws) {
+  ASSERT_EQ(fit_with({"--csv", stored}), 0) << err.str();
+  const std::string saved = folder / "groups.program";
+  ASSERT_EQ(model_program({"export", "--data", table, "--program", saved}), 0) << err.str();
+  ASSERT_EQ(tool({"sample", "--program", saved, "--chains", "2", "--warmup", "60", "--draws", "30",
+                  "--csv", folder / "again"}),
+            0)
+      << err.str();
+  EXPECT_THAT(out.str(), AllOf(HasSubstr("groups: 2 chains"), HasSubstr("theta[Oak]")));
+  EXPECT_EQ(read_fit(folder / "again")["theta"].to_vector(), read_fit(stored)["theta"].to_vector());
+
+  EXPECT_EQ(tool({"sample", "--program", table}), 1);
+  EXPECT_THAT(err.str(), AllOf(HasSubstr(table), HasSubstr("not a saved program")));
+  EXPECT_EQ(tool({"sample", "--program", saved, "--netcdf", saved}), 1);
+  EXPECT_EQ(model_program({"export", "--data", table, "--program", table}), 1);
+  EXPECT_EQ(tool({"sample"}), 2);
+  EXPECT_EQ(model_program({"export"}), 2);
+}
+
 TEST_F(Workflow, SummaryPrintsWhatTheRunDid) {
   ASSERT_EQ(fit_with({"--csv", stored, "--max-tree-depth", "1"}), 0) << err.str();
   std::string printed = out.str().substr(out.str().find('\n'));

@@ -3,6 +3,7 @@
 add_library(fuzz_support OBJECT entry.cc)
 target_link_libraries(fuzz_support PUBLIC tracery_io GTest::gtest ZLIB::ZLIB Boost::headers)
 target_include_directories(fuzz_support PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
+target_include_directories(fuzz_support SYSTEM PUBLIC ${PROJECT_BINARY_DIR}/generated/protobuf)
 target_compile_options(fuzz_support PUBLIC -O0)
 tracery_set_warnings(fuzz_support)
 

@@ -22,6 +22,7 @@
 #include <tracery/io/checkpoint.h>
 #include <tracery/io/data.h>
 #include <tracery/io/netcdf.h>
+#include <tracery/io/program.h>
 #include <tracery/io/read_fit.h>
 #include <tracery/io/report.h>
 #include <tracery/io/stan_csv.h>

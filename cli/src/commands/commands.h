@@ -9,7 +9,9 @@ namespace tracery::cli {
 // The program must outlive them.
 Command sample_command(const Program& program);
 Command predict_command(const Program& program);
+Command export_command(const Program& program);
 
 Command summary_command();
+Command sample_saved_command();
 
 }  // namespace tracery::cli

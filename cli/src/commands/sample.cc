@@ -14,6 +14,7 @@
 #include "infer/src/model/initial_values.h"
 #include "infer/src/wording.h"
 #include "io/src/checkpoint/checkpoint.h"
+#include "io/src/program/format.h"
 #include "io/src/stored_fit.h"
 
 namespace tracery::cli {
@@ -29,6 +30,7 @@ struct Arguments {
   OutputFlags outputs;
   std::vector<std::string> init_files;
   CheckpointOptions checkpoint;  // none without a file
+  std::string program_file;      // in the place of a model
 };
 
 Flag adapt_flag(NutsOptions& options) {
@@ -97,6 +99,7 @@ NutsOptions options_of(const Arguments& arguments, const Data& data) {
 Paths paths_of(const Arguments& arguments) {
   Paths paths;
   paths.reads("--data", arguments.inputs.data_files);
+  paths.reads("--program", {arguments.program_file});
   paths.reads("--init", arguments.init_files);
   paths.writes("--checkpoint", arguments.checkpoint.file);
   return paths;
@@ -219,7 +222,25 @@ void run_sample(const Program& program, const Arguments& arguments, const Consol
   outputs.throw_failures();
 }
 
+void run_saved(const Arguments& arguments, const Console& console) {
+  if (arguments.program_file.empty()) throw UsageError("sample needs --program FILE");
+  const detail::ModelProgram saved = detail::read_program_file(arguments.program_file);
+  run_sample({.compile = [&](const Data&) { return compile_saved_program(saved); },
+              .name = printable(saved.name)},
+             arguments, console);
+}
+
 }  // namespace
+
+Command sample_saved_command() {
+  const auto arguments = std::make_shared<Arguments>();
+  Flags flags = flags_of(*arguments);
+  // The file holds its data, and no model to turn initial values into coordinates.
+  std::erase_if(flags, [](const Flag& flag) { return flag.name == "--data" || flag.name == "--init"; });
+  flags.insert(flags.begin(), path_flag("--program", "FILE", "From 'export --program', or from NumPyro", arguments->program_file));
+  return {"sample", "Sample a saved program with NUTS", std::move(flags),
+          [arguments](const Console& console) { run_saved(*arguments, console); }};
+}
 
 Command sample_command(const Program& program) {
   const auto arguments = std::make_shared<Arguments>();

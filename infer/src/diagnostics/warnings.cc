@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "core/src/origin.h"
+#include "handlers/src/imputation.h"
 #include "infer/src/wording.h"
 
 namespace tracery {
@@ -90,6 +91,20 @@ void add_energy_warning(std::vector<std::string>& found, const Fit& fit) {
                        "model, or priors with lighter tails."));
 }
 
+// Derived values, and single elements such as those of a triangle, are often constant by design.
+void add_stuck_warning(std::vector<std::string>& found, const Summary& summary) {
+  const auto is_constant = [](const ElementSummary& element) { return element.sd == 0; };
+  Summary stuck;
+  for (const VariableSummary& each : summary.variables) {
+    if (each.variable.deterministic || each.variable.name.ends_with(detail::unobserved_suffix)) continue;
+    if (std::ranges::all_of(each.elements, is_constant)) stuck.variables.push_back(each);
+  }
+  const std::string elements = elements_where(stuck, is_constant);
+  if (elements.empty()) return;
+  found.push_back(text("Warning: every draw is the same for ", elements,
+                       ".\n  Unless the model holds them constant, the chains are stuck."));
+}
+
 void add_convergence_warnings(std::vector<std::string>& found, const Fit& fit,
                               const Summary& summary) {
   const auto warn_of = [&](const std::function<bool(const ElementSummary&)>& holds,
@@ -106,9 +121,7 @@ void add_convergence_warnings(std::vector<std::string>& found, const Fit& fit,
         return element.ess_bulk < least || element.ess_tail < least;
       },
       text("ESS is below ", least, " for "), "Their estimates are rough. Try more --draws.");
-  warn_of([](const ElementSummary& element) { return element.sd == 0; },
-          "every draw is the same for ",
-          "Unless the model holds them constant, the chains are stuck.");
+  add_stuck_warning(found, summary);
   warn_of([](const ElementSummary& element) { return !std::isfinite(element.mean); },
           "some draws are NaN or infinite for ", "Check how the model computes them.");
 }

@@ -11,11 +11,6 @@ namespace tracery {
 namespace detail {
 namespace {
 
-void require_finite(const char* what, const Array& numbers) {
-  const Array bad = !isfinite(numbers);
-  if (any(bad).item<bool>()) fail(what, first_position(bad), " is not finite");
-}
-
 void check_sites(const StagedModel& model, Arrays coordinates, Arrays gradient) {
   const Trace sites = model.trace_at(coordinates);
   for (const Site& site : sites) {

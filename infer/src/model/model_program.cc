@@ -5,6 +5,7 @@
 #include "compiler/src/passes/passes.h"
 #include "core/src/interpreter.h"
 #include "core/src/transforms/reverse.h"
+#include "distributions/src/validity.h"
 #include "infer/src/model/site_variable.h"
 #include "infer/src/model/staged_model.h"
 
@@ -44,6 +45,11 @@ Closure gradient_program(const Closure& density, Switches switches) {
     }
     return outputs;
   });
+}
+
+void require_finite(const char* what, const Array& numbers) {
+  const Array bad = !isfinite(numbers);
+  if (any(bad).item<bool>()) fail(what, first_position(bad), " is not finite");
 }
 
 }  // namespace tracery::detail

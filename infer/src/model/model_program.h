@@ -17,6 +17,7 @@ struct ModelProgram {
   std::vector<Variable> variables{};
   Closure density{};  // gives the log density, with its Jacobians
   Closure values{};   // gives the variables, as f64
+  std::string name = "model";
 };
 
 ModelProgram program_of(const StagedModel& model);
@@ -26,6 +27,8 @@ Closure gradient_program(const Closure& density, Switches switches = Switches::f
 
 // Throws an Error that names what is not finite at these coordinates, if it can tell.
 using DensityCheck = std::function<void(Arrays coordinates, Arrays gradient)>;
+// Fails with "WHAT[1, 2] is not finite" for the first such element.
+void require_finite(const char* what, const Array& numbers);
 
 std::unique_ptr<Target> compile_program(const ModelProgram& program, DensityCheck check,
                                         Switches switches = Switches::from_environment());

@@ -1,0 +1,71 @@
+// Saved programs as files and as targets.
+#include <tracery/core/ops.h>
+#include <tracery/io/program.h>
+
+#include "core/src/interpreter.h"
+#include "infer/src/model/staged_model.h"
+#include "infer/src/variables.h"
+#include "io/src/files.h"
+#include "io/src/pending_file.h"
+#include "io/src/program/format.h"
+
+namespace tracery {
+namespace detail {
+namespace {
+
+// A site's log density is a sum that is added to the total, so the first such sum is to blame.
+class SumChecker final : public Runner {
+  Array on_op(const Call& call) const override {
+    const Array result = apply_op(call);
+    const bool is_term = call.op == Op::reduce_sum || call.op == Op::add;
+    if (is_term && result.is_concrete() && result.size() == 1 && !isfinite(result).item<bool>()) {
+      fail("the log density is not finite");
+    }
+    return result;
+  }
+};
+
+void check_equations(const ModelProgram& program, Arrays coordinates, Arrays gradient) {
+  const Leaves inputs = joined(coordinates, program.density.captures);
+  if (!isfinite(run(*program.density.program, inputs)[0]).item<bool>()) {
+    SumChecker().run(*program.density.program, inputs, {true});
+    return;
+  }
+  for (std::size_t i = 0; i < gradient.size(); ++i) {
+    const OriginScope origin({}, &program.coordinates[i].name);
+    require_finite("the gradient", gradient[i]);
+  }
+}
+
+}  // namespace
+
+ModelProgram read_program_file(const std::string& path) {
+  const std::string bytes = read_file(path, max_program_bytes);
+  try {
+    return read_program(bytes);
+  } catch (const Error& error) {
+    throw Error(text("cannot load the program '", path, "': ", error.what()));
+  }
+}
+
+std::unique_ptr<Target> compile_saved_program(const ModelProgram& program) {
+  return compile_program(program, std::bind_front(check_equations, program));
+}
+
+}  // namespace detail
+
+void save_program(const std::string& path, const std::function<void()>& model,
+                  const SaveProgramOptions& options) {
+  detail::PendingFile file(path);
+  detail::ModelProgram program = program_of(detail::StagedModel(model));
+  program.name = options.model_name;
+  detail::attach_labels(program.variables, options.coords);
+  file.write(write_program(program));
+  file.commit();
+}
+
+std::unique_ptr<Target> load_program(const std::string& path) {
+  return compile_saved_program(detail::read_program_file(path));
+}
+
+}  // namespace tracery
