@@ -48,6 +48,13 @@ foreach(folder IN LISTS TRACERY_FOLDERS ITEMS examples browser)
                        PROPERTIES LABELS reference)
 endforeach()
 
+# Inspection is tested with and without debug information, whatever the build type.
+set_source_files_properties(compiler/inspect_test.cc PROPERTIES COMPILE_OPTIONS -g0)
+set_source_files_properties(compiler/call_stacks_test.cc infer/inspect_model_test.cc
+                            PROPERTIES COMPILE_OPTIONS -g)
+set_source_files_properties(compiler/call_stacks_optimised_test.cc
+                            PROPERTIES COMPILE_OPTIONS "-O2;-g1")
+
 if(TARGET core_test)
   # The tests of the op table run its generator, also on a table of their own.
 set(renamed_ops ${PROJECT_BINARY_DIR}/generated/tests/renamed_ops)

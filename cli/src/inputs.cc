@@ -4,8 +4,12 @@
 
 namespace tracery::cli {
 
+Flag Inputs::data_flag() {
+  return paths_flag("--data", "FILE", "A CSV table or JSON file; may repeat", data_files);
+}
+
 Flags Inputs::flags() {
-  return {paths_flag("--data", "FILE", "A CSV table or JSON file; may repeat", data_files),
+  return {data_flag(),
           number_flag("--seed", "N", "Random seed", settings, &NutsOptions::seed),
           number_flag("--threads", "N", "Threads, or 0 for as many as help", settings,
                       &NutsOptions::threads)};

@@ -15,6 +15,7 @@ struct Inputs {
   std::vector<std::string> data_files{};
   NutsOptions settings{};  // with the seed and the threads
 
+  Flag data_flag();
   Flags flags();
   // Without files, the program's default data, whose note is printed.
   Data load(const Program& program, std::ostream& out) const;

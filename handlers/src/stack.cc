@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/src/call_stack.h"
 #include "handlers/src/regions.h"
 
 namespace tracery {
@@ -32,6 +33,7 @@ Array HandlerStack::dispatch_from(const Handler& sender, Site& site) {
 }
 
 Array HandlerStack::dispatch(Site& site, std::size_t outside) {
+  const SiteCall call(site.location, site.name);
   const OriginScope origin(site.location, site.name.empty() ? nullptr : &site.name);
   // What all steps and branches share must not be computed inside one of them.
   const FreeHoisting hoisting(site.transit.shared);

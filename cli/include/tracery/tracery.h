@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tracery/cli/run_cli.h>
+#include <tracery/compiler/inspect.h>
 #include <tracery/compiler/jit.h>
 #include <tracery/core/control_flow.h>
 #include <tracery/core/odeint.h>
@@ -13,6 +14,7 @@
 #include <tracery/infer/comparison.h>
 #include <tracery/infer/compile_model.h>
 #include <tracery/infer/diagnostics.h>
+#include <tracery/infer/inspect_model.h>
 #include <tracery/infer/log_density.h>
 #include <tracery/infer/nuts.h>
 #include <tracery/infer/predictive.h>

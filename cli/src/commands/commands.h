@@ -10,6 +10,7 @@ namespace tracery::cli {
 Command sample_command(const Program& program);
 Command predict_command(const Program& program);
 Command export_command(const Program& program);
+Command inspect_command(const Program& program);
 
 Command summary_command();
 Command sample_saved_command();

@@ -10,8 +10,6 @@ class Inspection;
 
 namespace detail {
 
-struct Closure;
-
 struct SourceFrame {
   std::string function;  // empty without debug information
   std::string file;
@@ -38,7 +36,6 @@ struct Listing {
   std::vector<ListingLine> lines;
 };
 
-Listing list_program(const Closure& closure);
 const Listing& listing_of(const Inspection& inspection);
 
 }  // namespace detail

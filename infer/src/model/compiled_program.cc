@@ -1,7 +1,7 @@
 // A model's programs as a Target: its gradient and its reported values, in machine code.
 #include "compiler/src/executable.h"
+#include "compiler/src/operation_count.h"
 #include "infer/src/model/model_program.h"
-#include "infer/src/model/operation_count.h"
 
 namespace tracery::detail {
 namespace {

@@ -1,0 +1,32 @@
+// What an Inspection is a handle on: a listing, whose sources are looked up when first needed.
+#pragma once
+
+#include <tracery/compiler/inspect.h>
+
+#include <mutex>
+
+#include "compiler/src/inspect/listing.h"
+#include "core/src/program.h"
+
+namespace tracery::detail {
+
+class InspectedProgram {
+ public:
+  // An origin for each line, or none for a listing that has its sources.
+  explicit InspectedProgram(Listing listing, std::vector<Origin> origins = {})
+      : listing_(std::move(listing)), origins_(std::move(origins)) {}
+
+  // Their stacks are not to be read before a call of `with_sources`.
+  const std::vector<ListingLine>& lines() const { return listing_.lines; }
+  const Listing& with_sources();
+
+ private:
+  Listing listing_;
+  std::vector<Origin> origins_;
+  std::once_flag symbolising_;
+};
+
+// `arguments` says what each of the closure's arguments stands for.
+Inspection inspect_closure(const Closure& closure, const std::vector<std::string>& arguments);
+
+}  // namespace tracery::detail

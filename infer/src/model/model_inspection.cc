@@ -1,0 +1,50 @@
+#include "infer/src/model/model_inspection.h"
+
+#include "compiler/src/inspect/inspected_program.h"
+#include "core/src/call_stack.h"
+#include "core/src/interpreter.h"
+#include "infer/src/model/staged_model.h"
+#include "pytree/src/text.h"
+
+namespace tracery {
+namespace detail {
+namespace {
+
+std::pair<StagedModel, ModelProgram> stage_with_stacks(const std::function<void()>& model) {
+  std::optional<StagedModel> staged;
+  ModelProgram program;
+  record_stacks([&] { program = program_of(staged.emplace(model)); });
+  return {std::move(*staged), std::move(program)};
+}
+
+}  // namespace
+
+Inspection inspect_program(const ModelProgram& program, const InspectOptions& options) {
+  Closure closure = program.density;
+  if (options.gradient) record_stacks([&] { closure = gradient_program(program.density); });
+  std::vector<std::string> names;
+  names.reserve(program.coordinates.size());
+  for (const Variable& latent : program.coordinates) {
+    names.push_back("unconstrained " + tree::detail::quote(latent.name));
+  }
+  return inspect_closure(closure, names);
+}
+
+ModelInspection inspect_with_sites(const std::function<void()>& model,
+                                   const InspectOptions& options) {
+  const auto staged = stage_with_stacks(model);
+  std::string sites;
+  stage_function(staged.first.coordinate_types(), [&](Arrays coordinates) {
+    sites = to_string(staged.first.trace_at(coordinates));
+    return Leaves{};
+  });
+  return {sites, inspect_program(staged.second, options)};
+}
+
+}  // namespace detail
+
+Inspection inspect_model(const std::function<void()>& model, const InspectOptions& options) {
+  return detail::inspect_program(detail::stage_with_stacks(model).second, options);
+}
+
+}  // namespace tracery
