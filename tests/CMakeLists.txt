@@ -55,25 +55,28 @@ set_source_files_properties(compiler/call_stacks_test.cc infer/inspect_model_tes
 set_source_files_properties(compiler/call_stacks_optimised_test.cc
                             PROPERTIES COMPILE_OPTIONS "-O2;-g1")
 
+# The tests of the op table run its generator, also on a table of their own.
+if(TARGET io_test)
+  set(renamed_ops ${PROJECT_BINARY_DIR}/generated/tests/renamed_ops)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/generated/tests)
+  add_custom_command(
+    OUTPUT ${renamed_ops}.h ${renamed_ops}.inc
+    COMMAND tracery_generate_ops ${CMAKE_CURRENT_SOURCE_DIR}/io/renamed_ops.yaml ${renamed_ops}.h
+            ${renamed_ops}.inc
+    DEPENDS tracery_generate_ops io/renamed_ops.yaml)
+  add_custom_target(renamed_ops DEPENDS ${renamed_ops}.inc)
+  add_dependencies(io_test renamed_ops)
+  add_dependencies(tracery_lint_inputs renamed_ops)
+  set_source_files_properties(io/op_names_test.cc PROPERTIES COMPILE_DEFINITIONS
+                              TRACERY_GENERATE_OPS="$<TARGET_FILE:tracery_generate_ops>")
+
+  # For the tests that decode profiles and tamper with saved programs.
+  target_include_directories(io_test SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated/protobuf)
+  target_link_libraries(io_test PRIVATE protobuf::libprotobuf-lite ZLIB::ZLIB)
+endif()
+
 if(TARGET core_test)
-  # The tests of the op table run its generator, also on a table of their own.
-set(renamed_ops ${PROJECT_BINARY_DIR}/generated/tests/renamed_ops)
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/generated/tests)
-add_custom_command(
-  OUTPUT ${renamed_ops}.h ${renamed_ops}.inc
-  COMMAND tracery_generate_ops ${CMAKE_CURRENT_SOURCE_DIR}/io/renamed_ops.yaml ${renamed_ops}.h
-          ${renamed_ops}.inc
-  DEPENDS tracery_generate_ops io/renamed_ops.yaml)
-add_custom_target(renamed_ops DEPENDS ${renamed_ops}.inc)
-add_dependencies(io_test renamed_ops)
-add_dependencies(tracery_lint_inputs renamed_ops)
-set_source_files_properties(io/op_names_test.cc PROPERTIES COMPILE_DEFINITIONS
-                            TRACERY_GENERATE_OPS="$<TARGET_FILE:tracery_generate_ops>")
-
-# For the tests that tamper with saved programs.
-target_include_directories(io_test SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated/protobuf)
-
-find_package(xtensor REQUIRED)
+  find_package(xtensor REQUIRED)
   target_link_libraries(core_test PRIVATE Eigen3::Eigen xtensor)
   if(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 19)
     target_compile_options(core_test PRIVATE -fno-relaxed-template-template-args
