@@ -49,3 +49,17 @@ function(tracery_add_proto target name)
   target_include_directories(${target} SYSTEM PRIVATE ${folder})
   target_link_libraries(${target} PRIVATE protobuf::libprotobuf-lite)
 endfunction()
+
+# Compiles the text of the files that follow `folder` into `target`, as embed.cmake describes.
+function(tracery_embed target header function folder)
+  set(output ${PROJECT_BINARY_DIR}/generated/embedded/${function}.cc)
+  set(script ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+  list(TRANSFORM ARGN PREPEND ${folder}/ OUTPUT_VARIABLE paths)
+  add_custom_command(
+    OUTPUT ${output}
+    COMMAND ${CMAKE_COMMAND} -DHEADER=${header} -DFUNCTION=${function} -DFOLDER=${folder}
+            "-DFILES=${ARGN}" -DOUTPUT=${output} -P ${script}
+    DEPENDS ${paths} ${script}
+    VERBATIM)
+  target_sources(${target} PRIVATE ${output})
+endfunction()

@@ -18,14 +18,6 @@ target_link_libraries(tracery_io PRIVATE ${CMAKE_DL_LIBS})
 
 # The HTML, CSS and JavaScript of pages are compiled into the library.
 set(folder ${CMAKE_CURRENT_SOURCE_DIR}/src)
-set(embedded ${PROJECT_BINARY_DIR}/generated/io/assets.cc)
 file(GLOB_RECURSE assets CONFIGURE_DEPENDS RELATIVE ${folder} src/*.html src/*.css src/*.js)
-list(TRANSFORM assets PREPEND ${folder}/ OUTPUT_VARIABLE asset_paths)
-add_custom_command(
-  OUTPUT ${embedded}
-  COMMAND ${CMAKE_COMMAND} -DFOLDER=${folder} "-DFILES=${assets}" -DOUTPUT=${embedded} -P
-          ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
-  DEPENDS ${asset_paths} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
-  VERBATIM)
-target_sources(tracery_io PRIVATE ${embedded})
+tracery_embed(tracery_io io/src/page/assets.h assets ${folder} ${assets})
 target_link_libraries(tracery_io PRIVATE absl::strings)

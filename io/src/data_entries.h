@@ -14,6 +14,9 @@ using DataEntries = std::vector<std::pair<std::string, DataEntry>>;
 
 struct DataAccess {
   static auto& entries(Data& data) { return data.entries_; }
+  static DataEntry& entry(Data& data, std::string_view key) {
+    return data.entries_.at(data.find(key).first);
+  }
 };
 
 // The model asked for an entry that the data lacks.

@@ -22,6 +22,7 @@
 #include <tracery/infer/summary.h>
 #include <tracery/infer/warnings.h>
 #include <tracery/io/checkpoint.h>
+#include <tracery/io/cpp_export.h>
 #include <tracery/io/data.h>
 #include <tracery/io/netcdf.h>
 #include <tracery/io/program.h>

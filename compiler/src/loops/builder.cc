@@ -74,6 +74,7 @@ Register LoopBuilder::define(Statement statement, DType dtype) {
   for (const auto& term : statement.index.terms) varies = varies || varying_[term.first];
   const Register result = statement.result = new_register(dtype);
   varying_[result] = varies;
+  statement.site = site_;
   (varies ? *lanes_ : block_).push_back(std::move(statement));
   return result;
 }
@@ -102,11 +103,14 @@ void LoopBuilder::accumulate(Op op, const View& view, const Index& index, Regist
                   .op = op,
                   .operands = {value},
                   .buffer = view.buffer,
-                  .index = index});
+                  .index = index,
+                  .site = site_});
 }
 
-void LoopBuilder::call(Op op, const Routine::Plan& plan, const std::vector<View>& arrays) {
-  Statement statement{.kind = Kind::call, .op = op, .plan = plan};
+void LoopBuilder::call(const Equation& equation, const Routine::Plan& plan,
+                       const std::vector<View>& arrays) {
+  Statement statement{.kind = Kind::call, .op = equation.op, .plan = plan, .site = site_};
+  if (!equation.attributes.ints.empty()) statement.number = equation.attributes.ints[0];
   for (const View& array : arrays) statement.arrays.emplace_back(array.buffer, array.start);
   block_.push_back(std::move(statement));
 }

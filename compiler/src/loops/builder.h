@@ -34,6 +34,8 @@ class LoopBuilder {
 
   Switches switches() const { return switches_; }
   LoopProgram finish();
+  // The statements that follow belong to this equation's site.
+  void attribute_to(const Equation& equation) { site_ = equation.origin.site.get(); }
 
   View external(Buffer::Kind kind, std::int64_t slot, const Type& type);
   View allocate(const Type& type);
@@ -46,7 +48,7 @@ class LoopBuilder {
   void store(const View& view, const Index& index, Register value);
   void accumulate(Op op, const View& view, const Index& index, Register value);
   // On row-major arrays: the operands, then the result.
-  void call(Op op, const Routine::Plan& plan, const std::vector<View>& arrays);
+  void call(const Equation& equation, const Routine::Plan& plan, const std::vector<View>& arrays);
   void leave_unless(Register condition);
   void loop(std::int64_t count, const std::function<void(Register counter)>& body,
             Statement::Kind kind = Statement::Kind::loop);
@@ -73,6 +75,7 @@ class LoopBuilder {
 
   Switches switches_;
   LoopProgram program_;
+  const std::string* site_ = nullptr;
   Block block_;
   std::optional<Block> lanes_;  // the body of the open parallel loop
   Flags varying_;               // by register: defined in a parallel loop

@@ -118,6 +118,7 @@ class Kernel {
 
   void emit(const Member& member, const LoopBuilder::Locate& locate) {
     const Equation& equation = member.equation;
+    builder_.attribute_to(equation);
     const auto operand = [&](std::size_t k) {
       const auto& view = member.reads[k];
       return view ? builder_.load(*view, locate(*view)) : registers_.at(equation.operands[k]);

@@ -56,7 +56,8 @@ struct Statement {
     parallel_loop,  // a loop without inner blocks whose steps meet only in `accumulate`
     outer_loop,     // likewise, but it ends in another of its kind or in a parallel loop
     leave_unless,   // leaves the loop whose body this is unless operands[0]
-    call,           // the routine of `op`; its operands, then its result, are `arrays`
+    call,           // the routine of `op` with the attribute `number`; its operands, then its
+                    // result, are `arrays`
     branch,         // if operands[0] then body, else otherwise
   };
 
@@ -71,6 +72,7 @@ struct Statement {
   Routine::Plan plan{};
   Block body{};
   Block otherwise{};
+  const std::string* site = nullptr;  // points into the program that was lowered
 };
 
 // Whether the C library has a function of the op's name.

@@ -56,7 +56,7 @@ View lower_routine(LoweringScope& scope, const Equation& equation, const Routine
   }
   arrays.push_back(scope.place(equation.results[0]));
   scope.builder.call(
-      equation.op, routine.plan(equation.attributes, pick(scope.program.types, equation.operands)),
+      equation, routine.plan(equation.attributes, pick(scope.program.types, equation.operands)),
       arrays);
   return arrays.back();
 }
@@ -121,6 +121,7 @@ Views lower_cond(LoweringScope& scope, const Equation& equation) {
 }
 
 Views lower_equation(LoweringScope& scope, const Equation& equation) {
+  scope.builder.attribute_to(equation);
   switch (equation.op) {
     case Op::literal:
       return {

@@ -1,6 +1,7 @@
 // Incomplete gamma and beta functions. Boost.Math gives their values and inverses. Their
 // logarithms past underflow, and their derivatives in the shape parameters, come from the usual
 // series and continued fractions, run on numbers that carry a derivative.
+// Exported C++ quotes the functions that need no Boost: see compiler/src/cpp/helpers.h.
 #include <boost/math/special_functions/beta.hpp>
 #include <boost/math/special_functions/gamma.hpp>
 #include <cmath>
@@ -12,6 +13,7 @@ namespace tracery::detail::scalar {
 namespace {
 
 constexpr int most_terms = 10000000;
+
 constexpr double smallest_exact = 1e-290;
 
 struct Dual {
@@ -19,7 +21,6 @@ struct Dual {
   double value;
   double slope;
 };
-
 Dual operator+(Dual a, Dual b) { return {a.value + b.value, a.slope + b.slope}; }
 Dual operator-(Dual a, Dual b) { return {a.value - b.value, a.slope - b.slope}; }
 Dual operator*(Dual a, Dual b) {
@@ -104,9 +105,14 @@ double log_of_certainty(bool certain) { return certain ? 0 : -HUGE_VAL; }
 
 }  // namespace
 
-double log_gamma_tail(double a, double x, bool upper) {
+double log_gamma_tail_by_series(double a, double x, bool upper) {
   if (!is_shape(a) || !(x >= 0)) return NAN;
   if (x == 0 || std::isinf(x)) return log_of_certainty(upper == (x == 0));
+  return expanded_gamma_tail(a, x, upper).value;
+}
+
+double log_gamma_tail(double a, double x, bool upper) {
+  if (!is_shape(a) || !is_shape(x)) return log_gamma_tail_by_series(a, x, upper);
   return log_of_tail(
       upper,
       [&](bool side) {
@@ -131,9 +137,15 @@ double gamma_quantile(double a, double tail, bool upper) {
   }
 }
 
-double log_beta_tail(double a, double b, double x, bool upper) {
+double log_beta_tail_by_series(double a, double b, double x, bool upper) {
   if (!is_shape(a) || !is_shape(b) || !(x >= 0 && x <= 1)) return NAN;
   if (x == 0 || x == 1) return log_of_certainty(upper == (x == 0));
+  return expanded_beta_tail(a, b, x, upper).value;
+}
+
+double log_beta_tail(double a, double b, double x, bool upper) {
+  if (!is_shape(a) || !is_shape(b) || !(x > 0 && x < 1))
+    return log_beta_tail_by_series(a, b, x, upper);
   return log_of_tail(
       upper,
       [&](bool side) {

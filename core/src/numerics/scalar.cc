@@ -1,4 +1,5 @@
 // Error, gamma and Bessel functions: Boost.Math's, and the scaled forms that it lacks.
+// Exported C++ quotes the functions that need no Boost: see compiler/src/cpp/helpers.h.
 #include "core/src/numerics/scalar.h"
 
 #include <boost/math/special_functions/digamma.hpp>
@@ -13,6 +14,7 @@
 namespace tracery::detail::scalar {
 namespace {
 
+using std::numbers::inv_sqrtpi;
 using std::numbers::pi;
 using std::numbers::sqrt2;
 
@@ -41,7 +43,7 @@ double erfcx(double x) {
   }
   double series = 1;
   for (int k = 8; k > 0; --k) series = 1 - (2 * k - 1) / (2 * x * x) * series;
-  return series * std::numbers::inv_sqrtpi / x;
+  return series * inv_sqrtpi / x;
 }
 
 double erfinv(double x) {
@@ -116,7 +118,8 @@ double log_ive(double order, double x) {
     rest += term *= quarter / (k * (k + order));
   }
   term = 1;
-  for (auto k = static_cast<std::int64_t>(peak); k > 0 && term > 1e-17; --k) {
+  for (std::int64_t step = 0; static_cast<double>(step) < peak && term > 1e-17; ++step) {
+    const double k = peak - static_cast<double>(step);
     rest += term *= k * (k + order) / quarter;
   }
   return (2 * peak + order) * std::log(x / 2) - lgamma(peak + 1) - lgamma(peak + order + 1) - x +

@@ -23,5 +23,8 @@ double gamma_quantile(double a, double tail, bool upper);
 double log_beta_tail(double a, double b, double x, bool upper);
 double log_beta_tail_slope(double a, double b, double x, bool upper, bool in_b);
 double beta_quantile(double a, double b, double p);
+// Without Boost, and less precise for very small or large shapes.
+double log_gamma_tail_by_series(double a, double x, bool upper);
+double log_beta_tail_by_series(double a, double b, double x, bool upper);
 
 }  // namespace tracery::detail::scalar

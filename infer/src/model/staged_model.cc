@@ -102,7 +102,7 @@ Type Latent::coordinates() const {
   return {DType::f64, imputed.has_value() ? imputed.shape() + shape.last(event_rank) : shape};
 }
 
-StagedModel::StagedModel(const std::function<void()>& model) {
+StagedModel::StagedModel(const std::function<void()>& model, Captures captures) {
   StageScope stage;
   const Barrier barrier;
   Unconstrainer unconstrainer(*Stage::innermost(), latents_);
@@ -115,7 +115,7 @@ StagedModel::StagedModel(const std::function<void()>& model) {
   const tree::Flat<Array> leaves = tree::flatten<Array>(staged);
   def_ = leaves.def;
   closure_ = stage.finish(unconstrainer.inputs, leaves.leaves);
-  if (!all_concrete(closure_.captures)) {
+  if (captures == Captures::concrete && !all_concrete(closure_.captures)) {
     fail("a sampler cannot run inside a staged function, on its symbolic arrays");
   }
 }

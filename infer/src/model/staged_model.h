@@ -19,7 +19,10 @@ class StagedModel {
     Type coordinates() const;
   };
 
-  explicit StagedModel(const std::function<void()>& model);
+  // Whether the model may use the symbolic arrays of an outer stage.
+  enum class Captures { concrete, any };
+
+  explicit StagedModel(const std::function<void()>& model, Captures captures = Captures::concrete);
 
   const std::vector<Latent>& latents() const { return latents_; }
   std::vector<Type> coordinate_types() const;

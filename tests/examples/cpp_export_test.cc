@@ -1,0 +1,101 @@
+// The example models, exported as C++, against the JIT on their built-in data.
+#include <tracery/tracery.h>
+
+#include "examples/simulate.h"
+#include "tests/support/exported_model.h"
+
+namespace captured {
+
+struct Example {
+  void (*model)(const tracery::Data&);
+  tracery::Data data;
+};
+Example latest;
+
+// In this namespace, an example's main hands over its model and data instead of sampling.
+int run_cli(void (*model)(const tracery::Data&), int /*argc*/, char** /*argv*/,
+            const tracery::CliOptions& options) {
+  latest = {model, options.default_data()};
+  return 0;
+}
+
+// NOLINTBEGIN(bugprone-suspicious-include)
+namespace arma {
+#include "examples/arma.cc"
+}
+namespace diamonds {
+#include "examples/diamonds.cc"
+}
+namespace eight_schools {
+#include "examples/eight_schools.cc"
+}
+namespace garch {
+#include "examples/garch.cc"
+}
+namespace gauss_mix {
+#include "examples/gauss_mix.cc"
+}
+namespace gp_poisson {
+#include "examples/gp_poisson.cc"
+}
+namespace hmm {
+#include "examples/hmm.cc"
+}
+namespace irt {
+#include "examples/irt.cc"
+}
+namespace lotka_volterra {
+#include "examples/lotka_volterra.cc"
+}
+namespace radon {
+#include "examples/radon.cc"
+}
+namespace volatility {
+#include "examples/volatility.cc"
+}
+namespace wells {
+#include "examples/wells.cc"
+}
+// NOLINTEND(bugprone-suspicious-include)
+
+std::map<std::string, int (*)(int, char**)> mains() {
+  return {
+      {"arma", arma::main},
+      {"diamonds", diamonds::main},
+      {"eight_schools", eight_schools::main},
+      {"garch", garch::main},
+      {"gauss_mix", gauss_mix::main},
+      {"gp_poisson", gp_poisson::main},
+      {"hmm", hmm::main},
+      {"irt", irt::main},
+      {"lotka_volterra", lotka_volterra::main},
+      {"radon", radon::main},
+      {"volatility", volatility::main},
+      {"wells", wells::main},
+  };
+}
+
+}  // namespace captured
+
+namespace tracery::testing {
+namespace {
+
+TEST(ExportedExamples, CompileWithoutWarningsAndMatchTheJit) {
+  std::string source;
+  std::map<std::string, std::unique_ptr<Target>> targets;
+  for (const auto& [name, start] : captured::mains()) {
+    start(0, nullptr);
+    const captured::Example& example = captured::latest;
+    source += export_cpp(example.model, example.data, {.prefix = name});
+    targets[name] = compile_model([&] { example.model(example.data); });
+  }
+  for (const char* compiler : {"g++", "clang++-19"}) {
+    if (!is_installed(compiler)) GTEST_SKIP() << compiler << " is not installed";
+    SCOPED_TRACE(compiler);
+    const CppLibrary library(source, compiler);
+    for (const auto& [name, target] : targets) expect_same_model(library, name, *target);
+  }
+}
+
+}  // namespace
+}  // namespace tracery::testing
