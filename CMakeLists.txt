@@ -32,6 +32,7 @@ foreach(folder IN LISTS TRACERY_FOLDERS)
 endforeach()
 
 add_dependencies(tracery_lint_inputs tracery_generated)
+add_subdirectory(python)
 
 if(TRACERY_INSTALL)
   include(cmake/install.cmake)

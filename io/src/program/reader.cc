@@ -201,7 +201,7 @@ class Reader {
 
   Leaves apply(const NamedCall& call) const {
     const std::vector<Type>& declared = call.result_types;
-    std::optional<Leaves> results = is_own_ ? std::nullopt : lower_jax(call);
+    std::optional<Leaves> results = is_own_ ? std::nullopt : lower_jax(call, limits_.elements);
     if (!results) {
       const NormalCall normal = normalise(call, model_.dialect());
       require(is_control(normal.op) || declared.size() == 1, "the number of results");

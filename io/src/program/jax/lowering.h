@@ -8,6 +8,6 @@
 namespace tracery::detail {
 
 // Nothing for a primitive that is left to the normaliser.
-std::optional<Leaves> lower_jax(const NamedCall& call);
+std::optional<Leaves> lower_jax(const NamedCall& call, std::int64_t longest_scan);
 
 }  // namespace tracery::detail

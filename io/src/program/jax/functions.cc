@@ -1,0 +1,99 @@
+// Calls of nested functions: those that JAX compiles apart, and those with their own derivative.
+#include <tracery/core/ops.h>
+
+#include "core/src/primitive.h"
+#include "core/src/stage.h"
+#include "io/src/program/jax/rules.h"
+
+namespace tracery::detail::jax {
+namespace {
+
+Leaves sign_and_log_determinant(const NamedCall& call) {
+  const auto [sign, size] = slogdet(call[0]);
+  return {sign, size};
+}
+
+Leaves solve_system(const NamedCall& call) {
+  const Shape& a = call[0].shape();
+  const Shape& b = call[1].shape();
+  require(a.rank() >= 2 && !b.empty(), "shapes ", a, " and ", b, " do not fit");
+  expect_result(call, b.rank() == 1 ? a.drop_last(1)
+                                    : broadcast_shapes(a.drop_last(2), b.drop_last(2)) + b.last(2));
+  return {solve(call[0], call[1])};
+}
+
+template <Array (*function)(const Operand&, const Operand&)>
+Leaves of_two(const NamedCall& call) {
+  expect_result(call, broadcast_shapes(call[0].shape(), call[1].shape()));
+  return {function(call[0], call[1])};
+}
+
+Array log_add_exp(const Operand& x, const Operand& y) {
+  // This is how JAX writes softplus.
+  return y.rank() == 0 && literal_value(y) == 0 ? softplus(x) : logaddexp(x, y);
+}
+
+// Library functions of which ours are faster, hold further into the tails, or spare us an LU
+// factorisation. The text beside a nested program names its function, unless that was transformed.
+Lowered lower_known(const NamedCall& call, std::string_view body) {
+  static const Rules<Leaves> rules{
+      {"jax._det", [](const NamedCall& c) { return Leaves{det(c[0])}; }},
+      {"jax._slogdet_lu", sign_and_log_determinant},
+      {"jax.log_ndtr", [](const NamedCall& c) { return Leaves{log_ndtr(c[0])}; }},
+      {"jax.logaddexp", of_two<log_add_exp>},
+      {"jax.relu", [](const NamedCall& c) { return Leaves{where(c[0] <= 0, 0, c[0])}; }},
+      {"jax.solve", solve_system},
+      {"jax.xlog1py", of_two<xlog1py>},
+      {"jax.xlogy", of_two<xlogy>},
+      {"numpyro.log1mexp", [](const NamedCall& c) { return Leaves{log1mexp(c[0])}; }},
+  };
+  return apply_rule(rules, call.attribute(body).text, call);
+}
+
+Leaves inline_function(const NamedCall& call, std::string_view body) {
+  const Lowered known = lower_known(call, body);
+  return known ? *known : call.body(body).run(call.operands);
+}
+
+Array with_derivative_of(const Array& source, const Array& value) {
+  return apply_op(Op::patch, {false, source, value});
+}
+
+// The rule, "jvp", takes the operands and a tangent for each real one, and gives a tangent for each
+// real result. It is linear in the tangents, so given zeros that have the operands' derivatives, it
+// gives what has the results' derivatives.
+Leaves custom_jvp_call(const NamedCall& call) {
+  if (all_concrete(call.operands)) return inline_function(call, "call_jaxpr");
+  if (const Lowered known = lower_known(call, "call_jaxpr")) return *known;
+  Leaves fixed;
+  Leaves tangents;
+  for (const Array& operand : call.operands) {
+    fixed.push_back(stop_gradient(operand));
+    if (operand.dtype() == DType::f64) tangents.push_back(with_derivative_of(operand, 0.0));
+  }
+  Leaves results = call.body("call_jaxpr").run(fixed);
+  const Leaves changes = call.body("jvp").run(joined(fixed, tangents));
+  auto change = changes.begin();
+  for (Array& result : results) {
+    if (result.dtype() != DType::f64) continue;
+    require(change != changes.end() && type_of(*change) == type_of(result),
+            "the derivative rule does not fit the function");
+    result = with_derivative_of(*change++, result);
+  }
+  return results;
+}
+
+}  // namespace
+
+Lowered lower_function(const NamedCall& call) {
+  static const Rules<Leaves> rules{
+      {"closed_call", [](const NamedCall& c) { return inline_function(c, "call_jaxpr"); }},
+      {"custom_jvp_call", custom_jvp_call},
+      {"jit", [](const NamedCall& c) { return inline_function(c, "jaxpr"); }},
+      {"pjit", [](const NamedCall& c) { return inline_function(c, "jaxpr"); }},
+      {"remat2", [](const NamedCall& c) { return inline_function(c, "jaxpr"); }},
+  };
+  return apply_rule(rules, call.op, call);
+}
+
+}  // namespace tracery::detail::jax
