@@ -9,8 +9,7 @@ Flag Inputs::data_flag() {
 }
 
 Flags Inputs::flags() {
-  return {data_flag(),
-          number_flag("--seed", "N", "Random seed", settings, &NutsOptions::seed),
+  return {data_flag(), number_flag("--seed", "N", "Random seed", settings, &NutsOptions::seed),
           number_flag("--threads", "N", "Threads, or 0 for as many as help", settings,
                       &NutsOptions::threads)};
 }

@@ -9,7 +9,8 @@ int run(Program program, std::vector<std::string> words, const Console& console)
   if (program.name.empty()) program.name = words[0].substr(words[0].rfind('/') + 1);
   const Menu menu{.name = program.name,
                   .description = program.options.description,
-                  .commands = {sample_command(program), predict_command(program), inspect_command(program), export_command(program)},
+                  .commands = {sample_command(program), predict_command(program),
+                               inspect_command(program), export_command(program)},
                   .first_is_default = true};
   return run_command(menu, {words.begin() + 1, words.end()}, console);
 }

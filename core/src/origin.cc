@@ -55,7 +55,8 @@ class Recording {
   void enter(const OriginScope* scope, const void* frame, const Origin& origin) {
     Stack stack = origin.stack;
     if (!stack) {
-      stack = std::make_shared<CallStack>(CallStack{.location = origin.location, .outer = capture()});
+      stack =
+          std::make_shared<CallStack>(CallStack{.location = origin.location, .outer = capture()});
     }
     anchors_.push_back({scope, frame, std::move(stack)});
   }
@@ -106,8 +107,9 @@ std::shared_ptr<const std::string> shared_site_name() {
 
 bool is_library_source(std::string_view file, std::string_view root) {
   constexpr std::array<std::string_view, 8> folders{
-      "pytree/src/",   "core/src/",  "distributions/src/", "handlers/src/",
-      "compiler/src/", "infer/src/", "io/src/",            "cli/src/"};
+      "pytree/src/",   "core/src/",     "distributions/src/",
+      "handlers/src/", "compiler/src/", "infer/src/",
+      "io/src/",       "cli/src/"};
   if (!file.starts_with(root)) return false;
   file.remove_prefix(root.size());
   return std::ranges::any_of(folders, [&](auto folder) { return file.starts_with(folder); });

@@ -19,13 +19,15 @@ class ProgramPage : public ::testing::Test {
   }
 
   void press(const std::string& key, bool shift = false) {
-    browser.call("Input.dispatchKeyEvent", {{"type", "keyDown"}, {"key", key}, {"modifiers", shift ? 8 : 0}});
+    browser.call("Input.dispatchKeyEvent",
+                 {{"type", "keyDown"}, {"key", key}, {"modifiers", shift ? 8 : 0}});
   }
 
   // Waits until the line is selected, and is what a user sees at its place in the list.
   void expect_at(int line) {
     const std::string number = std::to_string(line);
-    browser.wait_for("all('#row-" + number + "[aria-selected=true] .number').some(number => {"
+    browser.wait_for("all('#row-" + number +
+                     "[aria-selected=true] .number').some(number => {"
                      "const {x, y, height} = number.getBoundingClientRect();"
                      "return document.elementFromPoint(x + 1, y + height / 2) === number; })");
     EXPECT_THAT(browser.texts("#details > h3"), ElementsAre("Line " + number));
@@ -42,7 +44,8 @@ TEST_F(ProgramPage, ShowsALinesStackInputsAndUsesAndSearches) {
   EXPECT_THAT(browser.texts("#totals"), ElementsAre("4 equations in 6 lines · about 868 flops"));
   EXPECT_THAT(browser.texts("#rows .op"), ElementsAre("exp", "exp", "add", "sum"));
   browser.click("#row-2");
-  EXPECT_THAT(browser.texts("#stack li > *"), ElementsAre("link", "/src/link.h:4", "model", "/src/model.cc:12"));
+  EXPECT_THAT(browser.texts("#stack li > *"),
+              ElementsAre("link", "/src/link.h:4", "model", "/src/model.cc:12"));
   EXPECT_THAT(browser.texts("dd"), ElementsAre("y", "f64[8]", "80"));
   EXPECT_THAT(browser.texts("#inputs code"), ElementsAre("x: f64[8] = input"));
   EXPECT_THAT(browser.texts("#uses .number"), ElementsAre("3", "4"));

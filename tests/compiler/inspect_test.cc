@@ -68,12 +68,31 @@ TEST(Inspect, CountsNestedPrograms) {
   const Inspection inspection = inspect(nested, zeros({8}), 0.5);
   EXPECT_EQ(inspection.num_equations(), 9);
   EXPECT_EQ(inspection.histogram(GroupBy::primitive)[0].label, "add");
-  EXPECT_EQ(counts_of(inspection, GroupBy::primitive),
-            (Counts{{"add", 3}, {"cond", 1}, {"exp", 1}, {"less", 1}, {"multiply", 1}, {"scan", 1}, {"sin", 1}}));
+  EXPECT_EQ(counts_of(inspection, GroupBy::primitive), (Counts{{"add", 3},
+                                                               {"cond", 1},
+                                                               {"exp", 1},
+                                                               {"less", 1},
+                                                               {"multiply", 1},
+                                                               {"scan", 1},
+                                                               {"sin", 1}}));
   EXPECT_EQ(counts_of(inspection, GroupBy::primitive_and_type),
-            (Counts{{"add :: f64[8]", 1}, {"add :: f64[]", 2}, {"cond :: f64[]", 1}, {"exp :: f64[]", 1}, {"less :: bool[]", 1}, {"multiply :: f64[]", 1}, {"scan :: (f64[], f64[8])", 1}, {"sin :: f64[8]", 1}}));
-  EXPECT_EQ(counts_of(inspection, GroupBy::primitive_and_line),
-            (Counts{{"add @ " + at(4), 1}, {"add @ " + at(5), 1}, {"add @ " + at(7), 1}, {"cond @ " + at(5), 1}, {"exp @ " + at(3), 1}, {"less @ " + at(5), 1}, {"multiply @ " + at(4), 1}, {"scan @ " + at(7), 1}, {"sin @ " + at(7), 1}}));
+            (Counts{{"add :: f64[8]", 1},
+                    {"add :: f64[]", 2},
+                    {"cond :: f64[]", 1},
+                    {"exp :: f64[]", 1},
+                    {"less :: bool[]", 1},
+                    {"multiply :: f64[]", 1},
+                    {"scan :: (f64[], f64[8])", 1},
+                    {"sin :: f64[8]", 1}}));
+  EXPECT_EQ(counts_of(inspection, GroupBy::primitive_and_line), (Counts{{"add @ " + at(4), 1},
+                                                                        {"add @ " + at(5), 1},
+                                                                        {"add @ " + at(7), 1},
+                                                                        {"cond @ " + at(5), 1},
+                                                                        {"exp @ " + at(3), 1},
+                                                                        {"less @ " + at(5), 1},
+                                                                        {"multiply @ " + at(4), 1},
+                                                                        {"scan @ " + at(7), 1},
+                                                                        {"sin @ " + at(7), 1}}));
   EXPECT_EQ(counts_of(inspection, GroupBy::line),
             (Counts{{at(3), 1}, {at(4), 2}, {at(5), 3}, {at(7), 3}}));
   EXPECT_EQ(counts_of(inspection, GroupBy::site), (Counts{{"", 9}}));
@@ -116,11 +135,14 @@ return v5
 
 TEST(Inspect, EntersLoopsOfUnknownLength) {
   const auto halve = [](const Array& x) {
-    return while_loop([](const Array& y) { return y > 1; }, [](const Array& y) { return y / 3; }, x);
+    return while_loop([](const Array& y) { return y > 1; }, [](const Array& y) { return y / 3; },
+                      x);
   };
-  EXPECT_THAT(code_of(inspect(halve, 9.0)), HasSubstr("\n  carry v6: f64[] = v0\n  v7: f64[] = divide v6 3.0\n"));
+  EXPECT_THAT(code_of(inspect(halve, 9.0)),
+              HasSubstr("\n  carry v6: f64[] = v0\n  v7: f64[] = divide v6 3.0\n"));
   const auto decay = [](const Array& start) {
-    return odeint([](const Array& y, const Array&) { return tanh(y); }, start, array({0.0, 1.0, 2.0}), {.rtol = 0.25});
+    return odeint([](const Array& y, const Array&) { return tanh(y); }, start,
+                  array({0.0, 1.0, 2.0}), {.rtol = 0.25});
   };
   const Inspection solver = inspect(decay, ones({2}));
   EXPECT_THAT(solver.program(), ::testing::AllOf(HasSubstr("rtol=0.25"), HasSubstr("    state ")));

@@ -1,4 +1,5 @@
-// A saved program, which is then interpreted, differentiated and lowered. A wrong checksum is mended.
+// A saved program, which is then interpreted, differentiated and lowered. A wrong checksum is
+// mended.
 #include <tracery/core/ops.h>
 
 #include "compiler/src/loops/lowering.h"

@@ -33,7 +33,8 @@ std::map<std::string, Stacks> stacks_by_site(const Inspection& inspection) {
   const detail::Listing& listing = detail::listing_of(inspection);
   std::map<std::string, Stacks> found;
   for (const detail::ListingLine& line : listing.lines) {
-    if (line.is_equation) found[line.site].insert(testing::lines_of(listing, line, "inspect_model_test.cc", base));
+    if (line.is_equation)
+      found[line.site].insert(testing::lines_of(listing, line, "inspect_model_test.cc", base));
   }
   return found;
 }

@@ -33,7 +33,9 @@ proto::Pprof profile_of(const detail::Listing& listing) {
 
 // Each as "AMOUNTS FUNCTION(FILE:LINE)... KEY=TEXT".
 std::vector<std::string> samples_of(const proto::Pprof& profile) {
-  const auto text = [&](std::int64_t index) { return profile.strings().at(static_cast<int>(index)); };
+  const auto text = [&](std::int64_t index) {
+    return profile.strings().at(static_cast<int>(index));
+  };
   const auto with_id = [](const auto& list, std::uint64_t id) {
     const auto& found = list.at(static_cast<int>(id) - 1);
     EXPECT_EQ(found.id(), id);
@@ -49,7 +51,8 @@ std::vector<std::string> samples_of(const proto::Pprof& profile) {
       out << ' ' << text(function.name());
       if (function.file() != 0) out << '(' << text(function.file()) << ':' << line.number() << ')';
     }
-    for (const auto& label : sample.labels()) out << ' ' << text(label.key()) << '=' << text(label.text());
+    for (const auto& label : sample.labels())
+      out << ' ' << text(label.key()) << '=' << text(label.text());
     samples.push_back(out.str());
   }
   return samples;
@@ -99,8 +102,10 @@ TEST(InspectFiles, ReplaceAFileWholeOrSayWhyNot) {
   write_pprof(folder.write("profile", "old"), inspection);
   EXPECT_THAT(contents_of(folder / "page"), HasSubstr("<title>Tracery program</title>"));
   EXPECT_THAT(contents_of(folder / "profile"), Not(StartsWith("old")));
-  EXPECT_THAT([&] { write_html(folder.path(), inspection); }, fails_with(folder.path(), "directory"));
-  EXPECT_THAT([&] { write_pprof(folder / "page/profile", inspection); }, fails_with("page/profile"));
+  EXPECT_THAT([&] { write_html(folder.path(), inspection); },
+              fails_with(folder.path(), "directory"));
+  EXPECT_THAT([&] { write_pprof(folder / "page/profile", inspection); },
+              fails_with("page/profile"));
   EXPECT_THAT(folder.names(), ElementsAre("page", "profile"));
 }
 

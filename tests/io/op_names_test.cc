@@ -29,7 +29,8 @@ TEST(OpTable, RefusesUnknownKeysAndRepeatedNames) {
   const std::string exp = "exp: {family: math, operands: [x]";
   EXPECT_THAT(complaint_about(exp + ", numpy: exp}"), HasSubstr("exp: the key numpy is unknown"));
   EXPECT_THAT(complaint_about(exp + ", jax: {nmae: e}}"), HasSubstr("the key nmae is unknown"));
-  EXPECT_THAT(complaint_about(exp + "}\n" + exp + "}"), HasSubstr("exp (in tracery) is used twice"));
+  EXPECT_THAT(complaint_about(exp + "}\n" + exp + "}"),
+              HasSubstr("exp (in tracery) is used twice"));
   EXPECT_THAT(complaint_about(exp + ", formerly: log}\nlog: {family: math, operands: [x]}"),
               HasSubstr("log (in tracery) is used twice"));
   EXPECT_THAT(complaint_about(exp + ", jax: [e, e]}"), HasSubstr("e (in jax) is used twice"));
@@ -67,7 +68,8 @@ TEST(Normaliser, GivesADerivativeOpTheNamesOfItsForwardOp) {
 TEST(Normaliser, TakesAttributesFromOperands) {
   const Array x = array({1.0, 2.0, 3.0, 4.0});
   const Shape column{4, 1};
-  EXPECT_EQ(applied({"view", {x, array({4, 1})}, {}, {{"layout", {.text = "C"}}}}, column).shape(), column);
+  EXPECT_EQ(applied({"view", {x, array({4, 1})}, {}, {{"layout", {.text = "C"}}}}, column).shape(),
+            column);
   EXPECT_EQ(applied({"view", {x, 4, 1}}, column).shape(), column);
 
   const auto two_from = [&](Arrays start) {

@@ -28,7 +28,8 @@ void golden_model() {
   const Array effect = plate("group", 2, [&] { return sample("effect", Normal(0, scale)); });
   deterministic("positive", effect > 0);
   const auto step = [&](Array level, Array group) {
-    const Array next = cond(level > 0, [&] { return level / 2; }, [&] { return level + effect[group]; });
+    const Array next =
+        cond(level > 0, [&] { return level / 2; }, [&] { return level + effect[group]; });
     sample("y", Normal(next, 1), {.obs = 0.25});
     return std::pair{next, none};
   };
@@ -47,7 +48,8 @@ TEST(SavedProgram, KeepsEveryOp) {
     program.density = stage_function(types, [](Arrays in) { return Leaves{sum(in[0])}; });
     program.values = stage_function(types, [&](Arrays in) { return Leaves{op({in[0], in[1]})}; });
     const Closure loaded = read_program(write_program(program)).values;
-    EXPECT_TRUE(testing::same(run(*loaded.program, joined(Leaves{x, y}, loaded.captures))[0], expected))
+    EXPECT_TRUE(
+        testing::same(run(*loaded.program, joined(Leaves{x, y}, loaded.captures))[0], expected))
         << op.name;
   }
 }
@@ -112,7 +114,8 @@ void read_changed(Array (*f)(const Array& x), const std::string& op,
   run(*loaded.program, joined(Leaves{array({5.0, 1.0, 2.0})}, loaded.captures));
 }
 
-auto with_attribute(Array (*f)(const Array& x), const std::string& op, int index, std::int64_t value) {
+auto with_attribute(Array (*f)(const Array& x), const std::string& op, int index,
+                    std::int64_t value) {
   return [=] {
     read_changed(f, op, [&](auto& equation, auto&) {
       equation.mutable_attributes(index)->set_integers(0, value);

@@ -56,7 +56,8 @@ TEST(CALL_STACK_SUITE, HaveEveryCallerAndItsName) {
   EXPECT_EQ(stacks(inspection, "subtract"), (Stacks{{1, 3}, {1, 4}}));
   EXPECT_EQ(stacks(inspection, "multiply"), (Stacks{{4}}));
   const auto at = [](int line) { return "call_stack_cases.h:" + std::to_string(base + line); };
-  EXPECT_EQ(testing::counts_of(inspection, GroupBy::line), (testing::Counts{{at(1), 4}, {at(4), 1}}));
+  EXPECT_EQ(testing::counts_of(inspection, GroupBy::line),
+            (testing::Counts{{at(1), 4}, {at(4), 1}}));
   EXPECT_THAT(inspection.program(), ::testing::HasSubstr("# " + at(1) + " < " + at(3) + "\n"));
   const auto& frames = detail::listing_of(inspection).frames;
   EXPECT_THAT(frames.at(0).function, ::testing::EndsWith("inner"));

@@ -1,8 +1,8 @@
 // Inspections made by hand, for the files that are written from them.
 #pragma once
 
-#include "compiler/src/inspect/listing.h"
 #include "/tmp/w/page-stub.h"
+#include "compiler/src/inspect/listing.h"
 
 namespace tracery::testing {
 
@@ -12,7 +12,8 @@ inline Inspection inspection_of(detail::Listing listing) {
 
 // `model` calls `link`, whose two equations are in a site. The last equation has no source.
 inline detail::Listing small_listing() {
-  return {.frames = {{"link", "/src/link.h", 4}, {"model", "/src/model.cc", 12},
+  return {.frames = {{"link", "/src/link.h", 4},
+                     {"model", "/src/model.cc", 12},
                      {"model", "/src/model.cc", 13}},
           .stacks = {{0, 1}, {2}},
           .lines = {{.text = "x: f64[8] = input"},

@@ -16,11 +16,12 @@ struct Arguments {
 };
 
 Flags flags_of(Arguments& arguments, const Flag& source) {
-  return {source,
-          switch_flag("--gradient", "Look at the gradient's program", arguments.options.gradient),
-          switch_flag("--print", "Print the program too", arguments.prints_program),
-          {"--rows", "N", "Rows of each histogram, or 0 for all (default 10)",
-           [&](const std::string& word) { arguments.rows = number_of<std::size_t>("--rows", word); }}};
+  return {
+      source,
+      switch_flag("--gradient", "Look at the gradient's program", arguments.options.gradient),
+      switch_flag("--print", "Print the program too", arguments.prints_program),
+      {"--rows", "N", "Rows of each histogram, or 0 for all (default 10)",
+       [&](const std::string& word) { arguments.rows = number_of<std::size_t>("--rows", word); }}};
 }
 
 void show(const std::string& name, const std::string& sites, const Inspection& inspection,

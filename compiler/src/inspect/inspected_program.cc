@@ -100,8 +100,8 @@ class Lister {
 
   Value declare(const char* kind, const Type& type, const Value& source, const Nesting& nesting) {
     Value value = next_value();
-    add({.text = text(kind, ' ', value.name, ": ", type, source.name.empty() ? "" : " = ",
-                      source.name),
+    add({.text =
+             text(kind, ' ', value.name, ": ", type, source.name.empty() ? "" : " = ", source.name),
          .depth = nesting.depth},
         {&source, 1}, nesting.origin);
     return value;

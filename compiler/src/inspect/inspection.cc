@@ -66,7 +66,8 @@ std::vector<EquationGroup> Inspection::histogram(GroupBy grouping) const {
     if (grouping == GroupBy::site) return line.site;
     if (grouping == GroupBy::primitive_and_type) return line.op + " :: " + line.result_type;
     if (!by_line) return line.op;
-    const std::string where = line.stack < 0 ? "unknown" : positions[sources->stacks[line.stack][0]];
+    const std::string where =
+        line.stack < 0 ? "unknown" : positions[sources->stacks[line.stack][0]];
     return grouping == GroupBy::line ? where : line.op + " @ " + where;
   };
 
@@ -97,7 +98,8 @@ std::string Inspection::program() const {
         comment += (comment.empty() ? " " : " < ") + positions[frame];
       }
     }
-    if (line.is_equation && !line.site.empty()) comment += " site " + tree::detail::quote(line.site);
+    if (line.is_equation && !line.site.empty())
+      comment += " site " + tree::detail::quote(line.site);
     std::string code = std::string(2 * static_cast<std::size_t>(line.depth), ' ') + line.text;
     if (!comment.empty()) {
       code.resize(std::max(code.size() + 2, comment_column), ' ');
@@ -113,12 +115,11 @@ std::string Inspection::statistics(std::size_t rows) const {
   std::string all = text(count, count == 1 ? " equation" : " equations", ", about ",
                          flops_text(flops()), " flops\n");
   if (count == 0) return all;
-  for (const auto& [grouping, title] :
-       {std::pair{GroupBy::primitive, "primitive"},
-        {GroupBy::primitive_and_type, "primitive and result type"},
-        {GroupBy::primitive_and_line, "primitive and source line"},
-        {GroupBy::line, "source line"},
-        {GroupBy::site, "site"}}) {
+  for (const auto& [grouping, title] : {std::pair{GroupBy::primitive, "primitive"},
+                                        {GroupBy::primitive_and_type, "primitive and result type"},
+                                        {GroupBy::primitive_and_line, "primitive and source line"},
+                                        {GroupBy::line, "source line"},
+                                        {GroupBy::site, "site"}}) {
     const std::vector<EquationGroup> groups = histogram(grouping);
     const bool has_no_sites = groups.size() == 1 && groups[0].label.empty();
     if (!has_no_sites) all += '\n' + table_of(title, groups, rows);

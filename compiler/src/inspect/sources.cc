@@ -18,7 +18,8 @@ class SourceTable {
 
   int stack_of(const Origin& origin) {
     std::vector<int> frames;
-    for (const CallStack* calls = origin.stack.get(); calls != nullptr; calls = calls->outer.get()) {
+    for (const CallStack* calls = origin.stack.get(); calls != nullptr;
+         calls = calls->outer.get()) {
       add_location(frames, calls->location);
       for (const std::uintptr_t address : calls->addresses) {
         const std::vector<int>& found = frames_at(address);

@@ -20,8 +20,8 @@ using llvm::symbolize::LLVMSymbolizer;
 std::string plain_name(const std::string& symbol) {
   llvm::ItaniumPartialDemangler demangler;
   if (demangler.partialDemangle(symbol.c_str()) || !demangler.isFunction()) return symbol;
-  const std::unique_ptr<char, decltype(&std::free)> name(demangler.getFunctionName(nullptr, nullptr),
-                                                         std::free);
+  const std::unique_ptr<char, decltype(&std::free)> name(
+      demangler.getFunctionName(nullptr, nullptr), std::free);
   return name.get();
 }
 
@@ -41,8 +41,8 @@ bool is_system_library(llvm::StringRef path) {
 bool is_library_header(llvm::StringRef file) {
   const llvm::StringRef included = file.substr(file.find("/include/"));
   if (file.starts_with("/usr/include/") || included.contains("/c++/")) return true;
-  constexpr std::array folders{"pytree",   "core",  "distributions", "handlers",
-                               "compiler", "infer", "io",            "cli"};
+  constexpr std::array folders{"pytree", "core", "distributions", "handlers", "compiler", "infer",
+                               "io",     "cli"};
   return file.ends_with(".h") && llvm::any_of(folders, [&](const char* folder) {
            return file.contains(text("/tracery/", folder, '/'));
          });

@@ -96,7 +96,8 @@ void add_stuck_warning(std::vector<std::string>& found, const Summary& summary) 
   const auto is_constant = [](const ElementSummary& element) { return element.sd == 0; };
   Summary stuck;
   for (const VariableSummary& each : summary.variables) {
-    if (each.variable.deterministic || each.variable.name.ends_with(detail::unobserved_suffix)) continue;
+    if (each.variable.deterministic || each.variable.name.ends_with(detail::unobserved_suffix))
+      continue;
     if (std::ranges::all_of(each.elements, is_constant)) stuck.variables.push_back(each);
   }
   const std::string elements = elements_where(stuck, is_constant);

@@ -41,7 +41,8 @@ Leaves checked_loop(const NormalCall& call, std::int64_t longest_scan) {
     inputs.push_back(loop.element(rows));
   }
   const Leaves outputs = call.bodies[0].run(joined(inputs, operands.subspan(carries + series)));
-  const Arrays next = Arrays(outputs).first(is_scan ? std::min(carries, outputs.size()) : outputs.size());
+  const Arrays next =
+      Arrays(outputs).first(is_scan ? std::min(carries, outputs.size()) : outputs.size());
   require_types(next, operands.first(carries), "the first and next carries");
   return is_scan ? loop.finish_scan(next, Arrays(outputs).subspan(carries))
                  : loop.finish_while(next);
@@ -53,8 +54,8 @@ Leaves checked_cond(const NormalCall& call) {
   const std::size_t split = count_of(call.attributes[0], inputs.size());
   std::optional<Leaves> other;
   return choose_branch(call.operands[0], [&](bool side) {
-    Leaves results = side ? call.bodies[0].run(inputs.first(split))
-                          : call.bodies[1].run(inputs.subspan(split));
+    Leaves results =
+        side ? call.bodies[0].run(inputs.first(split)) : call.bodies[1].run(inputs.subspan(split));
     if (other) require_types(results, *other, "the branches");
     other = results;
     return results;

@@ -59,8 +59,8 @@ class Arguments {
   void take_attribute(const Parameter& parameter, NormalCall& into) {
     std::vector<std::int64_t> numbers;
     if (const auto constant = take(attributes_, parameter.name)) {
-      numbers = parameter.name == "dtype" ? std::vector{dtype_named(constant->text)}
-                                          : constant->integers;
+      numbers =
+          parameter.name == "dtype" ? std::vector{dtype_named(constant->text)} : constant->integers;
     } else if (is_among(spelling_.runtime_attributes, parameter.name) &&
                operands_.contains(parameter.name)) {
       const Leaves arrays = take(operands_, parameter.name).value_or(Leaves());

@@ -105,8 +105,8 @@ class Reader {
     std::int64_t size = 1;  // as if no axis were empty, since a sum may remove that one
     for (const std::int64_t extent : type.shape) size *= std::max<std::int64_t>(extent, 1);
     if (size <= limits_.elements) return type;
-    throw Error(text("the shape ", type.shape, " is past the limit of ", limits_.elements,
-                     " elements"));
+    throw Error(
+        text("the shape ", type.shape, " is past the limit of ", limits_.elements, " elements"));
   }
 
   Array read(const proto::SavedArray& saved) const {
@@ -187,7 +187,8 @@ class Reader {
                           saved.text()};
       for (const proto::SavedProgram& nested : saved.programs()) {
         Body& body = attribute.bodies.emplace_back();
-        for (const std::uint32_t id : nested.inputs()) body.input_types.push_back(type_at(nested, id));
+        for (const std::uint32_t id : nested.inputs())
+          body.input_types.push_back(type_at(nested, id));
         body.run = [this, &nested](Arrays inputs) { return run(nested, inputs); };
       }
       require(call.attributes.emplace(saved.name(), std::move(attribute)).second,
