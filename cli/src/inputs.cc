@@ -4,12 +4,9 @@
 
 namespace tracery::cli {
 
-Flag Inputs::data_flag() {
-  return paths_flag("--data", "FILE", "A CSV table or JSON file; may repeat", data_files);
-}
-
 Flags Inputs::flags() {
-  return {data_flag(), number_flag("--seed", "N", "Random seed", settings, &NutsOptions::seed),
+  return {paths_flag("--data", "FILE", "A CSV table or JSON file; may repeat", data_files),
+          number_flag("--seed", "N", "Random seed", settings, &NutsOptions::seed),
           number_flag("--threads", "N", "Threads, or 0 for as many as help", settings,
                       &NutsOptions::threads)};
 }
@@ -22,6 +19,10 @@ Data Inputs::load(const Program& program, std::ostream& out) const {
   if (!data_files.empty() || !options.default_data) return read_merged(data_files);
   if (!options.default_data_note.empty()) out << options.default_data_note << '\n' << std::flush;
   return options.default_data();
+}
+
+Flag saved_program_flag(std::string& file) {
+  return path_flag("--program", "FILE", "From 'export --program', or from NumPyro", file);
 }
 
 Data read_merged(const std::vector<std::string>& files) {

@@ -15,11 +15,12 @@ struct Inputs {
   std::vector<std::string> data_files{};
   NutsOptions settings{};  // with the seed and the threads
 
-  Flag data_flag();
   Flags flags();
   // Without files, the program's default data, whose note is printed.
   Data load(const Program& program, std::ostream& out) const;
 };
+
+Flag saved_program_flag(std::string& file);
 
 Data read_merged(const std::vector<std::string>& files);
 

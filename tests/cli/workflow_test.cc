@@ -91,6 +91,39 @@ TEST_F(Workflow, ASavedProgramGivesTheModelsOwnDraws) {
   EXPECT_EQ(model_program({"export"}), 2);
 }
 
+TEST_F(Workflow, ExportsCppWithAPrefixAndPassedData) {
+  const std::string source = folder / "groups.cc";
+  ASSERT_EQ(model_program({"export", "--data", table, "--cpp", source, "--prefix", "trees",
+                           "--pass-data", "y"}),
+            0)
+      << err.str();
+  EXPECT_THAT(contents_of(source), HasSubstr("double trees_log_density_given("));
+
+  EXPECT_EQ(model_program({"export", "--data", table, "--cpp", source, "--prefix", "1st"}), 2);
+  EXPECT_EQ(model_program({"export", "--data", table, "--program", source, "--prefix", "a"}), 2);
+  EXPECT_EQ(model_program({"export", "--data", table, "--cpp", source, "--program", source}), 1);
+  EXPECT_EQ(model_program({"export", "--data", table, "--cpp", source, "--pass-data", "z"}), 1);
+  EXPECT_THAT(err.str(), HasSubstr("'z'"));
+  EXPECT_THAT(contents_of(source), HasSubstr("trees_"));
+}
+
+TEST_F(Workflow, InspectsAModelAndASavedProgram) {
+  const std::string page = folder / "page.html";
+  const std::string profile = folder / "profile.pb.gz";
+  ASSERT_EQ(model_program({"inspect", "--data", table, "--html", page, "--pprof", profile}), 0)
+      << err.str();
+  EXPECT_THAT(out.str(), AllOf(HasSubstr("theta"), HasSubstr("workflow_test.cc:")));
+  EXPECT_THAT(contents_of(page), HasSubstr("groups: the log density"));
+  EXPECT_EQ(contents_of(profile).substr(0, 2), "\x1f\x8b");
+  EXPECT_EQ(model_program({"inspect", "--data", table, "--html", table}), 1);
+
+  const std::string saved = folder / "groups.program";
+  ASSERT_EQ(model_program({"export", "--data", table, "--program", saved}), 0) << err.str();
+  ASSERT_EQ(tool({"inspect", "--program", saved, "--gradient", "--print"}), 0) << err.str();
+  EXPECT_THAT(out.str(), AllOf(HasSubstr("scatter_add"), HasSubstr("workflow_test.cc:")));
+  EXPECT_EQ(tool({"inspect"}), 2);
+}
+
 TEST_F(Workflow, SummaryPrintsWhatTheRunDid) {
   ASSERT_EQ(fit_with({"--csv", stored, "--max-tree-depth", "1"}), 0) << err.str();
   std::string printed = out.str().substr(out.str().find('\n'));

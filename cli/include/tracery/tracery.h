@@ -24,6 +24,7 @@
 #include <tracery/io/checkpoint.h>
 #include <tracery/io/cpp_export.h>
 #include <tracery/io/data.h>
+#include <tracery/io/inspect_files.h>
 #include <tracery/io/netcdf.h>
 #include <tracery/io/program.h>
 #include <tracery/io/read_fit.h>

@@ -14,5 +14,6 @@ Command inspect_command(const Program& program);
 
 Command summary_command();
 Command sample_saved_command();
+Command inspect_saved_command();
 
 }  // namespace tracery::cli

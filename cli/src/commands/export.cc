@@ -1,4 +1,5 @@
 // The `export` command: writes the model, with its data, to run elsewhere.
+#include <tracery/io/cpp_export.h>
 #include <tracery/io/program.h>
 
 #include <ostream>
@@ -13,25 +14,61 @@ namespace {
 struct Arguments {
   Inputs inputs;
   std::string program_file;
+  std::string cpp_file;
+  CppOptions cpp;
 };
+
+Flag prefix_flag(CppOptions& options) {
+  return {"--prefix", "NAME", "Starts the C functions' names (default " + options.prefix + ")",
+          [&options](const std::string& word) {
+            options.prefix = word;
+            try {
+              options.validate();
+            } catch (const Error& error) {
+              throw UsageError(error.what());
+            }
+          }};
+}
 
 Flags flags_of(Arguments& arguments) {
   Flags flags = arguments.inputs.flags();
-  flags.push_back(path_flag("--program", "FILE", "Save for 'tracery sample --program'",
-                            arguments.program_file));
+  flags.insert(
+      flags.end(),
+      {path_flag("--program", "FILE", "Save for 'tracery sample --program'",
+                 arguments.program_file),
+       path_flag("--cpp", "FILE", "Write C++ that needs the standard library alone",
+                 arguments.cpp_file),
+       prefix_flag(arguments.cpp),
+       names_flag("--pass-data", "Data that the C++ takes as arguments", arguments.cpp.pass_data)});
   return flags;
 }
 
-void run_export(const Program& program, const Arguments& arguments, std::ostream& out) {
-  if (arguments.program_file.empty()) throw UsageError("export needs --program FILE");
+void check_usage(const Arguments& arguments) {
+  if (arguments.cpp_file.empty()) {
+    if (arguments.program_file.empty())
+      throw UsageError("export needs --cpp FILE or --program FILE");
+    if (arguments.cpp.prefix != CppOptions().prefix || !arguments.cpp.pass_data.empty()) {
+      throw UsageError("--prefix and --pass-data need --cpp FILE");
+    }
+  }
   Paths paths;
   paths.reads("--data", arguments.inputs.data_files);
   paths.writes("--program", arguments.program_file);
+  paths.writes("--cpp", arguments.cpp_file);
   paths.check();
+}
 
+void run_export(const Program& program, const Arguments& arguments, std::ostream& out) {
+  check_usage(arguments);
   const Data data = arguments.inputs.load(program, out);
-  save_program(arguments.program_file, program.model_on(data), {program.name, data.coords()});
-  out << "Wrote the program and its data to " << arguments.program_file << '\n';
+  if (!arguments.program_file.empty()) {
+    save_program(arguments.program_file, program.model_on(data), {program.name, data.coords()});
+    out << "Wrote the program and its data to " << arguments.program_file << '\n';
+  }
+  if (!arguments.cpp_file.empty()) {
+    write_cpp(arguments.cpp_file, program.model, data, arguments.cpp);
+    out << "Wrote C++ to " << arguments.cpp_file << '\n';
+  }
 }
 
 }  // namespace

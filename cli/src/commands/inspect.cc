@@ -1,43 +1,79 @@
 // The `inspect` command: a model's sites, and what its program consists of.
+#include <tracery/io/inspect_files.h>
+
 #include <ostream>
 
 #include "cli/src/commands/commands.h"
 #include "cli/src/inputs.h"
+#include "cli/src/paths.h"
 #include "infer/src/model/model_inspection.h"
+#include "io/src/program/format.h"
 
 namespace tracery::cli {
 namespace {
 
 struct Arguments {
   Inputs inputs;
+  std::string program_file;  // in the place of a model
   InspectOptions options;
   bool prints_program = false;
   std::size_t rows = 10;
+  std::string html_file;
+  std::string pprof_file;
 };
 
-Flags flags_of(Arguments& arguments, const Flag& source) {
-  return {
-      source,
-      switch_flag("--gradient", "Look at the gradient's program", arguments.options.gradient),
-      switch_flag("--print", "Print the program too", arguments.prints_program),
-      {"--rows", "N", "Rows of each histogram, or 0 for all (default 10)",
-       [&](const std::string& word) { arguments.rows = number_of<std::size_t>("--rows", word); }}};
+Flags flags_of(Arguments& arguments, Flags flags) {
+  flags.insert(
+      flags.end(),
+      {switch_flag("--gradient", "Look at the gradient's program", arguments.options.gradient),
+       switch_flag("--print", "Print the program too", arguments.prints_program),
+       {"--rows", "N", "Rows of each histogram, or 0 for all (default 10)",
+        [&](const std::string& word) { arguments.rows = number_of<std::size_t>("--rows", word); }},
+       path_flag("--html", "FILE", "Write a page to explore the program in", arguments.html_file),
+       path_flag("--pprof", "FILE", "Write a profile for pprof", arguments.pprof_file)});
+  return flags;
+}
+
+void check_paths(const Arguments& arguments) {
+  Paths paths;
+  paths.reads("--data", arguments.inputs.data_files);
+  paths.reads("--program", {arguments.program_file});
+  paths.writes("--html", arguments.html_file);
+  paths.writes("--pprof", arguments.pprof_file);
+  paths.check();
 }
 
 void show(const std::string& name, const std::string& sites, const Inspection& inspection,
           const Arguments& arguments, std::ostream& out) {
-  out << printable(name) << ": the log density"
-      << (arguments.options.gradient ? " and its gradient" : "") << "\n\n";
+  const std::string title =
+      name + ": the log density" + (arguments.options.gradient ? " and its gradient" : "");
+  out << printable(title) << "\n\n";
   if (!sites.empty()) out << printable_lines(sites) << '\n';
   if (arguments.prints_program) out << printable_lines(inspection.program()) << '\n';
   out << printable_lines(inspection.statistics(arguments.rows));
+  if (!arguments.html_file.empty()) {
+    write_html(arguments.html_file, inspection, {.title = title});
+    out << "Wrote the page to " << arguments.html_file << '\n';
+  }
+  if (!arguments.pprof_file.empty()) {
+    write_pprof(arguments.pprof_file, inspection);
+    out << "Wrote the profile to " << arguments.pprof_file << '\n';
+  }
 }
 
 void inspect_own_model(const Program& program, const Arguments& arguments, std::ostream& out) {
+  check_paths(arguments);
   const Data data = arguments.inputs.load(program, out);
   const auto [sites, inspection] =
       detail::inspect_with_sites(program.model_on(data), arguments.options);
   show(program.name, sites, inspection, arguments, out);
+}
+
+void inspect_saved(const Arguments& arguments, std::ostream& out) {
+  if (arguments.program_file.empty()) throw UsageError("inspect needs --program FILE");
+  check_paths(arguments);
+  const detail::ModelProgram saved = detail::read_program_file(arguments.program_file);
+  show(saved.name, "", inspect_program(saved, arguments.options), arguments, out);
 }
 
 }  // namespace
@@ -45,10 +81,17 @@ void inspect_own_model(const Program& program, const Arguments& arguments, std::
 Command inspect_command(const Program& program) {
   const auto arguments = std::make_shared<Arguments>();
   return {"inspect", "Show the model's sites and its program",
-          flags_of(*arguments, arguments->inputs.data_flag()),
+          flags_of(*arguments, arguments->inputs.flags()),
           [&program, arguments](const Console& console) {
             inspect_own_model(program, *arguments, console.out);
           }};
+}
+
+Command inspect_saved_command() {
+  const auto arguments = std::make_shared<Arguments>();
+  return {"inspect", "Show what a saved program consists of",
+          flags_of(*arguments, {saved_program_flag(arguments->program_file)}),
+          [arguments](const Console& console) { inspect_saved(*arguments, console.out); }};
 }
 
 }  // namespace tracery::cli

@@ -238,9 +238,7 @@ Command sample_saved_command() {
   // The file holds its data, and no model to turn initial values into coordinates.
   std::erase_if(flags,
                 [](const Flag& flag) { return flag.name == "--data" || flag.name == "--init"; });
-  flags.insert(flags.begin(),
-               path_flag("--program", "FILE", "From 'export --program', or from NumPyro",
-                         arguments->program_file));
+  flags.insert(flags.begin(), saved_program_flag(arguments->program_file));
   return {"sample", "Sample a saved program with NUTS", std::move(flags),
           [arguments](const Console& console) { run_saved(*arguments, console); }};
 }

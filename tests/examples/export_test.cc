@@ -1,8 +1,9 @@
-// The example models, exported as C++, against the JIT on their built-in data.
+// The example models, exported as C++ and saved, against the JIT on their built-in data.
 #include <tracery/tracery.h>
 
 #include "examples/simulate.h"
 #include "tests/support/exported_model.h"
+#include "tests/support/scratch_folder.h"
 
 namespace captured {
 
@@ -94,6 +95,22 @@ TEST(ExportedExamples, CompileWithoutWarningsAndMatchTheJit) {
     SCOPED_TRACE(compiler);
     const CppLibrary library(source, compiler);
     for (const auto& [name, target] : targets) expect_same_model(library, name, *target);
+  }
+}
+
+TEST(SavedExamples, GiveTheModelsOwnDraws) {
+  const ScratchFolder folder;
+  const NutsOptions options{.chains = 1, .warmup = 20, .draws = 10, .max_tree_depth = 5};
+  for (const auto& [name, start] : captured::mains()) {
+    start(0, nullptr);
+    const auto model = [] { captured::latest.model(captured::latest.data); };
+    save_program(folder / name, model);
+    const Fit found = nuts(*load_program(folder / name), options);
+    const Fit expected = nuts(model, options);
+    ASSERT_EQ(found.variables(), expected.variables()) << name;
+    for (const Variable& variable : expected.variables()) {
+      EXPECT_EQ(found[variable.name].to_vector(), expected[variable.name].to_vector()) << name;
+    }
   }
 }
 
