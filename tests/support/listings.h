@@ -1,13 +1,12 @@
 // Inspections made by hand, for the files that are written from them.
 #pragma once
 
-#include "/tmp/w/page-stub.h"
-#include "compiler/src/inspect/listing.h"
+#include "compiler/src/inspect/inspected_program.h"
 
 namespace tracery::testing {
 
 inline Inspection inspection_of(detail::Listing listing) {
-  return Inspection(std::make_shared<const detail::Listing>(std::move(listing)));
+  return Inspection(std::make_shared<detail::InspectedProgram>(std::move(listing)));
 }
 
 // `model` calls `link`, whose two equations are in a site. The last equation has no source.

@@ -1,6 +1,7 @@
 #include "io/src/program/normaliser.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "core/src/primitive.h"
 
