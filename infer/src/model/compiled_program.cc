@@ -1,6 +1,7 @@
 // A model's programs as a Target: its gradient and its reported values, in machine code.
 #include "compiler/src/executable.h"
 #include "compiler/src/operation_count.h"
+#include "infer/src/model/canonical_data.h"
 #include "infer/src/model/model_program.h"
 
 namespace tracery::detail {
@@ -12,8 +13,8 @@ class CompiledProgram final : public Target {
       : coordinates_(program.coordinates),
         variables_(program.variables),
         check_(std::move(check)),
-        gradient_(gradient_program(program.density, switches), switches),
-        values_(program.values, switches) {
+        gradient_(gradient_program(with_canonical_data(program.density), switches), switches),
+        values_(with_canonical_data(program.values), switches) {
     for (const Variable& latent : coordinates_) {
       starts_.push_back(starts_.back() + latent.shape.elements());
     }
