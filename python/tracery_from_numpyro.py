@@ -113,9 +113,14 @@ def saved_type(shape: Sequence[int], dtype: np.dtype, origin: Origin) -> proto.S
 def library_name(jaxpr: core.Jaxpr) -> str:
     """As "jax.logaddexp", for a function of JAX or NumPyro."""
     file = jaxpr.debug_info.func_filename or ""
+    name = jaxpr.debug_info.func_name
+    # Where one of its two results is unused, only the equations tell which is left.
+    if name == "_slogdet_lu" and len(jaxpr.outvars) == 1:
+        takes_logs = any(equation.primitive.name == "log" for equation in jaxpr.eqns)
+        name += ".logabsdet" if takes_logs else ".sign"
     for package, folder in LIBRARIES.items():
         if file.startswith(folder):
-            return f"{package}.{jaxpr.debug_info.func_name}"
+            return f"{package}.{name}"
     return ""
 
 

@@ -80,8 +80,11 @@ def shaping_cases(v, m):
 
 def indexing_cases(v, m, whole):
     rows = np.array([2, 0, 2, 7])
+    inside = whole.clip(-4, 3)
     return {
-        "gather": m[rows[:3]] + m[:, whole] + m[rows[:3], whole[:3], None],
+        "gather": m[rows[:3]] + m[:, inside] + m[rows[:3], inside[:3], None],
+        # Past the end JAX reads the last entry, yet gives that entry no derivative.
+        "gather_past_end": lax.stop_gradient(m)[:, whole],
         "gather_fill": m.at[whole, 1:3].get(mode="fill", fill_value=0.5),
         "gather_clip": jnp.take(v, rows, mode="clip"),
         "gather_batched": jnp.take_along_axis(m, jnp.argsort(-m, 1)[:, :2], 1),
@@ -101,6 +104,7 @@ def linalg_cases(v, m):
         "products": jnp.einsum("ib,bj->jb", m, jnp.outer(v, v[:2])) + v @ v + (m @ v)[0],
         "triangles": solve(lower, m.T, lower=True, unit_diagonal=True).T
         + solve(lower.T, m, left_side=True, transpose_a=True),
+        "sign": jnp.linalg.slogdet(m[:, :3])[0],
         "solved": jnp.linalg.solve(a, v[:3]) + jnp.linalg.inv(a) + jnp.linalg.slogdet(a)[1],
         "spectrum": jnp.linalg.eigvalsh(a) + jnp.diagonal(a) + jnp.linalg.det(m.T @ m + np.eye(4)),
     }

@@ -39,6 +39,9 @@ Lowered lower_known(const NamedCall& call, std::string_view body) {
   static const Rules<Leaves> rules{
       {"jax._det", [](const NamedCall& c) { return Leaves{det(c[0])}; }},
       {"jax._slogdet_lu", sign_and_log_determinant},
+      {"jax._slogdet_lu.logabsdet",
+       [](const NamedCall& c) { return Leaves{slogdet(c[0]).logabsdet}; }},
+      {"jax._slogdet_lu.sign", [](const NamedCall& c) { return Leaves{slogdet(c[0]).sign}; }},
       {"jax.log_ndtr", [](const NamedCall& c) { return Leaves{log_ndtr(c[0])}; }},
       {"jax.logaddexp", of_two<log_add_exp>},
       {"jax.relu", [](const NamedCall& c) { return Leaves{where(c[0] <= 0, 0, c[0])}; }},
