@@ -234,6 +234,8 @@ class Dump:
         def add(**fields: object) -> None:
             equation.attributes.add(name=name.encode(), **fields)
 
+        if isinstance(value, range | np.ndarray):
+            value = np.asarray(value).tolist()
         items: Sequence[Any] = value if isinstance(value, tuple | list) else [value]
         if isinstance(value, enum.Enum):
             add(text=value.name.encode())

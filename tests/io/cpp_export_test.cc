@@ -63,8 +63,7 @@ TEST(CppExport, AnySiteNameIsSafe) {
                                        "two\nlines\r",
                                        "*/ /*",
                                        "what?\?/",
-                                       "\xff\xfe"
-                                       "1",
+                                       "\377\3761",
                                        "σ",
                                        "$prefix",
                                        std::string(59, 'x') + "\\\\"};

@@ -160,7 +160,8 @@ class Printer {
       const std::size_t begin = body_.size();
       line(StrCat(type, " ", name, " = ", cpp_number(buffer.dtype, 0), ";"));
       declared_ = {id, begin, body_.size()};
-    } else if (is_local && (stack_words_ += size) <= most_stack_words) {
+    } else if (is_local && stack_words_ + size <= most_stack_words) {
+      stack_words_ += size;
       line(StrCat(type, " ", name, "[", size, "] = {};"));
     } else {
       const std::int64_t start =

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <iomanip>
 #include <map>
+#include <tuple>
 
 #include "compiler/src/inspect/inspected_program.h"
 #include "compiler/src/inspect/sources.h"
@@ -82,7 +83,9 @@ std::vector<EquationGroup> Inspection::histogram(GroupBy grouping) const {
   std::vector<EquationGroup> groups;
   groups.reserve(by_label.size());
   for (auto& entry : by_label) groups.push_back(std::move(entry.second));
-  std::ranges::stable_sort(groups, std::greater(), &EquationGroup::equations);
+  std::ranges::sort(groups, [](const EquationGroup& a, const EquationGroup& b) {
+    return std::tie(b.equations, a.label) < std::tie(a.equations, b.label);
+  });
   return groups;
 }
 
