@@ -195,6 +195,18 @@ TEST(InlineExp, IsWithinTwoUnitsInTheLastPlace) {
       close(compiled(f, at, Switches().without(Pass::inline_exp)), exp(at), 0x1p-50, 0x1p-1074));
 }
 
+TEST(InlineRandom, GivesTheInterpretersDraws) {
+  const auto key_at = [](const Array& x) { return rng::key(astype(x, DType::i64)); };
+  const Function normal = [&](Array x) { return rng::normal(key_at(x), {100'003}); };
+  const Function exact = [&](Array x) {
+    return rng::uniform(key_at(x), {200}) + sum(rng::split(key_at(x), 200), -1);
+  };
+  for (const Switches switches : {Switches(), Switches().without(Pass::inline_random)}) {
+    EXPECT_TRUE(close(compiled(normal, 1e15, switches), normal(1e15), 0x1p-49, 0));
+    EXPECT_TRUE(close(compiled(exact, 1e15, switches), exact(1e15), 0, 0));
+  }
+}
+
 Function grouped(int seed, int groups) {
   const int rows = 600 + draw(seed, 0, 100);
   const Array random = rng::randint(rng::key(seed), {rows}, 0, groups);

@@ -7,6 +7,7 @@
 
 #include "compiler/src/llvm/exponential.h"
 #include "compiler/src/llvm/memory.h"
+#include "compiler/src/llvm/random_draws.h"
 #include "compiler/src/llvm/totals.h"
 #include "compiler/src/loops/phases.h"
 
@@ -89,6 +90,12 @@ class Printer {
     operands.reserve(statement.operands.size());
     for (std::size_t k = 0; k < statement.operands.size(); ++k) {
       operands.push_back(operand(statement, k));
+    }
+    if (in_long_loop_ && switches_.has(Pass::inline_random)) {
+      if (const auto drawn = inline_random(text_, operations_, statement.op, operands)) {
+        values_[statement.result] = *drawn;
+        return;
+      }
     }
     values_[statement.result] =
         statement.op == Op::exp && in_long_loop_ && switches_.has(Pass::inline_exp)

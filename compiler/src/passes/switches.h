@@ -18,11 +18,13 @@ enum class Pass {
   multiply_logs,
   inline_exp,
   cut_phases,
+  inline_random,
 };
 
-inline constexpr std::array<std::string_view, 10> pass_names{
-    "split_scans",       "compress_squares", "tile_segments", "expand_gamma", "unroll_axes",
-    "block_recurrences", "simplify_sums",    "multiply_logs", "inline_exp",   "cut_phases"};
+inline constexpr std::array<std::string_view, 11> pass_names{
+    "split_scans", "compress_squares",  "tile_segments", "expand_gamma",
+    "unroll_axes", "block_recurrences", "simplify_sums", "multiply_logs",
+    "inline_exp",  "cut_phases",        "inline_random"};
 
 class Switches {
  public:

@@ -186,6 +186,9 @@ class Unroller final : public Runner {
   }
 
   Array look_up(const Call& call, const Shape& shape) const {
+    // Columns of a long table would be a copy of it, and each row a cache miss in every one.
+    if (call[0].is_concrete() && call[0].shape()[0] > std::max(call[1].size(), shortest_rows))
+      return apply_op(call);
     const int rank = call[1].rank();
     return pieces_.join(shape, [&](const Shape& at) {
       return apply_op(Op::gather, {pieces_.line(call[0], 0, Shape{0} + at.drop_first(rank)),
