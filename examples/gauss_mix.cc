@@ -10,8 +10,8 @@ void gauss_mix(const Data& data) {
   Array sigma = sample("sigma", HalfNormal(2).expand({2}));
   Array theta = sample("theta", Beta(5, 5));
   Plate rows("row", data.integer("N"));
-  sample("y", MixtureSameFamily(Categorical(stack({theta, 1 - theta})), Normal(mu, sigma)),
-         {.obs = data["y"]});
+  Array component = sample("component", Bernoulli(1 - theta), {.enumerate = true});
+  sample("y", Normal(mu[component], sigma[component]), {.obs = data["y"]});
 }
 
 int main(int argc, char** argv) {

@@ -1,5 +1,4 @@
-// A hidden Markov model with normal emissions. The forward algorithm sums out the states: each
-// value is a mixture, weighted by the belief that the earlier ones leave.
+// A hidden Markov model with normal emissions, whose states are summed out.
 #include <tracery/tracery.h>
 
 #include "simulate.h"
@@ -10,12 +9,11 @@ void hmm(const Data& data) {
   Array theta = sample("theta", Dirichlet(ones({states, states})));  // row i: where state i goes
   Array mu = sample("mu", Flat(constraints::positive_ordered_vector, {states}));
   factor("mu_prior", sum(Normal(array({3, 10}), 1).log_prob(mu)));
-  const Normal emission(mu, 1);
   scan(
-      [&](Array belief, Array observed) {
-        Array y = sample("y", MixtureSameFamily(Categorical(belief), emission), {.obs = observed});
-        Array joint = belief * softmax(emission.log_prob(y));
-        return std::pair{matmul(joint / sum(joint), theta), none};
+      [&](Array chances, Array y) {
+        Array state = sample("state", Categorical(chances), {.enumerate = true});
+        sample("y", Normal(mu[state], 1), {.obs = y});
+        return std::pair{theta[state], none};
       },
       ones({states}) / states, data["y"], {.length = data.integer("N")});
 }

@@ -1,5 +1,7 @@
 #include "cli/src/flags.h"
 
+#include <algorithm>
+
 #include "io/src/csv/cells.h"
 
 namespace tracery::cli {
@@ -32,6 +34,22 @@ Flag paths_flag(const std::string& name, const std::string& value_name, const st
                 std::vector<std::string>& paths) {
   return {name, value_name, help,
           [name, &paths](const std::string& word) { paths.push_back(checked_path(name, word)); }};
+}
+
+Flag word_flag(const std::string& name, const std::string& value_name, const std::string& about,
+               const std::vector<std::string>& words, std::string_view by_default,
+               const std::function<void(std::size_t)>& take) {
+  std::string list = words[0];
+  for (std::size_t i = 1; i < words.size(); ++i)
+    list.append(i + 1 < words.size() ? ", " : " or ").append(words[i]);
+  return {name, value_name,
+          about + list + (by_default.empty() ? "" : detail::text(" (default ", by_default, ")")),
+          [=](const std::string& word) {
+            const auto found = std::ranges::find(words, word);
+            if (found == words.end())
+              throw UsageError(name + " needs " + list + ", not '" + word + "'");
+            take(found - words.begin());
+          }};
 }
 
 Flag names_flag(const std::string& name, const std::string& help, std::vector<std::string>& names) {

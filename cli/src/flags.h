@@ -36,6 +36,23 @@ Flag paths_flag(const std::string& name, const std::string& value_name, const st
 // Splits at the commas that are not in brackets.
 Flag names_flag(const std::string& name, const std::string& help, std::vector<std::string>& names);
 
+// Takes one of `words`, and passes on its place. The help lists them after `about`.
+Flag word_flag(const std::string& name, const std::string& value_name, const std::string& about,
+               const std::vector<std::string>& words, std::string_view by_default,
+               const std::function<void(std::size_t)>& take);
+
+// For an enumeration that has a `name_of`.
+template <class Choice, class Field>
+Flag choice_flag(const std::string& name, const std::string& value_name,
+                 std::initializer_list<Choice> list, Field& field, std::string_view by_default) {
+  const std::vector<Choice> choices = list;
+  std::vector<std::string> words;
+  words.reserve(choices.size());
+  for (const Choice choice : choices) words.emplace_back(name_of(choice));
+  return word_flag(name, value_name, "", words, by_default,
+                   [choices, &field](std::size_t place) { field = choices[place]; });
+}
+
 // Not CLI11's conversion, which reads 010 as 8 and wraps a negative seed around.
 template <class T>
 T number_of(const std::string& flag, const std::string& word) {

@@ -31,4 +31,11 @@ Data read_merged(const std::vector<std::string>& files) {
   return data;
 }
 
+Values read_values(const std::vector<std::string>& files) {
+  const Data given = read_merged(files);
+  Values values;
+  for (const std::string& name : given.keys()) values.set(name, given[name]);
+  return values;
+}
+
 }  // namespace tracery::cli

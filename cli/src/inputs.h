@@ -23,5 +23,6 @@ struct Inputs {
 Flag saved_program_flag(std::string& file);
 
 Data read_merged(const std::vector<std::string>& files);
+Values read_values(const std::vector<std::string>& files);
 
 }  // namespace tracery::cli

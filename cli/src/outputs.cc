@@ -76,10 +76,13 @@ Outputs::Outputs(OutputFlags flags, Subject subject, Paths paths)
 
 Outputs::~Outputs() = default;
 
+bool Outputs::needs_latents() const {
+  return subject_.model && !(flags_.netcdf.empty() && flags_.report.empty());
+}
+
 void Outputs::attach_to(NutsOptions& run, const std::vector<Variable>& variables) {
   const detail::Selection known(variables, flags_.keep);  // or throws
-  const bool needs_latents = subject_.model && !(flags_.netcdf.empty() && flags_.report.empty());
-  if (!needs_latents) run.sites = flags_.keep;
+  if (!needs_latents()) run.sites = flags_.keep;
 
   streams_ = std::make_unique<Streams>(*this);
   if (!flags_.csv.empty()) {

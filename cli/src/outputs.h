@@ -38,6 +38,8 @@ class Outputs {
   Outputs(OutputFlags flags, Subject subject, Paths paths);
   ~Outputs();
 
+  // Whether a file needs the sites that --keep leaves out.
+  bool needs_latents() const;
   // Has a run stream to the files, and store no more than they and the summary need.
   void attach_to(NutsOptions& run, const std::vector<Variable>& variables);
 

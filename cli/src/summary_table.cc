@@ -43,6 +43,7 @@ int exponent_of(double number) {
 
 // The decimal place of the third digit of the spread, to which a whole row is rounded.
 int last_place(const ElementSummary& element) {
+  if (std::isnan(element.sd)) return exponent_of(std::abs(element.mean)) - 4;  // a single draw
   double spread = element.sd > 0 ? element.sd : std::abs(element.mean);
   // A heavy tail makes the sd far larger than the differences between quantiles.
   if (!element.quantiles.empty()) {
@@ -102,7 +103,7 @@ std::string aligned(const std::vector<Row>& rows) {
 
 }  // namespace
 
-std::string summary_table(const Summary& summary) {
+std::string summary_table(const Summary& summary, Columns columns) {
   std::vector<Row> rows{header_of(summary)};
   add_elided(rows, summary.variables.size(), of_sites, "site", [&](std::size_t site) {
     const VariableSummary& variable = summary.variables[site];
@@ -110,6 +111,11 @@ std::string summary_table(const Summary& summary) {
       rows.push_back(row_of(variable.element_name(i), variable.elements[i]));
     });
   });
+  if (columns == Columns::value) rows[0][1] = "value";
+  const std::size_t kept = columns == Columns::value    ? 2
+                           : columns == Columns::spread ? 3 + summary.probabilities.size()
+                                                        : rows[0].size();
+  for (Row& row : rows) row.resize(std::min(row.size(), kept));
   return aligned(rows);
 }
 

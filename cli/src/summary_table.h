@@ -7,6 +7,9 @@
 
 namespace tracery::cli {
 
-std::string summary_table(const Summary& summary);
+// How far the table goes: to the means, the quantiles, or the diagnostics of MCMC.
+enum class Columns { value, spread, all };
+
+std::string summary_table(const Summary& summary, Columns columns = Columns::all);
 
 }  // namespace tracery::cli

@@ -31,6 +31,26 @@ Leaves Executable::operator()(Arrays arguments) const {
   return results;
 }
 
+Leaves Executable::for_each_row(Arrays arguments) const {
+  const std::int64_t rows = arguments[0].shape()[0];
+  std::vector<NewArray> stacks;
+  Leaves results;
+  for (const auto& [dtype, shape] : pick(closure_.program->types, closure_.program->outputs)) {
+    results.push_back(stacks.emplace_back(Type{dtype, Shape{rows} + shape}).array);
+  }
+  Invocation invocation(*this);
+  for (std::int64_t row = 0; row < rows; ++row) {
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      invocation.set_argument(i, packed_words(arguments[i]) + row * (arguments[i].size() / rows));
+    }
+    for (std::size_t i = 0; i < stacks.size(); ++i) {
+      invocation.set_result(i, stacks[i].words + row * (results[i].size() / rows));
+    }
+    invocation.run();
+  }
+  return results;
+}
+
 Invocation::Invocation(const Executable& executable)
     : closure_(executable.closure_),
       function_(executable.code_->function()),

@@ -14,6 +14,8 @@ class Executable {
                       const Machine& machine = host_machine());
 
   Leaves operator()(Arrays arguments) const;
+  // Runs once for each row of the arguments, of which there must be one, and stacks the results.
+  Leaves for_each_row(Arrays arguments) const;
   const Closure& closure() const { return closure_; }
 
  private:

@@ -57,7 +57,7 @@ Plate::Plate(std::string name, std::int64_t size, const PlateOptions& options, L
   Site site{.name = frame_.name, .kind = SiteKind::plate, .plates = {frame_}, .location = where};
   site.transit.shared = true;
   indices_ = detail::HandlerStack::dispatch_from(*this, site);
-  frame_.dim = site.plates.back().dim;
+  frame_ = site.plates.back();
 }
 
 void Plate::process(Site& site) {

@@ -2,6 +2,7 @@
 #include <tracery/distributions/improper.h>
 #include <tracery/handlers/primitives.h>
 
+#include "handlers/src/enumerate_hint.h"
 #include "handlers/src/imputation.h"
 #include "handlers/src/stack.h"
 
@@ -48,6 +49,13 @@ Array sample(std::string name, const Distribution& distribution, const SampleOpt
   site.distribution = distribution;
   site.value = options.obs;
   site.observed = options.obs.has_value();
+  if (options.enumerate) {
+    const detail::OriginScope origin(site.location, &site.name);
+    if (!distribution.support().is_discrete()) {
+      fail(distribution.name(), " is continuous, so it cannot be enumerated");
+    }
+    site.infer[detail::enumerate_hint] = "true";
+  }
   if (options.obs_mask.has_value()) return sample_partly_observed(site, options.obs_mask);
   return HandlerStack::dispatch(site);
 }

@@ -88,4 +88,10 @@ Fit Fit::with_coords(const Coords& coords) const {
   return labelled;
 }
 
+Fit Fit::with_approximation(Approximation approximation) const {
+  Fit described = *this;
+  described.approximation_ = std::move(approximation);
+  return described;
+}
+
 }  // namespace tracery

@@ -102,7 +102,7 @@ Programs with_data_passed(const DataModel& model, Data data, const std::vector<s
     entry.value = astype(inputs.back(), sample.dtype());
     entry.as_categories = {};
   }
-  const StagedModel staged([&] { model(data); }, StagedModel::Captures::any);
+  const StagedModel staged([&] { model(data); }, {.inside_stage = true});
   programs.model = program_of(staged);
   Leaves coordinates;
   for (const Type& type : staged.coordinate_types()) coordinates.push_back(stage->add_input(type));

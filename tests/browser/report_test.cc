@@ -86,6 +86,21 @@ TEST_F(ReportPage, DrawsEveryPlot) {
   browser.wait_for("document.documentElement.scrollWidth <= 360");
 }
 
+TEST_F(ReportPage, ShowsAnApproximationAndItsLoss) {
+  std::vector<double> losses = (100 * exp(-arange(5000) / 500) + noise({5000})).to_vector();
+  losses[7] = NAN;
+  const Fit draws({{"x"}}, {noise({1, 200})}, {{}});
+  show(draws.with_approximation(
+      {.method = "<SVI>", .losses = losses, .pareto_k = 0.9, .warnings = {"Warning: far off."}}));
+  EXPECT_THAT(browser.texts("#approximation p"), Contains(HasSubstr("<SVI>: 5000 steps")));
+  EXPECT_THAT(browser.texts("#warnings strong"), ElementsAre("Far off."));
+  expect_sound_plots(2 + 3);
+  EXPECT_EQ(browser.count("#approximation .marks .line"), 2);
+
+  show(Fit({{"x"}}, {ones({1, 1})}, {{}}).with_approximation({.method = "Mode", .losses = {3}}));
+  EXPECT_THAT(browser.texts("#approximation p"), Contains("Mode: 1 step, final loss 3.00"));
+}
+
 TEST_F(ReportPage, SearchesSortsAndPairs) {
   show(groups_fit());
   const std::string names = "#summary tbody th";

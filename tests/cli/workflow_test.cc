@@ -124,6 +124,64 @@ TEST_F(Workflow, InspectsAModelAndASavedProgram) {
   EXPECT_EQ(tool({"inspect"}), 2);
 }
 
+TEST_F(Workflow, ApproximationsGiveTheSameOutputs) {
+  ASSERT_EQ(fit_with({"--csv", stored}), 0) << err.str();
+  const std::vector<double> means = mean(read_fit(stored)["theta"], {0, 1}).to_vector();
+  const std::string files = folder / "approximate";
+  for (Words words : {Words{"svi"},
+                      {"svi", "--guide", "low-rank", "--rank", "1"},
+                      {"optimize"},
+                      {"optimize", "--method", "laplace"},
+                      {"optimize", "--method", "pathfinder"}}) {
+    SCOPED_TRACE(words.back());
+    words.insert(words.end(), {"--data", table, "--csv", files, "--netcdf", files + ".nc",
+                               "--report", files + ".html"});
+    ASSERT_EQ(model_program(words), 0) << err.str();
+    EXPECT_THAT(out.str(),
+                AllOf(HasSubstr("theta[Oak]"), HasSubstr("final loss"), Not(HasSubstr("R-hat"))));
+    for (const std::string& file : {files, files + ".nc"}) {
+      EXPECT_THAT(mean(read_fit(file)["theta"], {0, 1}).to_vector(),
+                  ::testing::Pointwise(DoubleNear(0.1), means));
+    }
+  }
+  EXPECT_EQ(model_program({"svi", "--guide", "normal"}), 2);
+  EXPECT_THAT(err.str(), HasSubstr("delta, mean-field, low-rank or full-rank"));
+  EXPECT_EQ(model_program({"svi", "--data", table, "--rank", "2"}), 2);
+  EXPECT_EQ(model_program({"optimize", "--data", table, "--keep", "absent"}), 1);
+}
+
+TEST_F(Workflow, OtherKernelsRunAndResume) {
+  const Words words{"--kernel", "hmc",          "--init",         "pathfinder", "--csv",
+                    stored,     "--checkpoint", folder / "saved", "--resume"};
+  ASSERT_EQ(fit_with(words), 0) << err.str();
+  const Array first = read_fit(stored)["theta"];
+  ASSERT_EQ(fit_with(words), 0) << err.str();
+  EXPECT_THAT(out.str(), AllOf(HasSubstr("by hmc"), HasSubstr("Resuming")));
+  EXPECT_EQ(read_fit(stored)["theta"].to_vector(), first.to_vector());
+  Words other = words;
+  other[1] = "random-walk";
+  EXPECT_EQ(fit_with(other), 1);
+  EXPECT_THAT(err.str(), HasSubstr("kernel was hmc"));
+}
+
+TEST_F(Workflow, AddsDiscreteStatesOnRequest) {
+  EXPECT_EQ(fit_with({"--discrete", "draw"}), 1);
+  EXPECT_THAT(err.str(), HasSubstr("{.enumerate = true}"));
+  EXPECT_THAT(out.str(), Not(HasSubstr("chains")));
+
+  model = [](const Data&) {
+    const Array z = sample("z", Bernoulli(0.5).expand({2}), {.enumerate = true});
+    sample("y", Normal(sample("mu", Normal(0, 0.1)) + 9 * z, 1), {.obs = array({9.0, 0.0})});
+  };
+  ASSERT_EQ(fit_with({"--discrete", "draw", "--keep", "z", "--csv", stored}), 0) << err.str();
+  EXPECT_THAT(mean(read_fit(stored)["z"], {0, 1}).to_vector(), ElementsAre(1, 0));
+  ASSERT_EQ(model_program({"optimize", "--discrete", "most-probable", "--csv", stored}), 0)
+      << err.str();
+  EXPECT_THAT(read_fit(stored)["z"].to_vector(), ElementsAre(1, 0));
+  ASSERT_EQ(fit_with({"--netcdf", folder / "summed.nc", "--report", folder / "summed.html"}), 0)
+      << err.str();
+}
+
 TEST_F(Workflow, SummaryPrintsWhatTheRunDid) {
   ASSERT_EQ(fit_with({"--csv", stored, "--max-tree-depth", "1"}), 0) << err.str();
   std::string printed = out.str().substr(out.str().find('\n'));

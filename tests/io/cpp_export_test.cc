@@ -58,15 +58,9 @@ TEST(CppExport, TakesNewDataOfTheSameShapesAndRefusesBadIndices) {
 }
 
 TEST(CppExport, AnySiteNameIsSafe) {
-  const std::vector<std::string> names{"a\"b",
-                                       "ends\\",
-                                       "two\nlines\r",
-                                       "*/ /*",
-                                       "what?\?/",
-                                       "\377\3761",
-                                       "σ",
-                                       "$prefix",
-                                       std::string(59, 'x') + "\\\\"};
+  const std::vector<std::string> names{"a\"b",  "ends\\",   "two\nlines\r",
+                                       "*/ /*", "what?\?/", "\377\3761",
+                                       "σ",     "$prefix",  std::string(59, 'x') + "\\\\"};
   const auto model = [&] {
     for (const std::string& name : names) sample(name, Gamma(2, 1));
     sample("m", Normal(0, 1).expand({2, 2}));

@@ -14,12 +14,17 @@
 #include <tracery/infer/comparison.h>
 #include <tracery/infer/compile_model.h>
 #include <tracery/infer/diagnostics.h>
+#include <tracery/infer/infer_discrete.h>
 #include <tracery/infer/inspect_model.h>
+#include <tracery/infer/kernel.h>
 #include <tracery/infer/log_density.h>
 #include <tracery/infer/nuts.h>
+#include <tracery/infer/optimize.h>
 #include <tracery/infer/predictive.h>
 #include <tracery/infer/psis.h>
+#include <tracery/infer/smc.h>
 #include <tracery/infer/summary.h>
+#include <tracery/infer/svi.h>
 #include <tracery/infer/warnings.h>
 #include <tracery/io/checkpoint.h>
 #include <tracery/io/cpp_export.h>

@@ -8,6 +8,8 @@ namespace tracery::cli {
 
 // The program must outlive them.
 Command sample_command(const Program& program);
+Command svi_command(const Program& program);
+Command optimize_command(const Program& program);
 Command predict_command(const Program& program);
 Command export_command(const Program& program);
 Command inspect_command(const Program& program);

@@ -5,6 +5,7 @@
 #include <ostream>
 
 #include "cli/src/commands/commands.h"
+#include "cli/src/discrete_flag.h"
 #include "cli/src/findings.h"
 #include "cli/src/inputs.h"
 #include "cli/src/interrupt.h"
@@ -30,29 +31,26 @@ struct Arguments {
   OutputFlags outputs;
   std::vector<std::string> init_files;
   CheckpointOptions checkpoint;  // none without a file
-  std::string program_file;      // in the place of a model
+  std::optional<DiscreteOptions> discrete;
+  std::string program_file;  // in the place of a model
 };
 
-Flag adapt_flag(NutsOptions& options) {
-  const std::string choices = "auto, diag, low-rank or stan";
-  const auto take = [choices, &options](const std::string& word) {
-    for (const Adapt adapt : {Adapt::automatic, Adapt::diag, Adapt::low_rank, Adapt::stan}) {
-      if (word != name_of(adapt)) continue;
-      options.adapt = adapt;
-      return;
-    }
-    throw UsageError("--adapt needs " + choices + ", not '" + word + "'");
-  };
-  return {"--adapt", "METRIC", detail::text(choices, " (default ", name_of(options.adapt), ")"),
-          take};
+Flag kernel_flag(NutsOptions& options) {
+  return word_flag("--kernel", "KERNEL", "", {"nuts", "hmc", "random-walk"}, "nuts",
+                   [&](std::size_t choice) {
+                     options.kernel = choice == 0 ? nullptr : choice == 1 ? hmc() : random_walk();
+                   });
 }
 
 Flag init_flag(Arguments& arguments) {
-  Flag flag = paths_flag("--init", "FILE", "Initial values as JSON, or 'prior'; may repeat",
-                         arguments.init_files);
+  Flag flag =
+      paths_flag("--init", "FILE", "Initial values as JSON, 'prior' or 'pathfinder'; may repeat",
+                 arguments.init_files);
   flag.take = [take_file = flag.take, &arguments](const std::string& word) {
     if (word == "prior") {
       arguments.inputs.settings.init_strategy = InitStrategy::prior;
+    } else if (word == "pathfinder") {
+      arguments.inputs.settings.init_strategy = InitStrategy::pathfinder;
     } else {
       take_file(word);
     }
@@ -70,7 +68,10 @@ Flags flags_of(Arguments& arguments) {
           number_flag("--warmup", "N", "Warm-up transitions a chain", nuts, &NutsOptions::warmup),
           number_flag("--draws", "N", "Draws a chain, before thinning", nuts, &NutsOptions::draws),
           number_flag("--thin", "N", "Keep one draw in N", nuts, &NutsOptions::thin),
-          adapt_flag(nuts),
+          kernel_flag(nuts),
+          choice_flag("--adapt", "METRIC",
+                      {Adapt::automatic, Adapt::diag, Adapt::low_rank, Adapt::stan}, nuts.adapt,
+                      name_of(nuts.adapt)),
           number_flag("--target-accept", "P", "Higher gives smaller steps", nuts,
                       &NutsOptions::target_accept),
           number_flag("--max-tree-depth", "N", "Allow 2^N steps a transition", nuts,
@@ -80,6 +81,7 @@ Flags flags_of(Arguments& arguments) {
           number_flag("--deadline", "SECONDS", "Stop after this time, and keep the draws", nuts,
                       &NutsOptions::deadline_seconds),
           init_flag(arguments),
+          discrete_flag(arguments.discrete),
           path_flag("--checkpoint", "FILE", "Save the chains every few seconds",
                     arguments.checkpoint.file),
           switch_flag("--resume", "Go on from the checkpoint", arguments.checkpoint.resume),
@@ -91,8 +93,7 @@ Flags flags_of(Arguments& arguments) {
 NutsOptions options_of(const Arguments& arguments, const Data& data) {
   NutsOptions options = arguments.inputs.settings;
   options.coords = data.coords();
-  const Data given = read_merged(arguments.init_files);
-  for (const std::string& name : given.keys()) options.init_values.set(name, given[name]);
+  options.init_values = read_values(arguments.init_files);
   return options;
 }
 
@@ -127,6 +128,7 @@ void print_settings(std::ostream& out, const std::string& name, const NutsOption
       << (options.target_ess || options.deadline_seconds ? "up to " : "")
       << counted(options.draws, "draw") << " after " << options.warmup << " of warm-up";
   if (options.thin > 1) out << ", thinned to " << options.kept_draws();
+  if (options.kernel) out << ", by " << options.kernel->name();
   out << ", seed " << options.seed << '\n' << std::flush;
 }
 
@@ -186,7 +188,19 @@ void run_sample(const Program& program, const Arguments& arguments, const Consol
 
   const Clock::time_point started = Clock::now();
   const std::unique_ptr<Target> target = program.compile(data);
-  outputs.attach_to(options, target->variables());
+  if (arguments.discrete) {
+    // The files wait for the states. A draw of no importance shows any fault before the run does.
+    const NutsOptions trial{.chains = 1,
+                            .warmup = 0,
+                            .draws = 1,
+                            .seed = options.seed,
+                            .max_tree_depth = 1,
+                            .init_values = options.init_values};
+    const Fit one = mcmc::run_nuts(*target, trial, detail::find_starts(model, *target, trial));
+    with_discrete(arguments.discrete, model, one, options).select(arguments.outputs.keep);
+  } else {
+    outputs.attach_to(options, target->variables());
+  }
   const mcmc::Starts starts = detail::find_starts(model, *target, options);
   const Clock::time_point compiled = Clock::now();
   print_settings(out, program.name, options);
@@ -198,14 +212,14 @@ void run_sample(const Program& program, const Arguments& arguments, const Consol
         << arguments.checkpoint.file << '\n'
         << std::flush;
   }
-  const Fit fit =
-      run_chains(*target, options, starts, checkpoint ? &*checkpoint : nullptr, console);
+  Fit fit = run_chains(*target, options, starts, checkpoint ? &*checkpoint : nullptr, console);
   const Clock::time_point sampled = Clock::now();
   print_stop(out, fit, options);
   if (checkpoint && detail::was_cut_short(fit.stop_reason())) {
     out << "To go on, run the same command with --resume.\n";
   }
   if (fit.draws_per_chain() == 0) return;
+  fit = with_discrete(arguments.discrete, model, fit, options);
 
   const Summary summary = printable_summary(fit, arguments.outputs.keep);
   print_summary(out, summary);
@@ -235,9 +249,10 @@ void run_saved(const Arguments& arguments, const Console& console) {
 Command sample_saved_command() {
   const auto arguments = std::make_shared<Arguments>();
   Flags flags = flags_of(*arguments);
-  // The file holds its data, and no model to turn initial values into coordinates.
-  std::erase_if(flags,
-                [](const Flag& flag) { return flag.name == "--data" || flag.name == "--init"; });
+  // The file holds its data, and no model for initial values or discrete states.
+  std::erase_if(flags, [](const Flag& flag) {
+    return flag.name == "--data" || flag.name == "--init" || flag.name == "--discrete";
+  });
   flags.insert(flags.begin(), saved_program_flag(arguments->program_file));
   return {"sample", "Sample a saved program with NUTS", std::move(flags),
           [arguments](const Console& console) { run_saved(*arguments, console); }};

@@ -6,6 +6,7 @@
 
 #include "core/src/origin.h"
 #include "handlers/src/imputation.h"
+#include "infer/src/approximation.h"
 #include "infer/src/wording.h"
 
 namespace tracery {
@@ -96,7 +97,8 @@ void add_stuck_warning(std::vector<std::string>& found, const Summary& summary) 
   const auto is_constant = [](const ElementSummary& element) { return element.sd == 0; };
   Summary stuck;
   for (const VariableSummary& each : summary.variables) {
-    if (each.variable.deterministic || each.variable.name.ends_with(detail::unobserved_suffix))
+    if (each.variable.deterministic || each.variable.dtype != DType::f64 ||
+        each.variable.name.ends_with(detail::unobserved_suffix))
       continue;
     if (std::ranges::all_of(each.elements, is_constant)) stuck.variables.push_back(each);
   }
@@ -123,8 +125,14 @@ void add_convergence_warnings(std::vector<std::string>& found, const Fit& fit,
       },
       text("ESS is below ", least, " for "), "Their estimates are rough. Try more --draws.");
   add_stuck_warning(found, summary);
-  warn_of([](const ElementSummary& element) { return !std::isfinite(element.mean); },
-          "some draws are NaN or infinite for ", "Check how the model computes them.");
+}
+
+void add_nan_warning(std::vector<std::string>& found, const Summary& summary) {
+  const std::string elements = elements_where(
+      summary, [](const ElementSummary& element) { return !std::isfinite(element.mean); });
+  if (elements.empty()) return;
+  found.push_back(text("Warning: some draws are NaN or infinite for ", elements,
+                       ".\n  Check how the model computes them."));
 }
 
 }  // namespace
@@ -135,9 +143,30 @@ std::string worst_diagnostics(const Summary& summary) {
               ", tail ESS ", worst(summary, &Diagnostics::ess_tail, std::less(), 0));
 }
 
+std::string describe(const Approximation& approximation) {
+  std::string line = approximation.method;
+  if (!approximation.losses.empty()) {
+    // The last tenth, since a single step's loss may be noisy.
+    const std::span losses(approximation.losses);
+    const double last =
+        detail::finite_mean(losses.last(approximation.noisy_losses ? (losses.size() + 9) / 10 : 1));
+    line += text(": ", counted(std::ssize(losses), "step"), ", final loss ", fixed(last, 2));
+  }
+  const char* joint = approximation.losses.empty() ? ": " : ", ";
+  if (approximation.log_evidence)
+    line += text(joint, "log evidence ", fixed(*approximation.log_evidence, 2));
+  if (approximation.pareto_k) line += ", Pareto k " + fixed(*approximation.pareto_k, 2);
+  return line;
+}
+
 std::vector<std::string> warnings(const Fit& fit, const Summary& summary,
                                   const NutsOptions& options) {
   std::vector<std::string> found;
+  if (const std::optional<Approximation>& approximation = fit.approximation()) {
+    found = approximation->warnings;
+    add_nan_warning(found, summary);
+    return found;
+  }
   add_sampler_warnings(found, fit, options);
   if (fit.draws_per_chain() < least_draws_for_diagnostics) {
     found.push_back(text("Warning: R-hat and ESS need at least ", least_draws_for_diagnostics,
@@ -146,6 +175,7 @@ std::vector<std::string> warnings(const Fit& fit, const Summary& summary,
   }
   if (!fit.chains()[0].stats.empty()) add_energy_warning(found, fit);
   add_convergence_warnings(found, fit, summary);
+  add_nan_warning(found, summary);
   if (fit.chains().size() == 1) found.emplace_back("Note: R-hat needs at least 2 --chains.");
   return found;
 }

@@ -26,7 +26,10 @@ NutsKernel::NutsKernel(const Target& target, Evaluator& evaluator, const NutsOpt
     : target_(target),
       evaluator_(evaluator),
       options_(options),
-      tree_builder_(evaluator, target.dimension()) {}
+      tree_builder_(evaluator, target.dimension()),
+      adapts_as_stan_(options.adapt == Adapt::stan || options.kernel) {
+  if (options.kernel) other_kernel_.emplace(*options.kernel, evaluator, target.dimension());
+}
 
 NutsState NutsKernel::init(RandomStream random, std::span<const double> start) {
   Point point =
@@ -34,7 +37,7 @@ NutsState NutsKernel::init(RandomStream random, std::span<const double> start) {
   NutsState state{.chain = {std::move(point), random, Metric(target_.dimension())},
                   .has_given_start = !start.empty()};
   Chain& chain = state.chain;
-  if (options_.warmup > 0 && options_.adapt != Adapt::stan) {
+  if (options_.warmup > 0 && !adapts_as_stan_) {
     state.warmup.emplace<FisherWarmup>(options_, target_.gradient_cost(), chain, evaluator_);
     return state;
   }
@@ -51,7 +54,7 @@ Transition NutsKernel::step(NutsState& state) {
 
 void NutsKernel::learn(NutsState& state, const Transition& made) {
   tune(state, made);
-  if (state.transitions == second_start_after && options_.adapt != Adapt::stan &&
+  if (state.transitions == second_start_after && !adapts_as_stan_ &&
       options_.warmup >= least_warmup_for_second_start && !state.has_given_start) {
     try_second_start(state);
   }
@@ -69,6 +72,7 @@ void NutsKernel::try_second_start(NutsState& state) {
 
 Transition NutsKernel::transition(NutsState& state) {
   Chain& chain = state.chain;
+  if (other_kernel_) return {other_kernel_->step(chain)};
   const auto* fisher = std::get_if<FisherWarmup>(&state.warmup);
   const int max_depth =
       fisher != nullptr ? fisher->max_depth(state.transitions) : options_.max_tree_depth;

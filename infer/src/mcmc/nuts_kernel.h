@@ -1,14 +1,16 @@
-// NUTS with its warm-up, as a state and a step.
+// NUTS, or another kernel, with its warm-up, as a state and a step.
 #pragma once
 
 #include <tracery/infer/nuts.h>
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <variant>
 
 #include "infer/src/mcmc/adapt/fisher_warmup.h"
 #include "infer/src/mcmc/adapt/stan_warmup.h"
+#include "infer/src/mcmc/kernels/kernel_runner.h"
 
 namespace tracery::mcmc {
 
@@ -43,6 +45,8 @@ class NutsKernel {
   Evaluator& evaluator_;
   const NutsOptions& options_;
   TreeBuilder tree_builder_;
+  std::optional<KernelRunner> other_kernel_;
+  bool adapts_as_stan_;
 };
 
 }  // namespace tracery::mcmc

@@ -13,6 +13,10 @@ class RandomStream {
  public:
   using Buffer = std::array<std::uint64_t, 32>;
 
+  // In the place of a chain, for the work that comes before the chains.
+  static constexpr std::uint64_t for_paths = std::uint64_t{1} << 32;
+  static constexpr std::uint64_t for_starts = for_paths - 1;
+
   RandomStream(std::uint64_t seed, std::uint64_t chain) : seed_(seed), chain_(chain) {}
 
   std::uint64_t bits() {

@@ -5,7 +5,10 @@
 
 namespace tracery::mcmc {
 
+bool is_finite(const Point& point);
+
 // A random point near the origin with a finite density and gradient. Throws if none is found.
-Point find_starting_point(const Target& target, Evaluator& evaluator, RandomStream& random);
+Point find_starting_point(const Target& target, Evaluator& evaluator, RandomStream& random,
+                          const char* caller = "nuts");
 
 }  // namespace tracery::mcmc

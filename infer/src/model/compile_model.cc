@@ -4,7 +4,7 @@
 
 #include "distributions/src/validity.h"
 #include "handlers/src/stack.h"
-#include "infer/src/model/model_program.h"
+#include "infer/src/model/compile_staged.h"
 #include "infer/src/model/staged_model.h"
 
 namespace tracery {
@@ -14,9 +14,18 @@ namespace {
 void check_sites(const StagedModel& model, Arrays coordinates, Arrays gradient) {
   const Trace sites = model.trace_at(coordinates);
   for (const Site& site : sites) {
+    if (model.term_needs_states(site)) continue;
     const OriginScope origin(site.location, &site.name);
     validate(site);
     require_finite("the log density", site.log_prob());
+  }
+  std::string summed;
+  for (const Site& site : sites) {
+    if (site.kind != SiteKind::sample || !model.term_needs_states(site)) continue;
+    summed += text(summed.empty() ? "'" : ", '", site.name, "'");
+  }
+  if (!summed.empty() && !isfinite(model.log_density_at(coordinates)).item<bool>()) {
+    throw Error("summed over the discrete states, the log density of " + summed + " is not finite");
   }
   for (std::size_t i = 0; i < gradient.size(); ++i) {
     const Site& site = sites[model.latents()[i].name];
@@ -26,11 +35,17 @@ void check_sites(const StagedModel& model, Arrays coordinates, Arrays gradient) 
 }
 
 }  // namespace
+
+DensityCheck site_check(const StagedModel& model) { return std::bind_front(check_sites, model); }
+
+std::unique_ptr<Target> compile_staged(const StagedModel& model) {
+  return compile_program(program_of(model), site_check(model));
+}
+
 }  // namespace detail
 
 std::unique_ptr<Target> compile_model(const std::function<void()>& model) {
-  const detail::StagedModel staged(model);
-  return compile_program(program_of(staged), std::bind_front(detail::check_sites, staged));
+  return compile_staged(detail::StagedModel(model));
 }
 
 }  // namespace tracery

@@ -11,7 +11,6 @@
 #include "distributions/src/validity.h"
 #include "handlers/src/imputation.h"
 #include "handlers/src/stack.h"
-#include "infer/src/model/staged_model.h"
 
 namespace tracery::detail {
 namespace {
@@ -19,21 +18,36 @@ namespace {
 using Latent = StagedModel::Latent;
 
 constexpr int most_tries = 100;
-constexpr double radius = 2;
+constexpr double farthest_point = 700;  // whose exponential is still finite
+
+// No other try would mend it.
+struct Mismatch : Error {
+  using Error::Error;
+};
 
 // Gives each latent a value, and notes its unconstrained point. Both happen within the step of a
 // loop, since a support may depend on the carry; the point leaves as the last intermediate.
 class Initializer final : public Handler {
  public:
-  Initializer(const NutsOptions& options, Array key, const std::vector<Latent>& latents)
-      : options_(options), key_(std::move(key)) {
+  Initializer(const StartPlan& plan, Array key, const std::vector<Latent>& latents)
+      : plan_(plan), key_(std::move(key)) {
     for (const Latent& latent : latents) points.emplace(latent.name, Array());
   }
 
   void process(Site& site) override {
+    if (site.kind == SiteKind::param && points.contains(site.name)) return start_param(site);
     if (site.kind != SiteKind::sample || site.value.has_value()) return;
+    if (site.distribution.support().is_discrete()) {
+      site.key = next_key(site);
+      return;
+    }
     const Transform onto = biject_to(site.distribution.support());
-    if (const Array* given = options_.init_values.find(site.name)) {
+    if (const Array* given = plan_.given.find(site.name)) {
+      const Shape shape = shape_in_trace(site);
+      if (given->shape() != shape) {
+        throw Mismatch(text(plan_.caller, ": the initial value of '", site.name, "' has shape ",
+                            given->shape(), ", but the site has shape ", shape));
+      }
       site.value = site.element(astype(*given, DType::f64));
       site.intermediates.push_back(onto.inverse(site.value));
     } else {
@@ -46,7 +60,7 @@ class Initializer final : public Handler {
     const auto latent = points.find(site.name);
     if (site.kind != SiteKind::sample || site.in_step() || latent == points.end()) return;
     const Array& point = latent->second = site.intermediates.back();
-    if (!options_.init_values.contains(site.name)) return;
+    if (!plan_.given.contains(site.name)) return;
 
     const Array has_coordinates = site.infer.contains(imputed_hint) ? site.mask : Array(true);
     check_within(site.distribution.support(), site.value, has_coordinates, "the initial value");
@@ -62,12 +76,33 @@ class Initializer final : public Handler {
   std::unordered_map<std::string, Array> points;
 
  private:
-  Array random_point(const Site& site, const Transform& onto) {
+  static Shape shape_in_trace(const Site& site) {
+    Shape loops;
+    for (const Frame* frame : visible_frames(site)) {
+      if (frame->stacks()) loops.push_back(frame->length);
+    }
+    return loops + site.distribution.shape();
+  }
+
+  void start_param(Site& site) {
+    if (const Array* given = plan_.given.find(site.name)) site.value = astype(*given, DType::f64);
+    points[site.name] = unconstrained_param(site);
+  }
+
+  Array next_key(const Site& site) {
     Array key = rng::fold_in(key_, sites_++);
     for (const Array& position : site.positions()) key = rng::fold_in(key, position);
+    return key;
+  }
+
+  Array random_point(const Site& site, const Transform& onto) {
+    const Array key = next_key(site);
+    if (plan_.others == StartPlan::Others::exact_prior) {
+      return clip(onto.inverse(site.distribution.sample(key)), -farthest_point, farthest_point);
+    }
     const Shape shape = onto.inverse_shape(site.distribution.shape());
-    Array uniform = radius * (2.0 * rng::uniform(rng::fold_in(key, 0), shape) - 1.0);
-    if (options_.init_strategy == InitStrategy::uniform) return uniform;
+    Array uniform = plan_.radius * (2.0 * rng::uniform(rng::fold_in(key, 0), shape) - 1.0);
+    if (plan_.others == StartPlan::Others::uniform) return uniform;
 
     validate(site);
     try {
@@ -78,7 +113,7 @@ class Initializer final : public Handler {
     }
   }
 
-  const NutsOptions& options_;
+  const StartPlan& plan_;
   Array key_;
   std::int64_t sites_ = 0;
 };
@@ -92,43 +127,14 @@ std::string names_of(const std::vector<Latent>& latents) {
   return latents.size() > most_listed ? names + " and more" : names;
 }
 
-void check_names_and_shapes(const Values& given, const std::vector<Latent>& latents,
-                            const Target& target) {
+void check_names(const StartPlan& plan, const std::vector<Latent>& latents) {
   std::unordered_set<std::string_view> names;
   for (const Latent& latent : latents) names.insert(latent.name);
-  for (const auto& [name, value] : given) {
+  for (const auto& [name, value] : plan.given) {
     if (names.contains(name)) continue;
-    throw Error(text("nuts: there is an initial value for '", name,
-                     "', which is not a latent site; the model has ", names_of(latents)));
+    throw Mismatch(text(plan.caller, ": there is an initial value for '", name,
+                        "', which is not a latent site; the model has ", names_of(latents)));
   }
-  for (const Variable& variable : target.variables()) {
-    const Array* value = given.find(variable.name);
-    if (value == nullptr || value->shape() == variable.shape) continue;
-    throw Error(text("nuts: the initial value of '", variable.name, "' has shape ", value->shape(),
-                     ", but the site has shape ", variable.shape));
-  }
-}
-
-// Runs the model on numbers. It throws where the values make no sense.
-std::vector<double> propose(const std::function<void()>& model, const NutsOptions& options,
-                            const std::vector<Latent>& latents, const Array& key) {
-  const Barrier barrier;
-  Initializer initializer(options, key, latents);
-  trace(model);
-  std::vector<double> position;
-  for (const auto& [name, shape, event_rank, imputed] : latents) {
-    Array point = initializer.points.at(name);
-    if (!point.has_value() || point.shape() != shape) {
-      throw Error(text("the model does not have the same site '", name, "' on every call"));
-    }
-    if (imputed.has_value()) {
-      const Shape events = Shape{shape.drop_last(event_rank).elements()} + shape.last(event_rank);
-      point = take(reshape(point, events), imputed);
-    }
-    const std::vector<double> coordinates = point.to_vector();
-    position.insert(position.end(), coordinates.begin(), coordinates.end());
-  }
-  return position;
 }
 
 bool is_finite_at(Evaluator& evaluator, std::span<const double> position) {
@@ -139,37 +145,87 @@ bool is_finite_at(Evaluator& evaluator, std::span<const double> position) {
 
 }  // namespace
 
-mcmc::Starts find_starts(const std::function<void()>& model, const Target& target,
-                         const NutsOptions& options) {
-  if (options.init_values.empty() && options.init_strategy == InitStrategy::uniform) return {};
-  const std::vector<Latent> latents = StagedModel(model).latents();
-  check_names_and_shapes(options.init_values, latents, target);
+Array unconstrained_param(const Site& site) {
+  if (site.constraint.is_discrete()) fail("a discrete param cannot be optimised");
+  Array point = biject_to(site.constraint).inverse(astype(site.value, DType::f64));
+  if (!point.is_concrete()) {
+    fail(
+        "to be optimised, a param needs an initial value and bounds that depend on the data alone");
+  }
+  check_within(site.constraint, site.value, true, "the initial value");
+  if (!all(isfinite(point)).item<bool>()) {
+    fail("the initial value must lie inside its constraint, and not on the edge");
+  }
+  return point;
+}
 
+Leaves initial_coordinates(const std::function<void()>& model, const std::vector<Latent>& latents,
+                           const StartPlan& plan, const Array& key) {
+  check_names(plan, latents);
+  const Barrier barrier;
+  Initializer initializer(plan, key, latents);
+  trace(model);
+  Leaves coordinates;
+  for (const auto& [name, shape, event_rank, imputed] : latents) {
+    Array point = initializer.points.at(name);
+    if (!point.has_value() || point.shape() != shape) {
+      throw Error(text("the model does not have the same site '", name, "' on every call"));
+    }
+    if (imputed.has_value()) {
+      const Shape events = Shape{shape.drop_last(event_rank).elements()} + shape.last(event_rank);
+      point = take(reshape(point, events), imputed);
+    }
+    coordinates.push_back(point);
+  }
+  return coordinates;
+}
+
+mcmc::Starts find_starts(const std::function<void()>& model, const std::vector<Latent>& latents,
+                         const Target& target, const StartPlan& plan, int count,
+                         std::uint64_t seed) {
   const std::unique_ptr<Evaluator> evaluator = target.evaluator();
   // The support of a given value may depend on a random one, so any fault is worth another try.
-  const int tries = options.init_values.size() == latents.size() ? 1 : most_tries;
+  const int tries = plan.given.size() == latents.size() ? 1 : most_tries;
   const auto find_start = [&](const Array& key) {
     std::string cause;
     for (int attempt = 1; attempt <= tries; ++attempt) {
       try {
-        std::vector<double> position = propose(model, options, latents, rng::fold_in(key, attempt));
+        std::vector<double> position;
+        for (const Array& point :
+             initial_coordinates(model, latents, plan, rng::fold_in(key, attempt))) {
+          position.insert(position.end(), point.reals().begin(), point.reals().end());
+        }
         if (is_finite_at(*evaluator, position)) return position;
         if (attempt == tries) cause = target.explain(position);
+      } catch (const Mismatch&) {
+        throw;
       } catch (const Error& error) {
         cause = error.what();
       }
     }
-    throw Error(text("nuts: cannot start from ",
-                     options.init_values.empty() ? "the prior" : "the initial values",
+    throw Error(text(plan.caller, ": cannot start from ",
+                     !plan.given.empty()                         ? "the initial values"
+                     : plan.others == StartPlan::Others::uniform ? "random values"
+                                                                 : "the prior",
                      tries > 1 ? text(" in ", tries, " tries; at the last, ") : ": ", cause));
   };
 
   mcmc::Starts starts;
-  starts.reserve(options.chains);
-  for (int chain = 0; chain < options.chains; ++chain) {
-    starts.push_back(find_start(rng::fold_in(rng::key(options.seed), chain)));
+  starts.reserve(count);
+  for (int chain = 0; chain < count; ++chain) {
+    starts.push_back(find_start(rng::fold_in(rng::key(seed), chain)));
   }
   return starts;
+}
+
+mcmc::Starts find_starts(const std::function<void()>& model, const Target& target,
+                         const NutsOptions& options) {
+  const bool from_prior = options.init_strategy == InitStrategy::prior;
+  if (options.init_values.empty() && !from_prior) return {};
+  return find_starts(model, StagedModel(model).latents(), target,
+                     {.given = options.init_values,
+                      .others = from_prior ? StartPlan::Others::prior : StartPlan::Others::uniform},
+                     options.chains, options.seed);
 }
 
 }  // namespace tracery::detail

@@ -4,11 +4,33 @@
 #include <functional>
 
 #include "infer/src/mcmc/run/run.h"
+#include "infer/src/model/staged_model.h"
 
 namespace tracery::detail {
 
-// `target` is the compiled model. Each start has a finite density and gradient. If the options ask
-// for no initial values there are no starts, and the model is not called.
+struct StartPlan {
+  enum class Others { uniform, prior, exact_prior };  // the last never falls back on the first
+
+  const char* caller = "nuts";  // for messages
+  Values given{};
+  Others others = Others::uniform;
+  double radius = 2;  // of the uniform
+};
+
+// A param's initial value, on the unconstrained scale.
+Array unconstrained_param(const Site& site);
+
+// Runs the model once, and gives the latents' coordinates. The key may be symbolic if no values are
+// given. It throws where the values make no sense.
+Leaves initial_coordinates(const std::function<void()>& model,
+                           const std::vector<StagedModel::Latent>& latents, const StartPlan& plan,
+                           const Array& key);
+
+// `target` is the compiled model. Each start has a finite density and gradient.
+mcmc::Starts find_starts(const std::function<void()>& model,
+                         const std::vector<StagedModel::Latent>& latents, const Target& target,
+                         const StartPlan& plan, int count, std::uint64_t seed);
+// If the options ask for no initial values there are no starts, and the model is not called.
 mcmc::Starts find_starts(const std::function<void()>& model, const Target& target,
                          const NutsOptions& options);
 

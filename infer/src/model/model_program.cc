@@ -10,6 +10,21 @@
 #include "infer/src/model/staged_model.h"
 
 namespace tracery::detail {
+namespace {
+
+// A site's log density is a sum that is added to the total, so the first such sum is to blame.
+class SumChecker final : public Runner {
+  Array on_op(const Call& call) const override {
+    const Array result = apply_op(call);
+    const bool is_term = call.op == Op::reduce_sum || call.op == Op::add;
+    if (is_term && result.is_concrete() && result.size() == 1 && !isfinite(result).item<bool>()) {
+      fail("the log density is not finite");
+    }
+    return result;
+  }
+};
+
+}  // namespace
 
 ModelProgram program_of(const StagedModel& model) {
   ModelProgram program;
@@ -22,8 +37,7 @@ ModelProgram program_of(const StagedModel& model) {
   program.values = stage_function(types, [&](Arrays coordinates) {
     Leaves values;
     for (const Site& site : model.trace_at(coordinates)) {
-      const bool is_latent = site.kind == SiteKind::sample && !site.observed;
-      if (!is_latent && site.kind != SiteKind::deterministic) continue;
+      if (!model.reports(site)) continue;
       program.variables.push_back(variable_of(site));
       values.push_back(astype(site.value, DType::f64));
     }
@@ -45,6 +59,13 @@ Closure gradient_program(const Closure& density, Switches switches) {
     }
     return outputs;
   });
+}
+
+void require_finite_density(const Closure& density, Arrays arguments) {
+  const Leaves inputs = joined(arguments, density.captures);
+  if (isfinite(run(*density.program, inputs)[0]).item<bool>()) return;
+  SumChecker().run(*density.program, inputs, {true});
+  throw Error("the log density is not finite");
 }
 
 void require_finite(const char* what, const Array& numbers) {

@@ -27,6 +27,8 @@ Closure gradient_program(const Closure& density, Switches switches = Switches::f
 
 // Throws an Error that names what is not finite at these coordinates, if it can tell.
 using DensityCheck = std::function<void(Arrays coordinates, Arrays gradient)>;
+// Without the model: blames the site of the first equation that sums to no finite number.
+void require_finite_density(const Closure& density, Arrays arguments);
 // Fails with "WHAT[1, 2] is not finite" for the first such element.
 void require_finite(const char* what, const Array& numbers);
 

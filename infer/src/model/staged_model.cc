@@ -1,72 +1,17 @@
 #include "infer/src/model/staged_model.h"
 
 #include <tracery/core/ops.h>
-#include <tracery/distributions/distributions.h>
 
-#include <algorithm>
 #include <unordered_map>
 
+#include "core/src/analysis.h"
 #include "core/src/interpreter.h"
 #include "handlers/src/imputation.h"
 #include "handlers/src/stack.h"
+#include "infer/src/model/unconstrainer.h"
 
 namespace tracery::detail {
 namespace {
-
-using Latent = StagedModel::Latent;
-
-// Gives each latent a new input of the program, mapped onto its support. That happens within the
-// step, since a support may depend on the carry; the log Jacobian leaves as the last intermediate.
-class Unconstrainer final : public Handler {
- public:
-  Unconstrainer(Stage& stage, std::vector<Latent>& latents) : stage_(stage), latents_(latents) {}
-
-  void process(Site& site) override {
-    if (site.kind == SiteKind::plate && !site.value.has_value() &&
-        site.plates.back().subsample_size < site.plates.back().size) {
-      fail("NUTS needs all of the data, so it cannot draw a subsample; leave out subsample_size");
-    }
-    if (site.kind != SiteKind::sample) return;
-    if (site.transit.covers.has_value()) {
-      fail("its values end before the scan does, which only forward simulation allows");
-    }
-    if (site.value.has_value()) return;
-    const Constraint support = site.distribution.support();
-    if (support.is_discrete()) {
-      fail("NUTS cannot sample a discrete latent (", site.distribution.name(),
-           "). Observe it, or sum it out with factor and logsumexp");
-    }
-    const Transform onto = biject_to(support);
-    const Shape step = onto.inverse_shape(site.distribution.shape());
-    const int event_rank = step.rank() - site.distribution.batch_shape().rank();
-    const Array point = site.element(input_for(site, step, event_rank));
-    site.value = onto(point);
-    site.intermediates.push_back(
-        sum(onto.log_det(point), Axes::last(event_rank - onto.event_rank())));
-  }
-
-  Leaves inputs;
-
- private:
-  // The two branches of a cond share the coordinates of a name.
-  const Array& input_for(const Site& site, const Shape& step, int event_rank) {
-    Shape shape;
-    for (const Frame* frame : visible_frames(site)) {
-      if (frame->stacks() && !site.transit.shared) shape.push_back(frame->length);
-    }
-    shape = shape + step;
-    const auto [entry, is_new] = by_name_.emplace(site.name + to_string(shape), inputs.size());
-    if (is_new) {
-      latents_.push_back({site.name, shape, event_rank});
-      inputs.push_back(stage_.add_input({DType::f64, shape}));
-    }
-    return inputs[entry->second];
-  }
-
-  Stage& stage_;
-  std::vector<Latent>& latents_;
-  std::unordered_map<std::string, std::size_t> by_name_;
-};
 
 Array missing_positions(const Site& site, const Shape& batch) {
   const OriginScope origin(site.location, &site.name);
@@ -82,42 +27,90 @@ Array missing_positions(const Site& site, const Shape& batch) {
   return {std::move(positions), count};
 }
 
-// A latent in a branch that is not taken keeps its prior, so that the posterior stays proper.
-// Where that prior is not defined, its coordinates are standard normal instead.
-Array latent_log_density(const Site& site, const Array& point, int event_rank) {
-  const Array& jacobian = site.intermediates.back();
-  Site everywhere = site;
-  everywhere.active = true;
-  Array density = everywhere.log_prob() + jacobian;
-  if (literal_value(site.active) != 1) {
-    const Array standard = sum(Normal().log_prob(point), Axes::last(event_rank));
-    density = where(site.active || isfinite(density), density, standard);
+// The lowest state of any element, and how many there are up to the highest.
+std::pair<std::int64_t, std::int64_t> range_of_states(const Site& site) {
+  const OriginScope origin(site.location, &site.name);
+  const Constraint support = site.distribution.support();
+  if (support.kind() == Constraint::Kind::boolean || site.value.size() == 0) return {0, 2};
+  if (support.kind() != Constraint::Kind::integer_interval) {
+    fail(site.distribution.name(), " has no end of values, so it cannot be enumerated. Use a ",
+         "Categorical over those that matter");
   }
-  return site.infer.contains(imputed_hint) ? where(site.mask, density, 0.0) : density;
+  if (!support.lower().is_concrete() || !support.upper().is_concrete()) {
+    fail("to be enumerated, its lowest and highest values must depend on the data alone");
+  }
+  const double lowest = min(support.lower()).item();
+  const double count = max(support.upper()).item() - lowest + 1;
+  if (!(count >= 1 && count <= INT32_MAX)) fail("it cannot be enumerated with ", count, " values");
+  return {static_cast<std::int64_t>(lowest), static_cast<std::int64_t>(count)};
 }
 
 }  // namespace
 
-Type Latent::coordinates() const {
+Type StagedModel::Latent::coordinates() const {
   return {DType::f64, imputed.has_value() ? imputed.shape() + shape.last(event_rank) : shape};
 }
 
-StagedModel::StagedModel(const std::function<void()>& model, Captures captures) {
-  StageScope stage;
-  const Barrier barrier;
-  Unconstrainer unconstrainer(*Stage::innermost(), latents_);
-  const Trace staged = trace(model);
-  for (Latent& latent : latents_) {
-    const Site& site = staged[latent.name];
-    if (!site.infer.contains(imputed_hint)) continue;
-    latent.imputed = missing_positions(site, latent.shape.drop_last(latent.event_rank));
-  }
-  const tree::Flat<Array> leaves = tree::flatten<Array>(staged);
-  def_ = leaves.def;
-  closure_ = stage.finish(unconstrainer.inputs, leaves.leaves);
-  if (captures == Captures::concrete && !all_concrete(closure_.captures)) {
+StagedModel::StagedModel(const std::function<void()>& model, const StagingOptions& options)
+    : options_(options) {
+  scored_ = stage(model);
+  if (scored_) stage(model);
+  if (!options.inside_stage && !all_concrete(closure_.captures)) {
     fail("a sampler cannot run inside a staged function, on its symbolic arrays");
   }
+}
+
+bool StagedModel::stage(const std::function<void()>& model) {
+  StageScope stage;
+  const Barrier barrier;
+  Unconstrainer unconstrainer(*Stage::innermost(), options_, scored_, enumerated_);
+  const Trace staged = trace(model);
+  latents_ = std::move(unconstrainer.latents);
+  for (Latent& latent : latents_) {
+    const Site& site = staged[latent.name];
+    if (!site.infer.contains(imputed_hint) || options_.constrained) continue;
+    latent.imputed = missing_positions(site, latent.shape.drop_last(latent.event_rank));
+  }
+  enumerated_ = std::move(unconstrainer.enumerated);
+  for (EnumeratedSite& site : enumerated_) {
+    std::tie(site.lowest, site.states) = range_of_states(staged[site.name]);
+  }
+  const Leaves inputs = joined(unconstrainer.points, unconstrainer.states);
+  if (scored_) find_hidden(staged, *Stage::innermost(), inputs);
+  const tree::Flat<Array> leaves = tree::flatten<Array>(staged);
+  def_ = leaves.def;
+  closure_ = stage.finish(inputs, leaves.leaves);
+  return unconstrainer.needs_scores;
+}
+
+void StagedModel::find_hidden(const Trace& sites, Stage& stage, Arrays inputs) {
+  Leaves parts;
+  for (const Site& site : sites) {
+    parts.push_back(site.value);
+    parts.push_back(site.kind == SiteKind::sample ? site.intermediates.back() : site.value);
+  }
+  const auto program = stage.program(inputs, parts).program;
+  Flags states = joined(Flags(latents_.size()), Flags(enumerated_.size(), true));
+  states.resize(program->inputs.size());
+  const Flags hidden = dependent_outputs(*program, states, Dependence::value);
+  auto next = hidden.begin();
+  for (const Site& site : sites) {
+    if (*next++) hidden_values_.insert(site.name);
+    if (*next++) hidden_terms_.insert(site.name);
+  }
+  for (const Latent& latent : latents_) {
+    if (!hidden_values_.contains(latent.name)) continue;
+    const OriginScope origin(sites[latent.name].location, &latent.name);
+    fail("its support depends on an enumerated site, so a draw would have no one value. Give it ",
+         "a fixed support, and transform it in a deterministic site");
+  }
+}
+
+bool StagedModel::reports(const Site& site) const {
+  const bool is_latent = site.kind == SiteKind::param
+                             ? options_.params_are_latent
+                             : site.kind == SiteKind::sample && !site.observed;
+  return (is_latent || site.kind == SiteKind::deterministic) && !value_needs_states(site);
 }
 
 std::vector<Type> StagedModel::coordinate_types() const {
@@ -139,12 +132,16 @@ Leaves StagedModel::unconstrained(Arrays coordinates) const {
   return points;
 }
 
-Trace StagedModel::trace_at(Arrays coordinates) const {
-  return tree::unflatten<Trace>(
-      def_, run(*closure_.program, joined(unconstrained(coordinates), closure_.captures)));
+Trace StagedModel::trace_at(Arrays coordinates, Arrays states) const {
+  Leaves inputs = joined(unconstrained(coordinates), states);
+  for (const EnumeratedSite& site : std::span(enumerated_).subspan(states.size())) {
+    inputs.push_back(full(site.shape, site.lowest));
+  }
+  return tree::unflatten<Trace>(def_, run(*closure_.program, joined(inputs, closure_.captures)));
 }
 
-Array StagedModel::log_density_at(Arrays coordinates) const {
+Array StagedModel::log_density_at(Arrays coordinates, const Reweigh& reweigh) const {
+  if (!enumerated_.empty()) return enumeration_at(coordinates, reweigh).log_total();
   const Leaves points = unconstrained(coordinates);
   std::unordered_map<std::string, std::size_t> positions;
   for (const Latent& latent : latents_) positions.emplace(latent.name, positions.size());
@@ -153,12 +150,39 @@ Array StagedModel::log_density_at(Arrays coordinates) const {
     if (site.kind != SiteKind::sample) continue;
     const OriginScope origin(site.location, &site.name);
     const auto latent = positions.find(site.name);
-    total +=
-        sum(latent == positions.end() ? site.log_prob()
-                                      : latent_log_density(site, points[latent->second],
-                                                           latents_[latent->second].event_rank));
+    const Array term = scored_ ? site.intermediates.back()
+                       : latent == positions.end()
+                           ? site.log_prob()
+                           : latent_log_density(site, points[latent->second]);
+    total += sum(reweigh ? reweigh(site, term) : term);
   }
   return total;
+}
+
+Enumeration StagedModel::enumeration_at(Arrays coordinates, const Reweigh& reweigh) const {
+  Enumeration model{enumerated_, {}, {}};
+  std::vector<Type> types;
+  types.reserve(enumerated_.size());
+  for (const EnumeratedSite& site : enumerated_) types.push_back(site.type());
+  const Closure terms = stage_function(types, [&](Arrays states) {
+    const Trace sites = trace_at(coordinates, states);
+    for (EnumeratedSite& site : model.sites) {
+      site.scale = sites[site.name].scale;
+      if (!Stage::innermost()->owns(site.scale)) continue;
+      const OriginScope origin(site.location, &site.name);
+      fail("to be enumerated, it needs a scale that depends on no discrete latent");
+    }
+    Leaves found;
+    for (const Site& site : sites) {
+      if (site.kind != SiteKind::sample) continue;
+      model.names.push_back(site.name);
+      found.push_back(reweigh ? reweigh(site, site.intermediates.back())
+                              : site.intermediates.back());
+    }
+    return found;
+  });
+  model.terms = restage(terms, Runner());  // without what loops do for the rest of the trace
+  return model;
 }
 
 }  // namespace tracery::detail

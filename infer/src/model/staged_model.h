@@ -3,9 +3,20 @@
 
 #include <tracery/handlers/trace.h>
 
-#include "core/src/program.h"
+#include <set>
+
+#include "infer/src/enumerate/elimination.h"
 
 namespace tracery::detail {
+
+struct StagingOptions {
+  const char* method = "NUTS";     // for messages
+  bool inside_stage = false;       // the model may use the symbolic arrays of an outer stage
+  bool jacobians = true;           // are part of the log density
+  bool params_are_latent = false;  // with coordinates, and without a density
+  bool whole_plates = false;       // a subsampled latent has coordinates for all members
+  bool constrained = false;        // the coordinates are the latents' values
+};
 
 class StagedModel {
  public:
@@ -19,23 +30,41 @@ class StagedModel {
     Type coordinates() const;
   };
 
-  // Whether the model may use the symbolic arrays of an outer stage.
-  enum class Captures { concrete, any };
+  // Takes a site's pointwise log density, and gives what counts in its place.
+  using Reweigh = std::function<Array(const Site&, const Array&)>;
 
-  explicit StagedModel(const std::function<void()>& model, Captures captures = Captures::concrete);
+  explicit StagedModel(const std::function<void()>& model, const StagingOptions& options = {});
 
+  // The continuous ones. Those that are discrete are summed out.
   const std::vector<Latent>& latents() const { return latents_; }
   std::vector<Type> coordinate_types() const;
 
+  // Whether the site's value, or else its density, changes with the states that are summed out.
+  bool value_needs_states(const Site& site) const { return hidden_values_.contains(site.name); }
+  bool term_needs_states(const Site& site) const { return hidden_terms_.contains(site.name); }
+  // Whether a fit has draws of it.
+  bool reports(const Site& site) const;
+
   // These take one array of coordinates for each latent, concrete or symbolic.
-  Trace trace_at(Arrays coordinates) const;
-  Array log_density_at(Arrays coordinates) const;
+
+  // Without `states`, the enumerated sites have their lowest.
+  Trace trace_at(Arrays coordinates, Arrays states = {}) const;
+  Array log_density_at(Arrays coordinates, const Reweigh& reweigh = {}) const;
+  Enumeration enumeration_at(Arrays coordinates, const Reweigh& reweigh = {}) const;
 
  private:
+  // Returns whether the sites need their terms computed within their steps.
+  bool stage(const std::function<void()>& model);
+  void find_hidden(const Trace& sites, Stage& stage, Arrays inputs);
   Leaves unconstrained(Arrays coordinates) const;
 
+  StagingOptions options_;
+  bool scored_ = false;
   std::vector<Latent> latents_;
-  Closure closure_;  // from the latents' unconstrained values to the trace's leaves
+  std::vector<EnumeratedSite> enumerated_;
+  std::set<std::string> hidden_values_;
+  std::set<std::string> hidden_terms_;
+  Closure closure_;  // from the latents' unconstrained values and states to the trace's leaves
   tree::TreeDef def_;
 };
 

@@ -54,6 +54,8 @@ Settings settings_of(const NutsOptions& options) {
     for (const std::string& site : options.sites) settings["the target ESS of " + site] = "wanted";
   }
   if (options.init_strategy == InitStrategy::prior) settings["init_strategy"] = "prior";
+  if (options.init_strategy == InitStrategy::pathfinder) settings["init_strategy"] = "pathfinder";
+  if (options.kernel) settings["kernel"] = options.kernel->name();
   for (const auto& [name, value] : options.init_values) {
     std::string list;
     for (const double number : value.to_vector()) list.append(exactly(number)).append(",");

@@ -1,8 +1,6 @@
 // Saved programs as files and as targets.
-#include <tracery/core/ops.h>
 #include <tracery/io/program.h>
 
-#include "core/src/interpreter.h"
 #include "infer/src/model/staged_model.h"
 #include "infer/src/variables.h"
 #include "io/src/files.h"
@@ -13,24 +11,8 @@ namespace tracery {
 namespace detail {
 namespace {
 
-// A site's log density is a sum that is added to the total, so the first such sum is to blame.
-class SumChecker final : public Runner {
-  Array on_op(const Call& call) const override {
-    const Array result = apply_op(call);
-    const bool is_term = call.op == Op::reduce_sum || call.op == Op::add;
-    if (is_term && result.is_concrete() && result.size() == 1 && !isfinite(result).item<bool>()) {
-      fail("the log density is not finite");
-    }
-    return result;
-  }
-};
-
 void check_equations(const ModelProgram& program, Arrays coordinates, Arrays gradient) {
-  const Leaves inputs = joined(coordinates, program.density.captures);
-  if (!isfinite(run(*program.density.program, inputs)[0]).item<bool>()) {
-    SumChecker().run(*program.density.program, inputs, {true});
-    return;
-  }
+  require_finite_density(program.density, coordinates);
   for (std::size_t i = 0; i < gradient.size(); ++i) {
     const OriginScope origin({}, &program.coordinates[i].name);
     require_finite("the gradient", gradient[i]);

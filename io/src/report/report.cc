@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "infer/src/approximation.h"
 #include "io/src/page/page.h"
 #include "io/src/pending_file.h"
 #include "io/src/report/model_graph.h"
@@ -77,6 +78,22 @@ std::vector<double> summary_figures(const Summary& summary) {
   return figures;
 }
 
+// The losses are means over runs of steps, so that the curve shows through their noise.
+Json approximation_of(const Fit& fit) {
+  constexpr std::size_t most_points = 400;
+  const std::optional<Approximation>& approximation = fit.approximation();
+  if (!approximation) return nullptr;
+  const std::vector<double>& all = approximation->losses;
+  const std::size_t run = (all.size() + most_points - 1) / most_points;
+  std::vector<std::size_t> steps;
+  std::vector<double> losses;
+  for (std::size_t begin = 0; begin < all.size(); begin += run) {
+    steps.push_back(std::min(all.size(), begin + run));
+    losses.push_back(detail::finite_mean(std::span(all).subspan(begin, steps.back() - begin)));
+  }
+  return {{"description", describe(*approximation)}, {"steps", steps}, {"losses", losses}};
+}
+
 // What `make` gives, or why it could not.
 Json from_model(const ReportOptions& options, const std::function<Json()>& make) {
   if (!options.model) return {{"failure", "the report was made without the model"}};
@@ -101,7 +118,8 @@ void write_report(const std::string& path, const Fit& fit, const ReportOptions& 
       {"draws_per_chain", fit.draws_per_chain()},
       {"stop_reason", name_of(fit.stop_reason())},
       {"warnings", options.warnings ? *options.warnings : warnings(shown, summary)},
-      {"worst", worst_diagnostics(summary)},
+      {"worst", fit.approximation() ? "" : worst_diagnostics(summary)},
+      {"approximation", approximation_of(fit)},
       {"chains", chain_records(fit)},
       {"variables", variables_of(summary)},
       {"plan", plan},

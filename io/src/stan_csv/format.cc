@@ -124,10 +124,12 @@ std::string settings_comment(const std::string& model_name, const NutsOptions& o
                       "    adapt",
                       "      engaged = " + to_string(options.warmup > 0 ? 1 : 0),
                       "      delta = " + real(options.target_accept),
-                      "      metric_from = " + std::string(name_of(options.adapt)),
+                      "      metric_from = " +
+                          std::string(name_of(options.kernel ? Adapt::stan : options.adapt)),
                       "    algorithm = hmc",
                       "      hmc",
-                      "        engine = nuts",
+                      "        engine = " +
+                          (options.kernel ? on_one_line(options.kernel->name()) : "nuts"),
                       "          nuts",
                       "            max_depth = " + to_string(options.max_tree_depth),
                       "        metric = diag_e",

@@ -80,7 +80,6 @@ TEST(ProgramsReference, TracesDensitiesAndPotentialsMatch) {
   std::size_t checked = 0;
   const json cases = read_reference("programs.json")["cases"];
   for (const json& entry : cases) {
-    if (entry.contains("marginal_log_joint")) continue;  // needs enumeration
     const auto id = entry["id"].get<std::string>();
     SCOPED_TRACE(id);
     ++checked;
@@ -103,6 +102,14 @@ TEST(ProgramsReference, TracesDensitiesAndPotentialsMatch) {
     const Array joint = reference_array(entry["log_joint"]);
     EXPECT_TRUE(close(log_density(model, values), joint));
     EXPECT_TRUE(close(jit(traced)(values).log_prob(), joint));
+    if (entry.contains("marginal_log_joint")) {
+      Values continuous;
+      for (const auto& [name, value] : values) {
+        if (name != "z") continuous.set(name, value);
+      }
+      EXPECT_TRUE(
+          close(log_density(model, continuous), reference_array(entry["marginal_log_joint"])));
+    }
     if (!entry.contains("potential")) continue;
     const auto with_indices = [&] {
       const Substitute indices(values.contains("N") ? Values{{"N", values["N"]}} : Values{});

@@ -207,6 +207,24 @@ void scan_conditioned_prefix(const Values& d) {
   iterate(0, 5, [](Array carry) { return sample("y", Normal(0.8 * carry + 1, 0.5)); });
 }
 
+void enumerate_mixture(const Values& d) {
+  const Array w = sample("w", Dirichlet(full({3}, 2.0)));
+  const Array mu = plate("K", 3, [] { return sample("mu", Normal(0, 1)); });
+  const Plate rows("N", 5);
+  sample("y", Normal(mu[sample("z", Categorical(w), {.enumerate = true})], 0.7), {.obs = d["y"]});
+}
+
+void enumerate_hmm(const Values& d) {
+  const Array mu = plate("K", 3, [] { return sample("mu", Normal(0, 1)); });
+  const Array s = sample("s", HalfNormal(1));
+  const auto step = [&](const Array& before, const Array& y) {
+    const Array z = sample("z", Categorical(d["transition"][before]), {.enumerate = true});
+    sample("y", Normal(mu[z], s), {.obs = y});
+    return std::pair{z, none};
+  };
+  scan(step, 0, d["y"]);
+}
+
 void branching(const Values& d) {
   const Array u = sample("u", Normal(0, 1));
   const Array result = cond(
@@ -219,6 +237,8 @@ void branching(const Values& d) {
 
 const std::map<std::string, ReferenceProgram>& reference_programs() {
   static const std::map<std::string, ReferenceProgram> programs{
+      {"enumerate_mixture", enumerate_mixture},
+      {"enumerate_hmm", enumerate_hmm},
       {"plate_single", plate_single},
       {"plate_nested", plate_nested},
       {"plate_explicit_dim", plate_explicit_dim},

@@ -15,6 +15,8 @@ struct CliOptions {
   // Gives the data when there is no --data, and then the note is printed.
   std::function<Data()> default_data{};
   std::string default_data_note{};
+
+  std::function<void(const Data&)> guide{};  // for `svi`, in the place of an automatic one
 };
 
 namespace detail {

@@ -13,6 +13,8 @@ struct SampleOptions {
   // Where it is false, `obs` is missing and the entry is a latent. The sites are then
   // NAME_observed, NAME_unobserved and the deterministic NAME, which joins them.
   Array obs_mask{};
+  // For a discrete latent with finitely many values: inference sums it out.
+  bool enumerate = false;
 };
 
 // A random variable: observed, given by a handler, or drawn.

@@ -1,10 +1,11 @@
 // Fit: the draws of a run, and what the sampler recorded while making them.
 #pragma once
 
-#include <tracery/core/array.h>
+#include <tracery/core/trees.h>
 #include <tracery/infer/target.h>
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -65,6 +66,17 @@ enum class StopReason {
 // As the enumerator is spelled.
 std::string_view name_of(StopReason reason);
 
+// What a method other than MCMC knows beside its draws.
+struct Approximation {
+  std::string method{};
+  std::vector<double> losses{};          // of each step: minus the ELBO, or minus the log density
+  bool noisy_losses = false;             // each is an estimate
+  std::optional<double> log_evidence{};  // an estimate of the log marginal likelihood
+  std::optional<double> pareto_k{};      // of the draws' importance weights
+  Values estimates{};                    // such as params; each method's page lists them
+  std::vector<std::string> warnings{};   // as `warnings` gives them
+};
+
 class Fit {
  public:
   // `draws` has an array of shape [chain, draw, ...shape] for each variable, in their order.
@@ -83,10 +95,14 @@ class Fit {
   Fit select(const std::vector<std::string>& sites) const;
   // The same draws, with labels for the plates that `coords` names.
   Fit with_coords(const Coords& coords) const;
+  Fit with_approximation(Approximation approximation) const;
 
   const std::vector<Variable>& variables() const { return variables_; }
   const std::vector<ChainRecord>& chains() const { return chains_; }
   std::int64_t draws_per_chain() const { return draws_per_chain_; }  // 0 after a stop in warm-up
+
+  // Nothing for a fit by MCMC, or one from a file.
+  const std::optional<Approximation>& approximation() const { return approximation_; }
 
   StopReason stop_reason() const { return stop_reason_; }
   // The draws that a stop left over, since the chains of a fit are equally long: a fit of one chain
@@ -100,6 +116,7 @@ class Fit {
   std::int64_t draws_per_chain_ = 0;
   StopReason stop_reason_ = StopReason::completed;
   std::vector<Fit> surplus_;
+  std::optional<Approximation> approximation_;
 };
 
 }  // namespace tracery

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tracery/infer/fit.h>
+#include <tracery/infer/kernel.h>
 #include <tracery/infer/sink.h>
 #include <tracery/infer/target.h>
 #include <tracery/pytree/frozen_dict.h>
@@ -37,8 +38,9 @@ std::string_view name_of(Adapt adapt);
 
 // Where a latent without an initial value starts.
 enum class InitStrategy {
-  uniform,  // in (-2, 2) on the unconstrained scale
-  prior,    // at a draw from its prior or, if that cannot be drawn from, as `uniform`
+  uniform,     // in (-2, 2) on the unconstrained scale
+  prior,       // at a draw from its prior or, if that cannot be drawn from, as `uniform`
+  pathfinder,  // all latents, at a draw of Pathfinder, whose paths start as for `uniform`
 };
 
 struct NutsOptions {
@@ -63,13 +65,17 @@ struct NutsOptions {
   std::optional<double> deadline_seconds{};  // from the start of the chains
   std::stop_token stop_token{};
 
-  // These need a model, not a Target. The values are of latent sites, on the constrained scale.
+  // Values and the prior need a model, not a Target. The values are of latent sites, on the
+  // constrained scale.
   FrozenDict<Array> init_values{};
   InitStrategy init_strategy = InitStrategy::uniform;
 
   // What the fit and the sinks get, and target_ess looks at; by default all variables.
   std::vector<std::string> sites{};
   Coords coords{};  // such as data.coords()
+
+  // Takes the place of the No-U-Turn transition. Warm-up is then that of Adapt::stan.
+  std::shared_ptr<const Kernel> kernel{};
 
   // Throws an Error that names the first option out of its range.
   void validate() const;
@@ -79,5 +85,13 @@ struct NutsOptions {
 
 Fit nuts(const Target& target, const NutsOptions& options = {});
 Fit nuts(const std::function<void()>& model, const NutsOptions& options = {});
+
+// The same functions, by a name that suits any kernel.
+inline Fit run_mcmc(const Target& target, const NutsOptions& options) {
+  return nuts(target, options);
+}
+inline Fit run_mcmc(const std::function<void()>& model, const NutsOptions& options) {
+  return nuts(model, options);
+}
 
 }  // namespace tracery

@@ -13,6 +13,9 @@ namespace tracery {
 // One line with the highest R-hat and the lowest bulk and tail ESS, and whose they are.
 std::string worst_diagnostics(const Summary& summary);
 
+// One line with the method, its last loss, its evidence and Pareto k, as far as it has them.
+std::string describe(const Approximation& approximation);
+
 // Each says what is wrong and, on a second line, what to try. `options` are those of the run.
 std::vector<std::string> warnings(const Fit& fit, const Summary& summary,
                                   const NutsOptions& options = {});

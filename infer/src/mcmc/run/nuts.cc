@@ -12,6 +12,7 @@
 #include "infer/src/mcmc/run/chain_run.h"
 #include "infer/src/mcmc/run/chain_threads.h"
 #include "infer/src/mcmc/starting_point.h"
+#include "infer/src/optimize/methods.h"
 
 namespace tracery {
 namespace mcmc {
@@ -37,7 +38,7 @@ void check(const Target& target, const NutsOptions& options, const Starts& start
                 std::to_string(cost));
   }
   if (starts.empty() &&
-      (!options.init_values.empty() || options.init_strategy != InitStrategy::uniform)) {
+      (!options.init_values.empty() || options.init_strategy == InitStrategy::prior)) {
     throw Error("nuts: init_values and init_strategy need the model itself, not a Target");
   }
 }
@@ -156,10 +157,13 @@ double lowest_ess(const Summary& summary) {
   return lowest;
 }
 
-Fit run_nuts(const Target& target, const NutsOptions& options, const Starts& starts,
+Fit run_nuts(const Target& target, const NutsOptions& options, const Starts& given,
              Journal* journal) {
-  check(target, options, starts);
+  check(target, options, given);
   const detail::Selection kept(target.variables(), options.sites, options.coords);
+  const Starts starts = options.init_strategy == InitStrategy::pathfinder
+                            ? detail::pathfinder_starts(target, options, given)
+                            : given;
   Run run{target,  options, starts,
           journal, kept,    {kept.variables(), options.chains, first_round(options)}};
   std::vector<ChainRun> chains;

@@ -2,20 +2,10 @@
 #include <tracery/infer/nuts.h>
 
 #include <algorithm>
-#include <sstream>
+
+#include "infer/src/option_checks.h"
 
 namespace tracery {
-namespace {
-
-template <class T>
-void require(bool holds, const char* name, const char* range, T value) {
-  if (holds) return;
-  std::ostringstream message;
-  message << "nuts: " << name << " must be " << range << ", but is " << value;
-  throw Error(message.str());
-}
-
-}  // namespace
 
 std::string_view name_of(Adapt adapt) {
   switch (adapt) {
@@ -46,6 +36,7 @@ std::string_view name_of(StopReason reason) {
 }
 
 void NutsOptions::validate() const {
+  const detail::OptionCheck require{"nuts"};
   name_of(adapt);
   require(chains >= 1, "chains", "at least 1", chains);
   require(warmup >= 0, "warmup", "at least 0", warmup);
@@ -57,6 +48,10 @@ void NutsOptions::validate() const {
   // A deeper tree's steps would not fit an int.
   require(max_tree_depth >= 1 && max_tree_depth <= 30, "max_tree_depth", "from 1 to 30",
           max_tree_depth);
+  if (const auto wanted = kernel ? kernel->target_accept() : std::nullopt) {
+    require(*wanted > 0 && *wanted < 1, "the kernel's target_accept", "above 0 and below 1",
+            *wanted);
+  }
   if (target_ess) require(*target_ess > 0, "target_ess", "above 0", *target_ess);
   if (deadline_seconds) {
     require(*deadline_seconds >= 0, "deadline_seconds", "at least 0", *deadline_seconds);

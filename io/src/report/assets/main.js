@@ -40,6 +40,7 @@ async function main() {
   const draws = new Draws(contents);
   showHeader(contents, rows);
   showWarnings(contents);
+  showApproximation(contents);
   find('#chains').hidden = draws.slots.size === 0;
   find('#pairs').hidden = draws.slots.size < 2;
   const pairs = new Pairs(rows, draws, contents.plan.divergent > 0);

@@ -1,0 +1,164 @@
+// The `svi` and `optimize` commands: quick answers without MCMC.
+#include <tracery/infer/optimize.h>
+#include <tracery/infer/svi.h>
+#include <tracery/infer/warnings.h>
+
+#include <chrono>
+#include <ostream>
+
+#include "cli/src/commands/commands.h"
+#include "cli/src/discrete_flag.h"
+#include "cli/src/findings.h"
+#include "cli/src/inputs.h"
+#include "cli/src/interrupt.h"
+#include "cli/src/outputs.h"
+#include "cli/src/summary_table.h"
+#include "infer/src/wording.h"
+
+namespace tracery::cli {
+namespace {
+
+struct Common {
+  Inputs inputs;
+  OutputFlags outputs;
+  std::vector<std::string> init_files;
+  std::optional<DiscreteOptions> discrete;
+
+  Flags flags_around(const Flags& own) {
+    Flags flags = inputs.flags();
+    flags.insert(flags.end(), own.begin(), own.end());
+    flags.push_back(paths_flag("--init", "FILE", "Initial values as JSON; may repeat", init_files));
+    flags.push_back(discrete_flag(discrete));
+    outputs.add_to(flags);
+    return flags;
+  }
+};
+
+// `method` takes the data, and options that have what all commands share.
+template <class Options, class Method>
+void run_method(const Program& program, const Common& common, Options options, const Method& method,
+                std::ostream& out) {
+  const Data data = common.inputs.load(program, out);
+  NutsOptions settings = common.inputs.settings;
+  options.seed = settings.seed;
+  options.coords = settings.coords = data.coords();
+  options.init_values = read_values(common.init_files);
+  Paths paths;
+  paths.reads("--data", common.inputs.data_files);
+  paths.reads("--init", common.init_files);
+  Outputs outputs(common.outputs, {program.name, program.model_on(data), settings}, paths);
+  if (!outputs.needs_latents() && !common.discrete) options.sites = common.outputs.keep;
+
+  const auto started = std::chrono::steady_clock::now();
+  const Fit fit = [&] {
+    const Interrupt interrupt;
+    options.stop_token = interrupt.token();
+    return with_discrete(common.discrete, program.model_on(data), method(data, options), settings);
+  }();
+  const std::chrono::duration<double> time = std::chrono::steady_clock::now() - started;
+
+  const Summary summary = printable_summary(fit, common.outputs.keep);
+  out << program.name << ", seed " << options.seed << '\n'
+      << (fit.stop_reason() == StopReason::interrupted ? "Stopped by Ctrl-C.\n" : "")
+      << describe(fit.approximation().value_or(Approximation())) << "\n\n"
+      << summary_table(summary, fit.draws_per_chain() == 1 ? Columns::value : Columns::spread)
+      << "\nTime: " << detail::fixed(time.count(), 2) << " s\n";
+  const std::vector<std::string> found = warnings(fit, summary);
+  outputs.finish(fit, found, out);
+  print_warnings(out, found);
+  outputs.throw_failures();
+}
+
+struct SviArguments {
+  Common common;
+  SviOptions options;
+  std::optional<AutoGuide> guide;
+};
+
+Flags flags_of(SviArguments& arguments) {
+  SviOptions& svi = arguments.options;
+  using enum AutoGuide;
+  return arguments.common.flags_around({
+      choice_flag("--guide", "GUIDE", {delta, mean_field, low_rank, full_rank}, arguments.guide,
+                  "the model's own, or else mean-field"),
+      number_flag("--rank", "N", "Directions of a low-rank guide", svi, &SviOptions::rank),
+      number_flag("--steps", "N", "Steps, unless it converges first", svi, &SviOptions::steps),
+      number_flag("--particles", "N", "Draws that a step averages", svi, &SviOptions::particles),
+      number_flag("--learning-rate", "R", "At the start", svi, &SviOptions::learning_rate),
+      number_flag("--final-learning-rate", "R", "At the end", svi,
+                  &SviOptions::final_learning_rate),
+      choice_flag("--schedule", "KIND",
+                  {Schedule::plateau, Schedule::constant, Schedule::exponential, Schedule::cosine},
+                  svi.schedule, name_of(svi.schedule)),
+      number_flag("--clip-norm", "N", "The longest gradient", svi, &SviOptions::clip_norm),
+      number_flag("--draws", "N", "Draws from the fitted guide", svi, &SviOptions::draws),
+  });
+}
+
+void run_svi(const Program& program, const SviArguments& arguments, std::ostream& out) {
+  if (arguments.options.rank && arguments.guide != AutoGuide::low_rank) {
+    throw UsageError("--rank needs --guide low-rank");
+  }
+  const auto method = [&](const Data& data, SviOptions options) {
+    if (program.options.guide && !arguments.guide) {
+      return svi(program.model_on(data), [&] { program.options.guide(data); }, options);
+    }
+    options.guide = arguments.guide.value_or(options.guide);
+    return svi(program.model_on(data), options);
+  };
+  run_method(program, arguments.common, arguments.options, method, out);
+}
+
+enum class Optimiser { map, laplace, pathfinder };
+
+std::string_view name_of(Optimiser method) {
+  return method == Optimiser::map ? "map" : method == Optimiser::laplace ? "laplace" : "pathfinder";
+}
+
+struct OptimizeArguments {
+  Common common;
+  OptimizeOptions options;
+  Optimiser method = Optimiser::map;
+};
+
+Flags flags_of(OptimizeArguments& arguments) {
+  OptimizeOptions& options = arguments.options;
+  return arguments.common.flags_around({
+      choice_flag("--method", "METHOD", {Optimiser::map, Optimiser::laplace, Optimiser::pathfinder},
+                  arguments.method, "map"),
+      number_flag("--iterations", "N", "Of L-BFGS, at most", options, &OptimizeOptions::iterations),
+      switch_flag("--jacobian", "For map: the mode of the unconstrained latents", options.jacobian),
+      number_flag("--draws", "N", "For laplace and pathfinder", options, &OptimizeOptions::draws),
+      number_flag("--paths", "N", "For pathfinder", options, &OptimizeOptions::paths),
+  });
+}
+
+void run_optimize(const Program& program, const OptimizeArguments& arguments, std::ostream& out) {
+  const auto method = [&](const Data& data, OptimizeOptions options) {
+    const std::function<void()> model = program.model_on(data);
+    options.threads = arguments.common.inputs.settings.threads;
+    return arguments.method == Optimiser::map       ? optimize(model, options)
+           : arguments.method == Optimiser::laplace ? laplace(model, options)
+                                                    : pathfinder(model, options);
+  };
+  run_method(program, arguments.common, arguments.options, method, out);
+}
+
+}  // namespace
+
+Command svi_command(const Program& program) {
+  const auto arguments = std::make_shared<SviArguments>();
+  return {
+      "svi", "Fit a guide to the posterior by variational inference", flags_of(*arguments),
+      [&program, arguments](const Console& console) { run_svi(program, *arguments, console.out); }};
+}
+
+Command optimize_command(const Program& program) {
+  const auto arguments = std::make_shared<OptimizeArguments>();
+  return {"optimize", "Find the mode, or approximate by Laplace or Pathfinder",
+          flags_of(*arguments), [&program, arguments](const Console& console) {
+            run_optimize(program, *arguments, console.out);
+          }};
+}
+
+}  // namespace tracery::cli

@@ -1,0 +1,26 @@
+// --discrete, which adds the sites that were summed out to a command's results.
+#pragma once
+
+#include <tracery/infer/infer_discrete.h>
+#include <tracery/infer/nuts.h>
+
+#include <optional>
+
+#include "cli/src/flags.h"
+
+namespace tracery::cli {
+
+inline Flag discrete_flag(std::optional<DiscreteOptions>& wanted) {
+  return word_flag("--discrete", "HOW", "Add the enumerated sites: ", {"draw", "most-probable"}, "",
+                   [&wanted](std::size_t choice) { wanted = {.most_probable = choice == 1}; });
+}
+
+inline Fit with_discrete(const std::optional<DiscreteOptions>& wanted,
+                         const std::function<void()>& model, const Fit& fit,
+                         const NutsOptions& settings) {
+  if (!wanted) return fit;
+  return infer_discrete(model, fit, {wanted->most_probable, settings.seed})
+      .with_coords(settings.coords);
+}
+
+}  // namespace tracery::cli

@@ -1,0 +1,44 @@
+// The posterior's mode by L-BFGS, and two normal approximations that build on it.
+#pragma once
+
+#include <tracery/infer/fit.h>
+
+#include <cstdint>
+#include <functional>
+#include <stop_token>
+
+namespace tracery {
+
+struct OptimizeOptions {
+  int iterations = 5000;  // of L-BFGS, at most
+  std::uint64_t seed = 0;
+  // By site, on the constrained scale. These need a model, not a Target.
+  Values init_values{};
+
+  int draws = 1000;       // for laplace and pathfinder
+  int paths = 4;          // for pathfinder
+  int threads = 0;        // for pathfinder; 0 is as many as are useful
+  bool jacobian = false;  // for optimize on a model: the mode of the unconstrained latents instead
+
+  std::vector<std::string> sites{};  // that the fit gets; by default all
+  Coords coords{};
+  std::stop_token stop_token{};  // ends L-BFGS where it stands
+
+  // Throws an Error that names the first option out of its range.
+  void validate() const;
+};
+
+// A fit of one draw: the most probable latents, along with the best params.
+Fit optimize(const std::function<void()>& model, const OptimizeOptions& options = {});
+Fit optimize(const Target& target, const OptimizeOptions& options = {});
+
+// Draws from the normal that has the posterior's curvature at its unconstrained mode.
+Fit laplace(const std::function<void()>& model, const OptimizeOptions& options = {});
+Fit laplace(const Target& target, const OptimizeOptions& options = {});
+
+// Pathfinder (Zhang, Carpenter, Gelman and Vehtari 2022): the best normal along each of several
+// L-BFGS paths, and draws from them all that are resampled by importance.
+Fit pathfinder(const std::function<void()>& model, const OptimizeOptions& options = {});
+Fit pathfinder(const Target& target, const OptimizeOptions& options = {});
+
+}  // namespace tracery

@@ -1,0 +1,40 @@
+// What the methods other than MCMC share: their draws as a Fit, and importance weights.
+#pragma once
+
+#include <tracery/infer/fit.h>
+
+#include "infer/src/mcmc/random_stream.h"
+
+namespace tracery::detail {
+
+class Selection;
+
+// One chain, without statistics. Each array has a row for each draw.
+Fit fit_of_draws(std::vector<Variable> variables, const std::vector<Array>& draws,
+                 Approximation approximation, bool was_stopped = false);
+// Likewise, of a target's variables at unconstrained positions.
+Fit fit_at(const Target& target, const Selection& kept,
+           const std::vector<std::vector<double>>& positions, Approximation approximation,
+           bool was_stopped = false);
+
+// Adds the evidence and Pareto k, with a warning that ends in `advice` if k is high. The weights
+// are the posterior's density over the approximation's. Returns them smoothed, and summing to one.
+std::vector<double> judge_weights(const std::vector<double>& log_weights, const char* advice,
+                                  Approximation& approximation);
+
+// Of the losses that are finite; NaN if none is.
+double finite_mean(std::span<const double> losses);
+
+// Systematic resampling: fills `chosen` with rising indices, each about as often as its weight
+// says.
+void resample(std::span<const double> weights, double uniform, std::span<std::int64_t> chosen);
+// As many indices, in random order.
+std::vector<std::int64_t> resample_shuffled(std::span<const double> weights, std::int64_t count,
+                                            mcmc::RandomStream& random);
+
+// Each of 0 to before `count` is equally likely.
+inline std::int64_t random_index(mcmc::RandomStream& random, std::int64_t count) {
+  return static_cast<std::int64_t>(random.uniform() * static_cast<double>(count));
+}
+
+}  // namespace tracery::detail

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <tracery/pytree/error.h>
+
+#include "core/src/origin.h"
+
+namespace tracery::detail {
+
+// Throws "CALLER: NAME must be RANGE, but is VALUE".
+struct OptionCheck {
+  const char* caller;
+
+  template <class T>
+  void operator()(bool holds, const char* name, const char* range, T value) const {
+    if (!holds) throw Error(text(caller, ": ", name, " must be ", range, ", but is ", value));
+  }
+  void at_least(int least, const char* name, int value) const {
+    (*this)(value >= least, name, text("at least ", least).c_str(), value);
+  }
+};
+
+}  // namespace tracery::detail

@@ -1,0 +1,115 @@
+#include "infer/src/svi/trainer.h"
+
+#include <cmath>
+
+#include "core/src/primitive.h"
+#include "infer/src/model/model_program.h"
+#include "infer/src/svi/adam.h"
+
+namespace tracery::detail {
+namespace {
+
+constexpr int most_skipped_in_a_row = 100;
+
+std::vector<double> first_params(const SviInputs& inputs) {
+  std::vector<double> params;
+  for (const auto& [name, param] : inputs.params()) {
+    params.insert(params.end(), param.start.reals().begin(), param.start.reals().end());
+  }
+  if (!params.empty()) return params;
+  throw Error("svi: there is nothing to fit: neither a param, nor a latent for an automatic guide");
+}
+
+Closure slopes_in_params(const StagedDraw& elbo) {
+  Closure gradient = gradient_program(elbo.closure);
+  auto program = std::make_shared<Program>(*gradient.program);
+  program->outputs.resize(1 + elbo.inputs.params().size());
+  gradient.program = program;
+  return gradient;
+}
+
+}  // namespace
+
+StagedDraw::StagedDraw(const std::function<void()>& model, const std::function<void()>& guide,
+                       const SviOptions& options, SviInputs::Data data, const Outputs& outputs)
+    : inputs(*Stage::innermost(), data) {
+  const Leaves results = outputs(guide ? draw_from_guide(model, guide, options.analytic_kl, inputs)
+                                       : draw_from_auto_guide(model, options, inputs));
+  closure = stage.finish(inputs.all(), results);
+  if (!all_concrete(closure.captures))
+    fail("svi cannot run inside a staged function, on its symbolic arrays");
+}
+
+struct Trainer::Climb {
+  Climb(const SviOptions& options, const std::vector<double>& start)
+      : params(Eigen::Map<const Adam::Numbers>(start.data(), std::ssize(start))),
+        adam(options, params.size()) {}
+
+  Adam::Numbers params;
+  Adam::Numbers gradient{params.size()};
+  Adam::Numbers slopes{params.size()};  // of one particle
+  Adam adam;
+};
+
+Trainer::Trainer(const std::function<void()>& model, const std::function<void()>& guide,
+                 const SviOptions& options)
+    : options_(options),
+      elbo_(model, guide, options, SviInputs::Data::subsampled,
+            [](const GuideDraw& draw) { return Leaves{draw.elbo}; }),
+      executable_(slopes_in_params(elbo_)),
+      climb_(std::make_unique<Climb>(options, first_params(elbo_.inputs))),
+      call_(executable_, elbo_.inputs, params()),
+      random_(options.seed, 0) {
+  call_.set_result(0, &value_);
+  std::size_t result = 1;
+  double* next = climb_->slopes.data();
+  for (const auto& [name, param] : elbo_.inputs.params()) {
+    call_.set_result(result++, next);
+    next += param.input.size();
+  }
+}
+
+Trainer::~Trainer() = default;
+
+std::span<const double> Trainer::params() const {
+  return {climb_->params.data(), static_cast<std::size_t>(climb_->params.size())};
+}
+
+bool Trainer::estimate() {
+  const double share = 1.0 / options_.particles;
+  loss_ = 0;
+  for (int particle = 0; particle < options_.particles; ++particle) {
+    call_.run(random_);
+    loss_ -= share * value_;
+    if (!std::isfinite(value_ + climb_->slopes.square().sum())) return false;
+    if (particle == 0) climb_->gradient.setZero();
+    climb_->gradient += share * climb_->slopes;
+  }
+  return true;
+}
+
+bool Trainer::step() {
+  if (estimate()) {
+    skipped_in_a_row_ = 0;
+    return climb_->adam.step(climb_->params, climb_->gradient, loss_);
+  }
+  ++skipped_;
+  loss_ = NAN;
+  if (++skipped_in_a_row_ >= std::min(most_skipped_in_a_row, options_.steps)) explain_failure();
+  return true;
+}
+
+void Trainer::explain_failure() const {
+  std::string cause = "its gradient is not finite";
+  try {
+    require_finite_density(elbo_.closure, call_.arguments());
+  } catch (const Error& error) {
+    cause = error.what();
+  }
+  throw Error(text(
+      "svi: ", skipped_in_a_row_, " steps in a row had no finite loss and gradient. Try a lower ",
+      "learning rate, other initial values, or a guide with the model's support. At the last, ",
+      cause));
+}
+
+}  // namespace tracery::detail

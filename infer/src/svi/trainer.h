@@ -1,0 +1,54 @@
+// The ELBO's gradient as machine code, and the steps that climb it.
+#pragma once
+
+#include "infer/src/svi/guides.h"
+
+namespace tracery::detail {
+
+// What a function of one draw from the guide is staged to.
+struct StagedDraw {
+  using Outputs = std::function<Leaves(const GuideDraw&)>;
+
+  // The guide is empty for an automatic one.
+  StagedDraw(const std::function<void()>& model, const std::function<void()>& guide,
+             const SviOptions& options, SviInputs::Data data, const Outputs& outputs);
+
+  StageScope stage;
+  SviInputs inputs;
+  Closure closure;
+};
+
+class Trainer {
+ public:
+  // The options must outlive it.
+  Trainer(const std::function<void()>& model, const std::function<void()>& guide,
+          const SviOptions& options);
+  ~Trainer();
+
+  // Returns false once the run has converged. A step whose loss or gradient is not finite changes
+  // nothing, and many in a row are an error.
+  bool step();
+
+  double loss() const { return loss_; }
+  std::int64_t skipped_steps() const { return skipped_; }
+  const SviInputs& inputs() const { return elbo_.inputs; }
+  std::span<const double> params() const;
+
+ private:
+  bool estimate();
+  [[noreturn]] void explain_failure() const;
+
+  const SviOptions& options_;
+  StagedDraw elbo_;
+  Executable executable_;
+  struct Climb;
+  std::unique_ptr<Climb> climb_;
+  SviCall call_;
+  mcmc::RandomStream random_;
+  double value_ = 0;
+  double loss_ = 0;
+  std::int64_t skipped_ = 0;
+  int skipped_in_a_row_ = 0;
+};
+
+}  // namespace tracery::detail
