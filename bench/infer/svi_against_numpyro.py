@@ -15,8 +15,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})  # before JAX starts its threads
-
 import jax
 import numpy as np
 import numpyro
@@ -85,6 +83,7 @@ def tracery_step(program: str, data: Data, steps: int = 100_000) -> float:
 
 
 if __name__ == "__main__":
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})  # before JAX starts its threads
     numpyro.enable_x64()
     homes = simulate()
     theirs, ours = 1e6 * numpyro_step(homes), 1e6 * tracery_step(sys.argv[1], homes)

@@ -109,6 +109,13 @@ std::vector<Factor> split_factor(const Factor& factor) {
   return parts;
 }
 
+std::vector<std::size_t> sites_of(const std::vector<Slot>& slots) {
+  std::vector<std::size_t> sites;
+  sites.reserve(slots.size());
+  for (const Slot& slot : slots) sites.push_back(slot.site);
+  return sites;
+}
+
 Shape extents_of(const std::vector<Slot>& slots, EnumeratedSites sites) {
   Shape extents;
   for (const Slot& slot : slots) extents.push_back(sites[slot.site].states);

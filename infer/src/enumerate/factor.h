@@ -49,6 +49,7 @@ std::vector<RowGroup> group_rows(const std::vector<Slot>& slots, std::int64_t ro
 // Factors of the same sum, in which every slot has an element of its own in every row.
 std::vector<Factor> split_factor(const Factor& factor);
 
+std::vector<std::size_t> sites_of(const std::vector<Slot>& slots);
 // The extents of the slots' axes.
 Shape extents_of(const std::vector<Slot>& slots, EnumeratedSites sites);
 // Throws if a table over these sites' states would be too large.

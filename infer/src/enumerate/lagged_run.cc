@@ -25,6 +25,7 @@ std::size_t count_lags(const std::vector<Lags>& values) {
 
 Leaves at_lag(const std::vector<Lags>& values, std::size_t lag) {
   Leaves arrays;
+  arrays.reserve(values.size());
   for (const Lags& value : values) arrays.push_back(at_lag(value, lag));
   return arrays;
 }

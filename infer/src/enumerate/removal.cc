@@ -21,13 +21,6 @@ bool holds(const Factor& factor, std::size_t site) {
   return std::ranges::find(factor.slots, site, &Slot::site) != factor.slots.end();
 }
 
-std::vector<std::size_t> sites_of(const std::vector<Slot>& slots) {
-  std::vector<std::size_t> sites;
-  sites.reserve(slots.size());
-  for (const Slot& slot : slots) sites.push_back(slot.site);
-  return sites;
-}
-
 // For each row, the chosen states of its slots as one number.
 Array joint_states(const std::vector<Slot>& slots, const Shape& extents, const Leaves& states,
                    std::int64_t rows) {

@@ -66,9 +66,7 @@ class Tabulator {
       }
       for (RowGroup& group :
            group_rows(terms[i].slots, program.types[program.outputs[i]].shape.elements())) {
-        std::vector<std::size_t> axes;
-        for (const Slot& slot : group.slots) axes.push_back(slot.site);
-        check_table_size(axes, std::ssize(group.rows), sites_);
+        check_table_size(sites_of(group.slots), std::ssize(group.rows), sites_);
         const Array table = map_states(i, terms[i], group, lowest_states(), 0);
         factors.push_back({std::move(group.slots), std::ssize(group.rows), table});
       }

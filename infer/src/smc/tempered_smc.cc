@@ -185,7 +185,7 @@ class Population {
       team.evaluator.set_power(power);
       for (std::size_t i = begin; i < end; ++i) {
         points_[i].evaluate(team.evaluator);
-        densities[i] = mcmc::is_finite(points_[i]) ? points_[i].log_density : -INFINITY;
+        densities[i] = mcmc::is_finite(points_[i]) ? points_[i].log_density : -HUGE_VAL;
       }
     });
     return array(densities);

@@ -34,7 +34,7 @@ TEST(Svi, SimplerGuidesFindTheirOwnOptima) {
   EXPECT_TRUE(close(independent["auto_scale"], 1 / sqrt(diagonal(inv(model.covariance))), 0.05));
 
   const Values shared = estimates_of(svi(model, {.guide = AutoGuide::low_rank, .particles = 4}));
-  const Array factor = shared["auto_cov_factor"];
+  const Array& factor = shared["auto_cov_factor"];
   EXPECT_TRUE(close(diag(square(shared["auto_scale"])) + matmul(factor, transpose(factor)),
                     model.covariance, 0.1, 0.002));
 
