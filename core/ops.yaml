@@ -141,6 +141,9 @@ slogdet: {family: factorisation, operands: [a]}
 # A row of eigenvalues above the eigenvectors.
 eigh: {family: factorisation, operands: [a]}
 
+# Calls a function of this process, so it is in no saved or exported program.
+external: {family: external, operands: [x], attributes: [address]}
+
 # Operands: the carries, the series, then constants. The body takes the position first.
 scan: {family: control, operands: [inputs...], attributes: [carries, series, length, reverse]}
 # Like scan without series; it repeats while the first carry is true.

@@ -20,4 +20,10 @@ target_link_libraries(tracery_io PRIVATE ${CMAKE_DL_LIBS})
 set(folder ${CMAKE_CURRENT_SOURCE_DIR}/src)
 file(GLOB_RECURSE assets CONFIGURE_DEPENDS RELATIVE ${folder} src/*.html src/*.css src/*.js)
 tracery_embed(tracery_io io/src/page/assets.h assets ${folder} ${assets})
-target_link_libraries(tracery_io PRIVATE absl::strings)
+
+if(TRACERY_HAS_MPI)
+  target_link_libraries(tracery_io PRIVATE $<LINK_ONLY:MPI::MPI_C>)
+  list(TRANSFORM MPI_C_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE mpi_folders)
+  set_source_files_properties(src/ranks/world.cc PROPERTIES COMPILE_OPTIONS "${mpi_folders}"
+                              COMPILE_DEFINITIONS "TRACERY_HAS_MPI;OMPI_SKIP_MPICXX;MPICH_SKIP_MPICXX")
+endif()

@@ -1,8 +1,5 @@
 // The time and peak memory of reading a CSV file of ten columns, at two sizes.
 #include <benchmark/benchmark.h>
-#include <malloc.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
 #include <tracery/io/data.h>
 #include <unistd.h>
 
@@ -12,7 +9,11 @@
 #include <fstream>
 #include <random>
 
+#include "bench/peak_memory.h"
+
 namespace {
+
+using tracery::bench::peak_megabytes;
 
 // An integer, a label, a flag and seven reals to their last digit, a few of them missing.
 void write_table(const std::string& path, std::int64_t rows) {
@@ -29,20 +30,6 @@ void write_table(const std::string& path, std::int64_t rows) {
     }
     out << '\n';
   }
-}
-
-// In a process of its own, since a peak cannot be reset.
-template <class Work>
-double peak_megabytes(const Work& work) {
-  malloc_trim(0);
-  const pid_t child = fork();
-  if (child == 0) {
-    work();
-    _exit(0);
-  }
-  rusage usage{};
-  wait4(child, nullptr, 0, &usage);
-  return static_cast<double>(usage.ru_maxrss) * 1024 / 1e6;
 }
 
 void csv_data(benchmark::State& state) {

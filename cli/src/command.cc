@@ -6,9 +6,10 @@
 #include <algorithm>
 #include <iomanip>
 #include <new>
-#include <ostream>
+#include <sstream>
 
 #include "core/src/origin.h"
+#include "io/src/ranks/world.h"
 
 namespace tracery::cli {
 namespace {
@@ -86,13 +87,31 @@ void parse_and_run(const Menu& menu, std::vector<std::string> words, const Conso
     throw UsageError(error.what());
   }
   if (command == nullptr) throw UsageError("name a command, such as " + menu.commands.front().name);
-  command->run(console);
+  if (command->on_all_ranks || detail::world::rank() == 0) command->run(console);
+}
+
+// Rank 0 speaks for all, and has the exit status. What only another rank knows of ends them all.
+int run_in_silence(const Menu& menu, std::vector<std::string> words, const Console& console) {
+  std::ostringstream unheard;
+  try {
+    parse_and_run(menu, std::move(words), {unheard, unheard});
+  } catch (const std::exception& error) {
+    if (dynamic_cast<const UsageError*>(&error) != nullptr ||
+        dynamic_cast<const detail::SharedError*>(&error) != nullptr)
+      return 0;
+    console.err << "error: on rank " << detail::world::rank() << ": "
+                << printable_lines(error.what()) << '\n';
+    detail::world::abort(1);
+  }
+  return 0;
 }
 
 }  // namespace
 
 int run_command(const Menu& menu, std::vector<std::string> words, const Console& console) {
   try {
+    if (detail::world::size() > 1 && detail::world::rank() > 0)
+      return run_in_silence(menu, std::move(words), console);
     parse_and_run(menu, std::move(words), console);
     if (!console.out.flush()) throw Error("cannot write to standard output");
     return 0;

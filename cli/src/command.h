@@ -16,6 +16,7 @@ struct Command {
   std::string help{};
   Flags flags{};
   std::function<void(const Console&)> run{};
+  bool on_all_ranks = false;  // or else on rank 0 alone
 };
 
 struct Menu {

@@ -11,6 +11,13 @@ Flags Inputs::flags() {
                       &NutsOptions::threads)};
 }
 
+Flags Inputs::flags_for_fitting() {
+  Flags all = flags();
+  all.insert(all.begin() + 1, path_flag("--shards", "FILE",
+                                        "A CSV table whose rows MPI ranks share out", shards_file));
+  return all;
+}
+
 Data Inputs::load(const Program& program, std::ostream& out) const {
   const CliOptions& options = program.options;
   if (!program.takes_data && !data_files.empty()) {

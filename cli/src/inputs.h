@@ -13,9 +13,12 @@ namespace tracery::cli {
 
 struct Inputs {
   std::vector<std::string> data_files{};
+  std::string shards_file{};
   NutsOptions settings{};  // with the seed and the threads
 
   Flags flags();
+  // Those, and --shards.
+  Flags flags_for_fitting();
   // Without files, the program's default data, whose note is printed.
   Data load(const Program& program, std::ostream& out) const;
 };

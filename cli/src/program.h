@@ -20,10 +20,15 @@ struct Program {
   std::function<void(const Data&)> model{};  // what `compile` compiles; `sample` can do without
   std::string name{};                        // by default that of its file
 
+  bool is_sharded = false;  // its model then has no observations to check or predict
+
   // Empty if there is no model. The data must outlive it.
   std::function<void()> model_on(const Data& data) const {
     if (!model) return {};
     return [this, &data] { model(data); };
+  }
+  std::function<void()> model_for_outputs(const Data& data) const {
+    return is_sharded ? nullptr : model_on(data);
   }
 };
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <iomanip>
+#include <numeric>
 #include <ostream>
+#include <utility>
 
 #include "core/src/origin.h"
 #include "infer/src/wording.h"
@@ -82,6 +84,14 @@ std::string ProgressBars::line(const std::string& label, const Progress& progres
 
 std::string ProgressBars::back_to_top() const {
   return lines_shown_ == 0 ? "" : text("\r\033[", lines_shown_, "A");
+}
+
+void ProgressLines::operator()(const Progress& progress) {
+  done_[progress.chain] = progress.done;
+  const std::int64_t tenths =
+      10 * std::reduce(done_.begin(), done_.end()) / (progress.total * std::ssize(done_));
+  if (std::exchange(tenths_, tenths) < tenths)
+    out_ << "Progress: " << 10 * tenths << "%\n" << std::flush;
 }
 
 }  // namespace tracery::cli

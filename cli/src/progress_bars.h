@@ -33,4 +33,16 @@ class ProgressBars {
   std::chrono::steady_clock::time_point next_redraw_{};
 };
 
+// For a run under mpirun, which has no terminal: a line for each tenth of all transitions.
+class ProgressLines {
+ public:
+  ProgressLines(std::ostream& out, int chains) : out_(out), done_(chains) {}
+  void operator()(const Progress& progress);
+
+ private:
+  std::ostream& out_;
+  std::vector<std::int64_t> done_;
+  std::int64_t tenths_ = 0;
+};
+
 }  // namespace tracery::cli

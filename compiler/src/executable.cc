@@ -5,12 +5,20 @@
 #include "compiler/src/llvm/printer.h"
 #include "compiler/src/loops/lowering.h"
 #include "compiler/src/passes/passes.h"
+#include "compiler/src/rows/row_split_call.h"
 #include "core/src/interpreter.h"
 
 namespace tracery::detail {
 
 Executable::Executable(const Closure& closure, Switches switches, const Machine& machine)
-    : closure_(prepare_for_loops(closure, switches)) {
+    : Executable(closure, switches, machine, Array::max_size) {}
+
+Executable::Executable(const Closure& closure, Switches switches, const Machine& machine,
+                       std::int64_t longest)
+    : split_(switches.has(Pass::share_rows) ? split_rows(closure, switches, machine, longest)
+                                            : nullptr) {
+  closure_ = split_ ? split_->closure : prepare_for_loops(closure, switches);
+  if (split_) return;
   const LoopProgram loops = lower(*closure_.program, switches);
   scratch_words_ = loops.scratch_words;
   code_ = compile_llvm(print_llvm(loops, machine, switches));
@@ -53,14 +61,23 @@ Leaves Executable::for_each_row(Arrays arguments) const {
 
 Invocation::Invocation(const Executable& executable)
     : closure_(executable.closure_),
-      function_(executable.code_->function()),
+      function_(executable.split_ ? RowSplitCall::run : executable.code_->function()),
       inputs_(closure_.program->inputs.size() - closure_.captures.size()),
       outputs_(closure_.program->outputs.size()),
       memory_(new Word[executable.scratch_words_ + cache_line_words]),
       scratch_(memory_.get()) {
+  if (executable.split_) {
+    split_ = std::make_shared<RowSplitCall>(*executable.split_);
+    scratch_ = split_.get();
+    return;
+  }
   for (const Array& capture : closure_.captures) inputs_.push_back(packed_words(capture));
   std::size_t slack = cache_line_words * sizeof(Word);
   std::align(slack, 0, scratch_, slack);
+}
+
+void Invocation::use_threads(int count) {
+  if (split_) split_->use_threads(count);
 }
 
 // Machine code only says that an index was bad. The interpreter says which, and where.

@@ -7,11 +7,17 @@
 
 namespace tracery::detail {
 
+struct RowSplit;
+class RowSplitCall;
+
 class Executable {
  public:
   // The captures must be concrete.
   explicit Executable(const Closure& closure, Switches switches = Switches::from_environment(),
                       const Machine& machine = host_machine());
+  // Shares the rows only of extents below `longest`.
+  Executable(const Closure& closure, Switches switches, const Machine& machine,
+             std::int64_t longest);
 
   Leaves operator()(Arrays arguments) const;
   // Runs once for each row of the arguments, of which there must be one, and stacks the results.
@@ -23,7 +29,9 @@ class Executable {
 
   Closure closure_;  // as the passes left it
   std::int64_t scratch_words_ = 0;
+  // One or the other.
   std::shared_ptr<const MachineCode> code_;
+  std::shared_ptr<const RowSplit> split_;
 };
 
 // The scratch memory and argument tables for calls from one thread. A call allocates nothing.
@@ -32,6 +40,8 @@ class Invocation {
  public:
   explicit Invocation(const Executable& executable);
 
+  // For long loops over rows, the caller's own included. No result depends on it.
+  void use_threads(int count);
   void set_argument(std::size_t index, const void* elements) { inputs_[index] = elements; }
   void set_result(std::size_t index, void* elements) { outputs_[index] = elements; }
 #ifdef __clang__
@@ -51,6 +61,7 @@ class Invocation {
   std::vector<void*> outputs_;
   std::unique_ptr<Word[]> memory_;
   void* scratch_;
+  std::shared_ptr<RowSplitCall> split_;
 };
 
 }  // namespace tracery::detail

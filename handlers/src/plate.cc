@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "handlers/src/sharded_hint.h"
 #include "handlers/src/stack.h"
 
 namespace tracery {
@@ -42,8 +43,8 @@ void pick_members(Site& site, const PlateFrame& plate, const Array& indices) {
 }  // namespace
 
 Plate::Plate(std::string name, std::int64_t size, const PlateOptions& options, Location where)
-    : frame_{std::move(name), options.dim.value_or(0), size,
-             options.subsample_size.value_or(size)} {
+    : frame_{std::move(name), options.dim.value_or(0), size, options.subsample_size.value_or(size)},
+      sharded_(options.sharded) {
   const detail::OriginScope origin(where, &frame_.name);
   if (frame_.name.empty()) fail("a plate needs a name");
   if (size < 0) fail("the plate's size is ", size, ", but must not be negative");
@@ -56,6 +57,7 @@ Plate::Plate(std::string name, std::int64_t size, const PlateOptions& options, L
   // The plates around it put their frames before its own.
   Site site{.name = frame_.name, .kind = SiteKind::plate, .plates = {frame_}, .location = where};
   site.transit.shared = true;
+  if (sharded_) site.infer[detail::sharded_hint] = frame_.name;
   indices_ = detail::HandlerStack::dispatch_from(*this, site);
   frame_ = site.plates.back();
 }
@@ -68,6 +70,7 @@ void Plate::process(Site& site) {
   if (site.kind == SiteKind::subsample) return pick_members(site, frame_, indices_);
   if (site.kind != SiteKind::sample && site.kind != SiteKind::deterministic) return;
   site.plates.push_back(frame_);
+  if (sharded_) site.infer[detail::sharded_hint] = frame_.name;
   if (site.kind != SiteKind::sample) return;
 
   Shape batch = site.distribution.batch_shape().padded(-frame_.dim);

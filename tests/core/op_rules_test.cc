@@ -82,7 +82,7 @@ void collect_ops(const detail::Program& program, std::set<std::string_view>& see
 
 TEST(OpTable, EveryOpHasACase) {
   // The derivatives of these are not those of their values; see below.
-  std::set<std::string_view> seen{"patch", "gamma_draw"};
+  std::set<std::string_view> seen{"patch", "gamma_draw", "external"};
   for (const OpCase& op : op_cases()) {
     const std::vector<detail::Type> types{{DType::f64, op.x_shape}, {DType::f64, op.y_shape}};
     const auto both = [&](detail::Arrays in) {

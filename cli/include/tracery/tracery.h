@@ -32,6 +32,7 @@
 #include <tracery/io/inspect_files.h>
 #include <tracery/io/netcdf.h>
 #include <tracery/io/program.h>
+#include <tracery/io/ranks.h>
 #include <tracery/io/read_fit.h>
 #include <tracery/io/report.h>
 #include <tracery/io/stan_csv.h>

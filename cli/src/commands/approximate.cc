@@ -11,9 +11,11 @@
 #include "cli/src/findings.h"
 #include "cli/src/inputs.h"
 #include "cli/src/interrupt.h"
+#include "cli/src/on_ranks.h"
 #include "cli/src/outputs.h"
 #include "cli/src/summary_table.h"
 #include "infer/src/wording.h"
+#include "io/src/ranks/world.h"
 
 namespace tracery::cli {
 namespace {
@@ -25,7 +27,7 @@ struct Common {
   std::optional<DiscreteOptions> discrete;
 
   Flags flags_around(const Flags& own) {
-    Flags flags = inputs.flags();
+    Flags flags = inputs.flags_for_fitting();
     flags.insert(flags.end(), own.begin(), own.end());
     flags.push_back(paths_flag("--init", "FILE", "Initial values as JSON; may repeat", init_files));
     flags.push_back(discrete_flag(discrete));
@@ -34,26 +36,28 @@ struct Common {
   }
 };
 
-// `method` takes the data, and options that have what all commands share.
+// `method` takes the program, the data, and options that have what all commands share.
 template <class Options, class Method>
-void run_method(const Program& program, const Common& common, Options options, const Method& method,
-                std::ostream& out) {
-  const Data data = common.inputs.load(program, out);
+void fit_and_report(const Program& program, const Data& data, const Common& common, Options options,
+                    const Method& method, std::ostream& out) {
   NutsOptions settings = common.inputs.settings;
   options.seed = settings.seed;
+  options.threads = detail::world::threads(settings.threads);
   options.coords = settings.coords = data.coords();
   options.init_values = read_values(common.init_files);
   Paths paths;
   paths.reads("--data", common.inputs.data_files);
+  paths.reads("--shards", {common.inputs.shards_file});
   paths.reads("--init", common.init_files);
-  Outputs outputs(common.outputs, {program.name, program.model_on(data), settings}, paths);
+  Outputs outputs(common.outputs, {program.name, program.model_for_outputs(data), settings}, paths);
   if (!outputs.needs_latents() && !common.discrete) options.sites = common.outputs.keep;
 
   const auto started = std::chrono::steady_clock::now();
   const Fit fit = [&] {
     const Interrupt interrupt;
     options.stop_token = interrupt.token();
-    return with_discrete(common.discrete, program.model_on(data), method(data, options), settings);
+    return with_discrete(common.discrete, program.model_on(data), method(program, data, options),
+                         settings);
   }();
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - started;
 
@@ -67,6 +71,14 @@ void run_method(const Program& program, const Common& common, Options options, c
   outputs.finish(fit, found, out);
   print_warnings(out, found);
   outputs.throw_failures();
+}
+
+template <class Options, class Method>
+void run_method(const Program& program, const Common& common, const Options& options,
+                const Method& method, std::ostream& out) {
+  fit_on_first_rank(program, common.inputs, out, [&](const Program& fitted, const Data& data) {
+    fit_and_report(fitted, data, common, options, method, out);
+  });
 }
 
 struct SviArguments {
@@ -99,12 +111,12 @@ void run_svi(const Program& program, const SviArguments& arguments, std::ostream
   if (arguments.options.rank && arguments.guide != AutoGuide::low_rank) {
     throw UsageError("--rank needs --guide low-rank");
   }
-  const auto method = [&](const Data& data, SviOptions options) {
+  const auto method = [&](const Program& fitted, const Data& data, SviOptions options) {
     if (program.options.guide && !arguments.guide) {
-      return svi(program.model_on(data), [&] { program.options.guide(data); }, options);
+      return svi(fitted.model_on(data), [&] { program.options.guide(data); }, options);
     }
     options.guide = arguments.guide.value_or(options.guide);
-    return svi(program.model_on(data), options);
+    return svi(fitted.model_on(data), options);
   };
   run_method(program, arguments.common, arguments.options, method, out);
 }
@@ -134,9 +146,8 @@ Flags flags_of(OptimizeArguments& arguments) {
 }
 
 void run_optimize(const Program& program, const OptimizeArguments& arguments, std::ostream& out) {
-  const auto method = [&](const Data& data, OptimizeOptions options) {
-    const std::function<void()> model = program.model_on(data);
-    options.threads = arguments.common.inputs.settings.threads;
+  const auto method = [&](const Program& fitted, const Data& data, const OptimizeOptions& options) {
+    const std::function<void()> model = fitted.model_on(data);
     return arguments.method == Optimiser::map       ? optimize(model, options)
            : arguments.method == Optimiser::laplace ? laplace(model, options)
                                                     : pathfinder(model, options);
@@ -150,15 +161,18 @@ Command svi_command(const Program& program) {
   const auto arguments = std::make_shared<SviArguments>();
   return {
       "svi", "Fit a guide to the posterior by variational inference", flags_of(*arguments),
-      [&program, arguments](const Console& console) { run_svi(program, *arguments, console.out); }};
+      [&program, arguments](const Console& console) { run_svi(program, *arguments, console.out); },
+      true};
 }
 
 Command optimize_command(const Program& program) {
   const auto arguments = std::make_shared<OptimizeArguments>();
   return {"optimize", "Find the mode, or approximate by Laplace or Pathfinder",
-          flags_of(*arguments), [&program, arguments](const Console& console) {
+          flags_of(*arguments),
+          [&program, arguments](const Console& console) {
             run_optimize(program, *arguments, console.out);
-          }};
+          },
+          true};
 }
 
 }  // namespace tracery::cli

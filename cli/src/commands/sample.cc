@@ -9,6 +9,7 @@
 #include "cli/src/findings.h"
 #include "cli/src/inputs.h"
 #include "cli/src/interrupt.h"
+#include "cli/src/on_ranks.h"
 #include "cli/src/outputs.h"
 #include "cli/src/progress_bars.h"
 #include "infer/src/mcmc/run/run.h"
@@ -16,6 +17,8 @@
 #include "infer/src/wording.h"
 #include "io/src/checkpoint/checkpoint.h"
 #include "io/src/program/format.h"
+#include "io/src/ranks/chains.h"
+#include "io/src/ranks/world.h"
 #include "io/src/stored_fit.h"
 
 namespace tracery::cli {
@@ -60,7 +63,7 @@ Flag init_flag(Arguments& arguments) {
 
 Flags flags_of(Arguments& arguments) {
   NutsOptions& nuts = arguments.inputs.settings;
-  Flags flags = arguments.inputs.flags();
+  Flags flags = arguments.inputs.flags_for_fitting();
   flags.insert(
       flags.end(),
       {
@@ -92,6 +95,7 @@ Flags flags_of(Arguments& arguments) {
 
 NutsOptions options_of(const Arguments& arguments, const Data& data) {
   NutsOptions options = arguments.inputs.settings;
+  options.threads = detail::world::threads(options.threads);
   options.coords = data.coords();
   options.init_values = read_values(arguments.init_files);
   return options;
@@ -100,6 +104,7 @@ NutsOptions options_of(const Arguments& arguments, const Data& data) {
 Paths paths_of(const Arguments& arguments) {
   Paths paths;
   paths.reads("--data", arguments.inputs.data_files);
+  paths.reads("--shards", {arguments.inputs.shards_file});
   paths.reads("--program", {arguments.program_file});
   paths.reads("--init", arguments.init_files);
   paths.writes("--checkpoint", arguments.checkpoint.file);
@@ -112,15 +117,17 @@ std::string seconds(Clock::duration time) {
 }
 
 Fit run_chains(const Target& target, NutsOptions options, const mcmc::Starts& starts,
-               mcmc::Journal* journal, const Console& console) {
+               mcmc::Journal* journal, mcmc::Hosts* hosts, const Console& console) {
   std::optional<ProgressBars> bars;
   if (console.terminal) {
     bars.emplace(console.err, *console.terminal, options);
     options.progress = [&](const Progress& progress) { bars->update(progress); };
+  } else if (detail::world::size() > 1) {
+    options.progress = ProgressLines(console.err, options.chains);
   }
   const Interrupt interrupt;
   options.stop_token = interrupt.token();
-  return mcmc::run_nuts(target, options, starts, journal);
+  return mcmc::run_nuts(target, options, starts, journal, hosts);
 }
 
 void print_settings(std::ostream& out, const std::string& name, const NutsOptions& options) {
@@ -176,18 +183,24 @@ void print_times(std::ostream& out, const Fit& fit, Clock::duration compiling,
       << " sampling)\n";
 }
 
-void run_sample(const Program& program, const Arguments& arguments, const Console& console) {
-  if (arguments.checkpoint.resume && arguments.checkpoint.file.empty()) {
-    throw UsageError("--resume needs --checkpoint FILE");
-  }
+// The other ranks that run chains, and the target that all of them have compiled.
+struct Spread {
+  mcmc::Hosts* hosts = nullptr;
+  std::shared_ptr<const Target> target{};
+  Clock::duration compiling{};
+};
+
+void fit_and_report(const Program& program, const Data& data, const Arguments& arguments,
+                    const Console& console, const Spread& spread = {}) {
   std::ostream& out = console.out;
-  const Data data = arguments.inputs.load(program, out);
   NutsOptions options = options_of(arguments, data);
   const std::function<void()> model = program.model_on(data);
-  Outputs outputs(arguments.outputs, {program.name, model, options}, paths_of(arguments));
+  Outputs outputs(arguments.outputs, {program.name, program.model_for_outputs(data), options},
+                  paths_of(arguments));
 
-  const Clock::time_point started = Clock::now();
-  const std::unique_ptr<Target> target = program.compile(data);
+  const Clock::time_point started = Clock::now() - spread.compiling;
+  const std::shared_ptr<const Target> target =
+      spread.target ? spread.target : program.compile(data);
   if (arguments.discrete) {
     // The files wait for the states. A draw of no importance shows any fault before the run does.
     const NutsOptions trial{.chains = 1,
@@ -212,7 +225,8 @@ void run_sample(const Program& program, const Arguments& arguments, const Consol
         << arguments.checkpoint.file << '\n'
         << std::flush;
   }
-  Fit fit = run_chains(*target, options, starts, checkpoint ? &*checkpoint : nullptr, console);
+  Fit fit = run_chains(*target, options, starts, checkpoint ? &*checkpoint : nullptr, spread.hosts,
+                       console);
   const Clock::time_point sampled = Clock::now();
   print_stop(out, fit, options);
   if (checkpoint && detail::was_cut_short(fit.stop_reason())) {
@@ -236,9 +250,41 @@ void run_sample(const Program& program, const Arguments& arguments, const Consol
   outputs.throw_failures();
 }
 
+void spread_chains(const Program& program, const Arguments& arguments, const Console& console) {
+  Data data;
+  Spread spread;
+  detail::world::together([&] {
+    data = arguments.inputs.load(program, console.out);
+    const Clock::time_point started = Clock::now();
+    spread.target = program.compile(data);
+    spread.compiling = Clock::now() - started;
+  });
+  if (detail::world::rank() > 0) {
+    NutsOptions options = arguments.inputs.settings;
+    options.threads = detail::world::threads(options.threads);
+    return detail::serve_chains(*spread.target, options);
+  }
+  detail::RankHosts hosts;
+  spread.hosts = &hosts;
+  fit_and_report(program, data, arguments, console, spread);
+}
+
+void run_sample(const Program& program, const Arguments& arguments, const Console& console) {
+  if (arguments.checkpoint.resume && arguments.checkpoint.file.empty()) {
+    throw UsageError("--resume needs --checkpoint FILE");
+  }
+  if (detail::world::size() > 1 && arguments.inputs.shards_file.empty())
+    return spread_chains(program, arguments, console);
+  fit_on_first_rank(program, arguments.inputs, console.out,
+                    [&](const Program& fitted, const Data& data) {
+                      fit_and_report(fitted, data, arguments, console);
+                    });
+}
+
 void run_saved(const Arguments& arguments, const Console& console) {
   if (arguments.program_file.empty()) throw UsageError("sample needs --program FILE");
-  const detail::ModelProgram saved = detail::read_program_file(arguments.program_file);
+  detail::ModelProgram saved;
+  detail::world::together([&] { saved = detail::read_program_file(arguments.program_file); });
   run_sample({.compile = [&](const Data&) { return compile_saved_program(saved); },
               .name = printable(saved.name)},
              arguments, console);
@@ -251,18 +297,20 @@ Command sample_saved_command() {
   Flags flags = flags_of(*arguments);
   // The file holds its data, and no model for initial values or discrete states.
   std::erase_if(flags, [](const Flag& flag) {
-    return flag.name == "--data" || flag.name == "--init" || flag.name == "--discrete";
+    return flag.name == "--data" || flag.name == "--shards" || flag.name == "--init" ||
+           flag.name == "--discrete";
   });
   flags.insert(flags.begin(), saved_program_flag(arguments->program_file));
   return {"sample", "Sample a saved program with NUTS", std::move(flags),
-          [arguments](const Console& console) { run_saved(*arguments, console); }};
+          [arguments](const Console& console) { run_saved(*arguments, console); }, true};
 }
 
 Command sample_command(const Program& program) {
   const auto arguments = std::make_shared<Arguments>();
   return {
       "sample", "Sample the posterior with NUTS", flags_of(*arguments),
-      [&program, arguments](const Console& console) { run_sample(program, *arguments, console); }};
+      [&program, arguments](const Console& console) { run_sample(program, *arguments, console); },
+      true};
 }
 
 }  // namespace tracery::cli

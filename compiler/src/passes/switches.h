@@ -19,12 +19,13 @@ enum class Pass {
   inline_exp,
   cut_phases,
   inline_random,
+  share_rows,
 };
 
-inline constexpr std::array<std::string_view, 11> pass_names{
+inline constexpr std::array<std::string_view, 12> pass_names{
     "split_scans", "compress_squares",  "tile_segments", "expand_gamma",
     "unroll_axes", "block_recurrences", "simplify_sums", "multiply_logs",
-    "inline_exp",  "cut_phases",        "inline_random"};
+    "inline_exp",  "cut_phases",        "inline_random", "share_rows"};
 
 class Switches {
  public:

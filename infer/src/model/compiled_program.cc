@@ -65,6 +65,8 @@ class CompiledProgram final : public Target {
       values_.run();
     }
 
+    void use_threads(int count) override { gradient_.use_threads(count); }
+
    private:
     const CompiledProgram& model_;
     Invocation gradient_;

@@ -11,6 +11,7 @@
 #include "distributions/src/validity.h"
 #include "handlers/src/imputation.h"
 #include "handlers/src/stack.h"
+#include "infer/src/model/site_variable.h"
 
 namespace tracery::detail {
 namespace {
@@ -76,14 +77,6 @@ class Initializer final : public Handler {
   std::unordered_map<std::string, Array> points;
 
  private:
-  static Shape shape_in_trace(const Site& site) {
-    Shape loops;
-    for (const Frame* frame : visible_frames(site)) {
-      if (frame->stacks()) loops.push_back(frame->length);
-    }
-    return loops + site.distribution.shape();
-  }
-
   void start_param(Site& site) {
     if (const Array* given = plan_.given.find(site.name)) site.value = astype(*given, DType::f64);
     points[site.name] = unconstrained_param(site);

@@ -1,5 +1,7 @@
 #include "infer/src/model/site_variable.h"
 
+#include "handlers/src/stack.h"
+
 namespace tracery::detail {
 namespace {
 
@@ -20,6 +22,14 @@ std::vector<Dim> dims_of(const Site& site, const Shape& shape, int event_rank) {
 }
 
 }  // namespace
+
+Shape shape_in_trace(const Site& site) {
+  Shape loops;
+  for (const Frame* frame : visible_frames(site)) {
+    if (frame->stacks()) loops.push_back(frame->length);
+  }
+  return loops + site.distribution.shape();
+}
 
 Variable variable_of(const Site& site) {
   const Shape& shape = site.value.shape();

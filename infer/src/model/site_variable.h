@@ -6,6 +6,9 @@
 
 namespace tracery::detail {
 
+// Of a sample site that a handler is processing: with an axis for each loop around it.
+Shape shape_in_trace(const Site& site);
+
 Variable variable_of(const Site& site);
 // Real, and shaped as the site's log_prob.
 Variable pointwise_variable_of(const Site& site);

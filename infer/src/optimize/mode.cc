@@ -4,6 +4,7 @@
 #include <Eigen/Cholesky>
 #include <numbers>
 
+#include "compiler/src/rows/team.h"
 #include "infer/src/approximation.h"
 #include "infer/src/mcmc/starting_point.h"
 #include "infer/src/optimize/lbfgs.h"
@@ -20,6 +21,7 @@ constexpr std::size_t most_laplace_dimensions = 10'000;
 
 Iterate climb(Evaluator& evaluator, std::span<const double> start, const OptimizeOptions& options,
               Approximation& record) {
+  evaluator.use_threads(threads_or_processors(options.threads));
   Lbfgs lbfgs(evaluator, start, secants_kept);
   do {
     record.losses.push_back(-lbfgs.iterate().log_density);

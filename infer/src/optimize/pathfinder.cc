@@ -5,6 +5,7 @@
 #include <numbers>
 #include <utility>
 
+#include "compiler/src/rows/team.h"
 #include "core/src/origin.h"
 #include "infer/src/approximation.h"
 #include "infer/src/mcmc/run/chain_threads.h"
@@ -69,7 +70,7 @@ class LocalNormal {
     random.fill_normal({noise.data(), span_of(noise).size()});
     const Iterate at(evaluator, mean_ + stretched(lower_, noise));
     return {{at.position.begin(), at.position.end()},
-            at.is_finite() ? at.log_density - log_peak_ + noise.squaredNorm() / 2 : -INFINITY};
+            at.is_finite() ? at.log_density - log_peak_ + noise.squaredNorm() / 2 : -HUGE_VAL};
   }
 
  private:
@@ -106,6 +107,7 @@ struct Path {
 Path follow_path(const Target& target, std::span<const double> start,
                  const OptimizeOptions& options, mcmc::RandomStream random) {
   const std::unique_ptr<Evaluator> evaluator = target.evaluator();
+  evaluator->use_threads(std::max(1, threads_or_processors(options.threads) / options.paths));
   Lbfgs lbfgs(*evaluator, start, secants_kept);
   Vector variances = Vector::Ones(std::ssize(start));
   std::optional<LocalNormal> best;

@@ -58,6 +58,7 @@ class SviCall {
   // `params` holds them one after another, in their order, and must outlive it.
   SviCall(const Executable& program, const SviInputs& inputs, std::span<const double> params);
 
+  void use_threads(int count) { call_.use_threads(count); }
   void set_result(std::size_t index, void* elements) { call_.set_result(index, elements); }
   void run(mcmc::RandomStream& random);
   // Those of the last run.

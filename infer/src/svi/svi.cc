@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "compiler/src/rows/team.h"
 #include "core/src/interpreter.h"
 #include "infer/src/approximation.h"
 #include "infer/src/model/site_variable.h"
@@ -42,6 +43,7 @@ class Sampler {
     }
     std::vector<double> log_weights(count);
     SviCall call(executable_, staged_.inputs, flat);
+    call.use_threads(threads_or_processors(options_.threads));
     mcmc::RandomStream random(options_.seed, 1);
     for (std::int64_t draw = 0; draw < count; ++draw) {
       for (std::size_t i = 0; i < stacks.size(); ++i) {
@@ -153,6 +155,7 @@ void SviOptions::validate() const {
   require.at_least(1, "steps", steps);
   require.at_least(1, "particles", particles);
   require.at_least(1, "draws", draws);
+  require.at_least(0, "threads", threads);
   positive("learning_rate", learning_rate);
   positive("final_learning_rate", final_learning_rate);
   positive("tolerance", tolerance);

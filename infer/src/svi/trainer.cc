@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "compiler/src/rows/team.h"
 #include "core/src/primitive.h"
 #include "infer/src/model/model_program.h"
 #include "infer/src/svi/adam.h"
@@ -60,6 +61,7 @@ Trainer::Trainer(const std::function<void()>& model, const std::function<void()>
       climb_(std::make_unique<Climb>(options, first_params(elbo_.inputs))),
       call_(executable_, elbo_.inputs, params()),
       random_(options.seed, 0) {
+  call_.use_threads(threads_or_processors(options.threads));
   call_.set_result(0, &value_);
   std::size_t result = 1;
   double* next = climb_->slopes.data();

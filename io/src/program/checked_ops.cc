@@ -193,6 +193,8 @@ Array apply_checked(const NormalCall& call, const Type& declared) {
     case Op::reduce_max:
     case Op::reduce_min:
       return reduction(call);
+    case Op::external:
+      fail("a file cannot call a function by its address");
     case Op::cumsum:
       return cumsum(in[0], -1);
     case Op::argsort:

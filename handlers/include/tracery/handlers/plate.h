@@ -13,6 +13,8 @@ struct PlateOptions {
   std::optional<int> dim{};
   // Has this many members, drawn without replacement, and scales their densities up to `size`.
   std::optional<std::int64_t> subsample_size{};
+  // Its members are rows that may be spread over MPI ranks, and its size is this rank's share.
+  bool sharded = false;
 };
 
 // Until the end of its scope, sample sites have an axis of its size.
@@ -28,6 +30,7 @@ class Plate final : public Handler {
 
  private:
   PlateFrame frame_;
+  bool sharded_;
   Array indices_;
 };
 

@@ -17,7 +17,7 @@ struct OptimizeOptions {
 
   int draws = 1000;       // for laplace and pathfinder
   int paths = 4;          // for pathfinder
-  int threads = 0;        // for pathfinder; 0 is as many as are useful
+  int threads = 0;        // 0 is as many as are useful
   bool jacobian = false;  // for optimize on a model: the mode of the unconstrained latents instead
 
   std::vector<std::string> sites{};  // that the fit gets; by default all

@@ -52,6 +52,7 @@ struct SviOptions {
 
   int draws = 1000;  // from the fitted guide
   std::uint64_t seed = 0;
+  int threads = 0;                   // for the gradient of a large model; 0 is one a processor
   std::vector<std::string> sites{};  // that the fit gets; by default all
   Coords coords{};
   std::stop_token stop_token{};  // ends the steps; the draws are still made

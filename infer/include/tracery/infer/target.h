@@ -45,6 +45,9 @@ class Evaluator {
 
   // Writes the target's variables at a position, one after another, each in row-major order.
   virtual void constrain(std::span<const double> position, std::span<double> values) = 0;
+
+  // Allows it so many threads for a call, the caller's included. No result may depend on that.
+  virtual void use_threads(int /*count*/) {}
 };
 
 class Target {

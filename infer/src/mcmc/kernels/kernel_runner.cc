@@ -23,7 +23,7 @@ DrawStats KernelRunner::step(Chain& chain) {
 double KernelRunner::evaluate() {
   proposal_.evaluate(evaluator_);
   is_acceptable_ = is_finite(proposal_);
-  return is_acceptable_ ? proposal_.log_density : -INFINITY;
+  return is_acceptable_ ? proposal_.log_density : -HUGE_VAL;
 }
 
 void KernelRunner::accept() {

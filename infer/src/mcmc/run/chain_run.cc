@@ -19,10 +19,10 @@ Clock::duration duration_of(double seconds) {
       std::chrono::duration<double>(std::min(seconds, decades)));
 }
 
-Adaptation adaptation_of(const Chain& chain) {
-  const Metric& metric = chain.metric;
-  Adaptation result{chain.step_size, {metric.variances().begin(), metric.variances().end()}};
-  result.overshoots = chain.overshoots;
+Adaptation adaptation_of(const Tuning& tuning) {
+  const Metric metric(tuning.variances, tuning.axes);
+  Adaptation result{tuning.step_size, tuning.variances};
+  result.overshoots = tuning.overshoots;
   for (std::size_t k = 0; k < metric.rank(); ++k) {
     const MetricTerm& term =
         result.low_rank.emplace_back(MetricTerm{metric.excess(k), metric.column(k)});
@@ -38,19 +38,8 @@ std::span<const double> start_of(const Run& run, int chain) {
   return run.starts[chain];
 }
 
-NutsState state_after_warmup(const ChainLog& saved, const NutsOptions& options, int chain,
-                             Evaluator& evaluator) {
-  const Tuning& tuning = *saved.tuning;
-  RandomStream random(options.seed, chain);
-  random.seek(saved.random_words);
-  return {.transitions = options.warmup + saved.totals.transitions,
-          .chain = {Point(saved.position, evaluator), random, Metric(tuning.variances, tuning.axes),
-                    tuning.step_size, tuning.overshoots}};
-}
-
-void append(std::vector<double>& positions, const Point& point) {
-  const std::span<const double> position = point.position.span();
-  positions.insert(positions.end(), position.begin(), position.end());
+void append(std::vector<double>& positions, const Place& place) {
+  positions.insert(positions.end(), place.position.begin(), place.position.end());
 }
 
 bool is_large(const ChainLog& log) {
@@ -63,12 +52,22 @@ bool is_large(const ChainLog& log) {
 }  // namespace
 
 ChainRun::Sampler::Sampler(const Run& run, int chain, const ChainLog& saved)
-    : evaluator(run.target.evaluator()),
-      kernel(run.target, *evaluator, run.options),
-      state(saved.tuning
-                ? state_after_warmup(saved, run.options, chain, *evaluator)
-                : kernel.init(RandomStream(run.options.seed, chain), start_of(run, chain))),
-      values(detail::values_per_draw(run.target.variables())) {}
+    : evaluator(run.target.evaluator()), values(detail::values_per_draw(run.target.variables())) {
+  const int hosts = run.hosts != nullptr ? run.hosts->count() : 1;
+  if (chain % hosts == 0) {
+    evaluator->use_threads(threads_of_chain(run.options, chain, hosts));
+    stepper =
+        local_stepper(run.target, *evaluator, run.options, chain, start_of(run, chain), saved);
+    return;
+  }
+  stepper = run.hosts->open(chain, start_of(run, chain), saved);
+  const Place first = stepper->place();
+  if (first.position.size() != run.target.dimension() ||
+      !equal_but_for_rounding(Point(first.position, *evaluator).log_density, first.log_density)) {
+    throw Error("nuts: rank " + std::to_string(chain % hosts) +
+                " has another model or other data than rank 0");
+  }
+}
 
 ChainRun::ChainRun(Run& run, int chain, ChainLog saved)
     : run_(run), options_(run.options), record_(saved.totals), saved_(std::move(saved)) {
@@ -110,13 +109,12 @@ ChainRecord ChainRun::finish() && {
 void ChainRun::begin() {
   const ChainLog saved = std::exchange(saved_, {});
   sampler_ = std::make_unique<Sampler>(run_, record_.id, saved);
-  replay_warmup(saved);
-  unsaved_.warmup_begin = saved_transitions_ = sampler_->state.transitions;
+  unsaved_.warmup_begin = saved_transitions_ = sampler_->stepper->place().transitions;
   if (run_.journal != nullptr) {
     next_save_ = Clock::now() + duration_of(run_.journal->interval_seconds());
   }
   report_progress();
-  if (sampler_->state.transitions < options_.warmup) return;
+  if (saved_transitions_ < options_.warmup) return;
 
   end_warmup();
   if (saved.tuning) unsaved_.tuning.reset();
@@ -126,64 +124,38 @@ void ChainRun::begin() {
   }
 }
 
-// Warm-up learns from the saved transitions as it did from the real ones, so nothing of its own
-// state is saved. If it has come to learn otherwise, the chain goes on from where they part.
-void ChainRun::replay_warmup(const ChainLog& saved) {
-  NutsState& state = sampler_->state;
-  const std::size_t dimension = run_.target.dimension();
-  std::span<const double> positions = saved.warmup_positions;
-  for (const auto& [made, random_words] : saved.warmup) {
-    if (made.stats.step_size != state.chain.step_size) return;
-    Point point(positions.first(dimension), *sampler_->evaluator);
-    if (!equal_but_for_rounding(point.log_density, made.stats.lp)) {
-      throw Error(
-          "nuts: the checkpoint is of another model or other data: the log density differs "
-          "at transition " +
-          std::to_string(state.transitions + 1));
-    }
-    positions = positions.subspan(dimension);
-    swap(state.chain.point, point);
-    state.chain.random.seek(random_words);
-    sampler_->kernel.learn(state, made);
-  }
-}
-
 void ChainRun::step_in_warmup() {
-  NutsState& state = sampler_->state;
-  const Transition made = sampler_->kernel.transition(state);
+  Stepper& stepper = *sampler_->stepper;
+  const Transition made = stepper.transition();
   if (run_.journal != nullptr) {
-    unsaved_.warmup.push_back({made, state.chain.random.words_used()});
-    append(unsaved_.warmup_positions, state.chain.point);
+    unsaved_.warmup.push_back({made, stepper.place().random_words});
+    append(unsaved_.warmup_positions, stepper.place());
   }
-  sampler_->kernel.learn(state, made);
-  if (state.transitions == options_.warmup) end_warmup();
+  stepper.learn(made);
+  if (stepper.place().transitions == options_.warmup) end_warmup();
 }
 
 void ChainRun::step() {
-  NutsState& state = sampler_->state;
-  const Transition made = sampler_->kernel.step(state);
+  Stepper& stepper = *sampler_->stepper;
+  const Transition made = stepper.transition();
+  stepper.learn(made);
   ++record_.transitions;
   record_.leapfrog_steps += made.stats.leapfrog_steps;
   if (made.stats.divergent) ++record_.divergences;
   if (made.depth_limited) ++record_.depth_limited;
   if (static_cast<int>(options_.draws - record_.transitions) % options_.thin != 0) return;
-  keep(made.stats, state.chain.point.position.span());
+  const Place place = stepper.place();
+  keep(made.stats, place.position);
   if (run_.journal == nullptr) return;
   unsaved_.draws.push_back(made.stats);
-  append(unsaved_.draw_positions, state.chain.point);
+  append(unsaved_.draw_positions, place);
 }
 
 void ChainRun::end_warmup() {
   report_progress();
-  const Chain& chain = sampler_->state.chain;
-  record_.adaptation = adaptation_of(chain);
-  if (run_.journal != nullptr) {
-    const std::span<const double> variances = chain.metric.variances();
-    unsaved_ = {.tuning = Tuning{chain.step_size,
-                                 chain.overshoots,
-                                 {variances.begin(), variances.end()},
-                                 chain.metric.axes()}};
-  }
+  const Tuning tuning = sampler_->stepper->tuning();
+  record_.adaptation = adaptation_of(tuning);
+  if (run_.journal != nullptr) unsaved_ = {.tuning = tuning};
   count_time();
   is_warm_ = true;
   for (Sink* sink : options_.sinks) sink->end_warmup(record_.id, record_.adaptation);
@@ -206,12 +178,12 @@ void ChainRun::end() {
 }
 
 void ChainRun::save() {
-  const NutsState& state = sampler_->state;
-  if (std::exchange(saved_transitions_, state.transitions) == state.transitions) return;
+  const Place place = sampler_->stepper->place();
+  if (std::exchange(saved_transitions_, place.transitions) == place.transitions) return;
   count_time();
-  append(unsaved_.position, state.chain.point);
-  unsaved_.log_density = state.chain.point.log_density;
-  unsaved_.random_words = state.chain.random.words_used();
+  append(unsaved_.position, place);
+  unsaved_.log_density = place.log_density;
+  unsaved_.random_words = place.random_words;
   unsaved_.totals = {.warmup_seconds = record_.warmup_seconds,
                      .sampling_seconds = record_.sampling_seconds,
                      .transitions = record_.transitions,
@@ -219,7 +191,7 @@ void ChainRun::save() {
                      .divergences = record_.divergences,
                      .depth_limited = record_.depth_limited};
   run_.journal->save(record_.id, unsaved_);
-  unsaved_ = {.warmup_begin = state.transitions};
+  unsaved_ = {.warmup_begin = place.transitions};
   next_save_ = Clock::now() + duration_of(run_.journal->interval_seconds());
 }
 
@@ -243,7 +215,7 @@ void ChainRun::count_time() {
 }
 
 void ChainRun::report_progress() {
-  const std::int64_t done = sampler_->state.transitions;
+  const std::int64_t done = sampler_->stepper->place().transitions;
   if (!options_.progress || std::exchange(reported_, done) == done) return;
   const std::scoped_lock lock(run_.progress_mutex);
   options_.progress({.chain = record_.id,

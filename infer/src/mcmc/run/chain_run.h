@@ -7,10 +7,10 @@
 #include <mutex>
 #include <stop_token>
 
-#include "infer/src/mcmc/nuts_kernel.h"
 #include "infer/src/mcmc/run/draw_store.h"
 #include "infer/src/mcmc/run/journal.h"
 #include "infer/src/mcmc/run/run.h"
+#include "infer/src/mcmc/run/stepper.h"
 #include "infer/src/variables.h"
 
 namespace tracery::mcmc {
@@ -23,6 +23,7 @@ struct Run {
   const NutsOptions& options;
   const Starts& starts;
   Journal* journal;  // may be null
+  Hosts* hosts;      // likewise
   const detail::Selection& kept;
   DrawStore store;
   Clock::time_point started = Clock::now();
@@ -50,13 +51,11 @@ class alignas(64) ChainRun {
     Sampler(const Run& run, int chain, const ChainLog& saved);
 
     std::unique_ptr<Evaluator> evaluator;
-    NutsKernel kernel;
-    NutsState state;
+    std::unique_ptr<Stepper> stepper;
     std::vector<double> values;
   };
 
   void begin();
-  void replay_warmup(const ChainLog& saved);
   void step();
   void step_in_warmup();
   void end_warmup();

@@ -11,6 +11,8 @@
 #include <thread>
 #include <vector>
 
+#include "compiler/src/rows/team.h"
+
 namespace tracery::mcmc {
 namespace {
 
@@ -20,9 +22,9 @@ constexpr int most_taking_turns = 16;
 }  // namespace
 
 void for_each_chain(int chains, int threads,
-                    const std::function<bool(int chain, const std::stop_token& stop)>& run) {
-  if (threads == 0) threads = static_cast<int>(std::thread::hardware_concurrency());
-  threads = std::clamp(threads, 1, chains);
+                    const std::function<bool(int chain, const std::stop_token& stop)>& run,
+                    const std::stop_token& given_up) {
+  threads = std::min(detail::threads_or_processors(threads), chains);
 
   std::mutex mutex;
   std::deque<int> waiting;
@@ -31,6 +33,7 @@ void for_each_chain(int chains, int threads,
     waiting.push_back(admitted++);
   }
   std::stop_source stop;
+  const std::stop_callback pass_on(given_up, [&] { stop.request_stop(); });
   std::exception_ptr failure;
   const auto work = [&] {
     try {

@@ -78,15 +78,28 @@ double lowest_ess_of_first(const Run& run, int length) {
   return lowest_ess(summarize(so_far));
 }
 
+// Each host has as many chains under way as it has threads.
+void run_round(const Run& run, std::vector<ChainRun>& chains, int limit) {
+  const int count = run.options.chains;
+  const int hosts = run.hosts != nullptr ? run.hosts->count() : 1;
+  for_each_chain(std::min(hosts, count), hosts,
+                 [&](int host, const std::stop_token& failure_elsewhere) {
+                   for_each_chain((count - 1 - host) / hosts + 1, run.options.threads,
+                                  [&](int own, const auto& failure) {
+                                    return chains[own * hosts + host].take_turn(limit, failure);
+                                  },
+                                  failure_elsewhere);
+                   return true;
+                 });
+}
+
 // The length of each round depends on the draws alone, so that they do not depend on the threads.
 StopReason run_rounds(Run& run, std::vector<ChainRun>& chains) {
   const NutsOptions& options = run.options;
   const int all = options.kept_draws();
   int limit = first_round(options);
   while (true) {
-    for_each_chain(options.chains, options.threads, [&](int chain, const auto& failure) {
-      return chains[chain].take_turn(limit, failure);
-    });
+    run_round(run, chains, limit);
     if (std::ranges::any_of(chains, [&](const ChainRun& chain) { return chain.draws() < limit; })) {
       return options.stop_token.stop_requested() ? StopReason::interrupted : StopReason::deadline;
     }
@@ -158,14 +171,19 @@ double lowest_ess(const Summary& summary) {
 }
 
 Fit run_nuts(const Target& target, const NutsOptions& options, const Starts& given,
-             Journal* journal) {
+             Journal* journal, Hosts* hosts) {
   check(target, options, given);
   const detail::Selection kept(target.variables(), options.sites, options.coords);
   const Starts starts = options.init_strategy == InitStrategy::pathfinder
                             ? detail::pathfinder_starts(target, options, given)
                             : given;
-  Run run{target,  options, starts,
-          journal, kept,    {kept.variables(), options.chains, first_round(options)}};
+  Run run{target,
+          options,
+          starts,
+          journal,
+          hosts,
+          kept,
+          {kept.variables(), options.chains, first_round(options)}};
   std::vector<ChainRun> chains;
   chains.reserve(options.chains);
   for (ChainLog& saved : open_journal(run)) {

@@ -1,0 +1,67 @@
+#include "core/src/ops/external.h"
+
+#include <tracery/core/ops.h>
+
+#include <algorithm>
+
+#include "core/src/ops/routine.h"
+
+namespace tracery::detail {
+namespace {
+
+// A row of results is a status, the value and the gradient.
+void evaluate_rows(const RoutineSizes& sizes, const double* at, double* out) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): attributes are integers
+  auto& function = *reinterpret_cast<ExternalFunction*>(sizes.rows);
+  const auto size = static_cast<std::size_t>(sizes.columns);
+  for (std::int64_t member = 0; member < sizes.batch; ++member, at += size, out += size + 2) {
+    out[0] = 0;
+    function.evaluate({at, size}, {out + 1, size + 1});
+  }
+}
+
+// No exception may pass through machine code. The status is a bad index there, upon which the
+// interpreter runs the program again and meets the exception itself.
+void evaluate_quietly(const RoutineSizes* sizes, const double* const* operands, double* out) {
+  try {
+    evaluate_rows(*sizes, operands[0], out);
+  } catch (...) {
+    std::fill_n(out, sizes->batch * (sizes->columns + 2), 1);
+  }
+}
+
+class External final : public Routine {
+  Type type(const Call& call) const override {
+    return {DType::f64, call[0].shape().drop_last(1) + Shape{call[0].shape().back() + 2}};
+  }
+  Plan plan(const Attributes& attributes, std::span<const Type> in) const override {
+    return {evaluate_quietly,
+            {in[0].shape.drop_last(1).elements(), attributes.ints[0], 0, in[0].shape.back()}};
+  }
+  Array evaluate(const Call& call, const Type& type) const override {
+    const NewArray result(type);
+    evaluate_rows(plan(call.attributes, {&type_of(call[0]), 1}).sizes, call[0].reals().data(),
+                  reinterpret_cast<double*>(result.words));
+    return result.array;
+  }
+  // `call_external` passes it no derivative.
+  Array jvp(const Call&, const Array&, Arrays) const override { return {}; }
+  void vjp(const Call&, const Array&, const Cotangent&, Adjoints&) const override {}
+};
+
+}  // namespace
+
+const Primitive* external_rules(Op /*op*/) {
+  static const External external;
+  return &external;
+}
+
+Array call_external(ExternalFunction& function, const Array& at) {
+  const Array all =
+      apply_op(Op::external, {stop_gradient(at)}, {{reinterpret_cast<std::intptr_t>(&function)}});
+  const Array results =
+      take(reshape(all.slice(1, all.size()), {1, all.size() - 1}), astype(all[0], DType::i64));
+  return apply_op(Op::patch, {false, sum(results.slice(1, results.size()) * at), results[0]});
+}
+
+}  // namespace tracery::detail

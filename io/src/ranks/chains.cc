@@ -1,0 +1,246 @@
+#include "io/src/ranks/chains.h"
+
+#include <tracery/infer/compile_model.h>
+#include <tracery/io/ranks.h>
+
+#include <chrono>
+#include <map>
+#include <thread>
+
+#include "infer/src/model/initial_values.h"
+#include "io/src/ranks/message.h"
+#include "io/src/ranks/world.h"
+
+namespace tracery {
+namespace detail {
+
+// Found through the readers' and writers' namespace.
+template <class Message>
+void fields_of(Message& message, mcmc::Axis& axis) {
+  message(axis.direction, axis.variance);
+}
+
+template <class Message>
+void fields_of(Message& message, mcmc::Tuning& tuning) {
+  message(tuning.step_size, tuning.overshoots, tuning.variances, tuning.axes);
+}
+
+namespace {
+
+using namespace mcmc;
+
+constexpr std::chrono::milliseconds longest_batch{50};
+constexpr std::size_t most_batch_numbers = 1 << 20;
+
+// From rank 0, on channel 0.
+struct Order {
+  enum class Kind { open, close, leave } kind{};
+  int chain = 0;
+  std::vector<double> start{};
+  ChainLog saved{};  // without its draws
+};
+
+// A chain's transitions, from its rank, on its own channel.
+struct Batch {
+  struct Stop {
+    Transition made{};
+    std::int64_t transitions = 0;
+    double log_density = 0;
+    std::uint64_t random_words = 0;
+  };
+
+  // One for each transition, before it is learnt from. There is one more for the start, and one
+  // after the last of warm-up, with the tuning.
+  std::vector<Stop> stops{};
+  std::vector<double> positions{};
+  std::vector<Tuning> tuning{};
+  std::string failure{};
+  bool is_last = false;
+};
+
+template <class Message>
+void fields_of(Message& message, Order& order) {
+  ChainLog& saved = order.saved;
+  std::vector<Tuning> tuning;
+  if (saved.tuning) tuning.push_back(*saved.tuning);
+  message(order.kind, order.chain, order.start, saved.warmup, saved.warmup_positions, tuning,
+          saved.position, saved.random_words, saved.totals.transitions);
+  if (!saved.tuning && !tuning.empty()) saved.tuning = tuning[0];
+}
+
+template <class Message>
+void fields_of(Message& message, Batch& batch) {
+  message(batch.stops, batch.positions, batch.tuning, batch.failure, batch.is_last);
+}
+
+int channel_of(int chain) { return chain / world::size(); }
+
+class RemoteStepper final : public Stepper {
+ public:
+  RemoteStepper(int chain, std::span<const double> start, const ChainLog& saved)
+      : chain_(chain), rank_(chain % world::size()) {
+    world::send(rank_, 0,
+                to_message(Order{Order::Kind::open, chain, {start.begin(), start.end()}, saved}));
+    advance();
+  }
+
+  ~RemoteStepper() override {
+    try {
+      world::send(rank_, 0, to_message(Order{Order::Kind::close, chain_}));
+      while (!batch_.is_last) receive();
+    } catch (...) {
+      world::abort(1);  // or that rank would wait for ever
+    }
+  }
+
+  Place place() const override {
+    const Batch::Stop& stop = batch_.stops[next_ - 1];
+    const std::size_t dimension = batch_.positions.size() / batch_.stops.size();
+    return {transitions_, std::span(batch_.positions).subspan((next_ - 1) * dimension, dimension),
+            stop.log_density, stop.random_words};
+  }
+  Transition transition() override { return advance(); }
+  void learn(const Transition& /*made*/) override {
+    ++transitions_;
+    // The end of warm-up is the end of its batch.
+    if (!batch_.tuning.empty() && next_ + 1 == batch_.stops.size()) advance();
+  }
+  Tuning tuning() const override { return batch_.tuning.at(0); }
+
+ private:
+  void receive() {
+    batch_ = from_message<Batch>(world::receive(rank_, channel_of(chain_)));
+    next_ = 0;
+  }
+
+  Transition advance() {
+    while (next_ == batch_.stops.size()) {
+      if (!batch_.failure.empty()) throw Error(batch_.failure);
+      receive();
+    }
+    transitions_ = batch_.stops[next_].transitions;
+    return batch_.stops[next_++].made;
+  }
+
+  int chain_;
+  int rank_;
+  Batch batch_;
+  std::size_t next_ = 0;
+  std::int64_t transitions_ = 0;
+};
+
+// Stays one batch ahead of rank 0, since a batch is sent only once that asks for it.
+class ChainServer {
+ public:
+  ChainServer(const Target& target, const NutsOptions& options, int chain)
+      : target_(target), options_(options), chain_(chain) {}
+
+  void run(const Order& order, const std::stop_token& closed) {
+    try {
+      const std::unique_ptr<Evaluator> evaluator = target_.evaluator();
+      evaluator->use_threads(threads_of_chain(options_, chain_, world::size()));
+      stream(*local_stepper(target_, *evaluator, options_, chain_, order.start, order.saved),
+             closed);
+    } catch (const std::exception& error) {
+      batch_.failure = text("on rank ", world::rank(), ": ", error.what());
+    }
+    batch_.is_last = true;
+    send();
+  }
+
+ private:
+  void stream(Stepper& stepper, const std::stop_token& closed) {
+    const auto note_state = [&] {
+      note(stepper, {});
+      if (stepper.place().transitions >= options_.warmup) batch_.tuning = {stepper.tuning()};
+      send();
+    };
+    note_state();
+    const std::int64_t all = std::int64_t{options_.warmup} + options_.draws;
+    while (stepper.place().transitions < all && !closed.stop_requested()) {
+      const Transition made = stepper.transition();
+      note(stepper, made);
+      stepper.learn(made);
+      if (stepper.place().transitions == options_.warmup) {
+        note_state();
+      } else if (std::chrono::steady_clock::now() > due_ ||
+                 batch_.positions.size() > most_batch_numbers) {
+        send();
+      }
+    }
+  }
+
+  void note(const Stepper& stepper, const Transition& made) {
+    const Place place = stepper.place();
+    batch_.stops.push_back({made, place.transitions, place.log_density, place.random_words});
+    batch_.positions.insert(batch_.positions.end(), place.position.begin(), place.position.end());
+  }
+
+  void send() {
+    world::send(0, channel_of(chain_), to_message(batch_));
+    batch_ = {};
+    due_ = std::chrono::steady_clock::now() + longest_batch;
+  }
+
+  const Target& target_;
+  const NutsOptions& options_;
+  int chain_;
+  Batch batch_;
+  std::chrono::steady_clock::time_point due_;
+};
+
+}  // namespace
+
+RankHosts::~RankHosts() {
+  try {
+    for (int rank = 1; rank < world::size(); ++rank)
+      world::send(rank, 0, to_message(Order{Order::Kind::leave}));
+  } catch (...) {
+    world::abort(1);
+  }
+}
+
+int RankHosts::count() const { return world::size(); }
+
+std::unique_ptr<Stepper> RankHosts::open(int chain, std::span<const double> start,
+                                         const ChainLog& saved) {
+  return std::make_unique<RemoteStepper>(chain, start, saved);
+}
+
+void serve_chains(const Target& target, const NutsOptions& options) {
+  std::map<int, std::jthread> chains;
+  while (true) {
+    const auto order = from_message<Order>(world::receive(0, 0));
+    if (order.kind == Order::Kind::leave) return;
+    if (order.kind == Order::Kind::close) {
+      chains.at(order.chain).request_stop();
+      continue;
+    }
+    chains[order.chain] = std::jthread([&, order](const std::stop_token& closed) {
+      ChainServer(target, options, order.chain).run(order, closed);
+    });
+  }
+}
+
+}  // namespace detail
+
+int this_rank() { return detail::world::rank(); }
+int rank_count() { return detail::world::size(); }
+
+std::optional<Fit> nuts_over_ranks(const std::function<void()>& model, const NutsOptions& options) {
+  NutsOptions own = options;
+  std::unique_ptr<Target> target;
+  detail::world::together([&] {
+    options.validate();
+    own.threads = detail::world::threads(options.threads);
+    target = compile_model(model);
+  });
+  if (this_rank() > 0) {
+    detail::serve_chains(*target, own);
+    return std::nullopt;
+  }
+  detail::RankHosts hosts;
+  return mcmc::run_nuts(*target, own, detail::find_starts(model, *target, own), nullptr, &hosts);
+}
+
+}  // namespace tracery

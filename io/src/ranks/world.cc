@@ -1,0 +1,198 @@
+#include "io/src/ranks/world.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include "compiler/src/rows/team.h"
+#include "core/src/origin.h"
+
+#ifdef TRACERY_HAS_MPI
+#include <mpi.h>
+
+#include <chrono>
+#include <mutex>
+#include <numeric>
+#include <thread>
+#include <utility>
+#endif
+
+namespace tracery::detail::world {
+namespace {
+
+bool was_launched_as_a_rank() {
+  constexpr std::array marks{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_SIZE"};
+  return std::ranges::any_of(marks, [](const char* name) { return std::getenv(name) != nullptr; });
+}
+
+}  // namespace
+
+#ifdef TRACERY_HAS_MPI
+namespace {
+
+struct Mpi {
+  Mpi() {
+    int is_running = 0;
+    MPI_Initialized(&is_running);
+    if (is_running == 0 && !was_launched_as_a_rank()) return;
+    int level = 0;
+    is_ours = is_running == 0;
+    is_ours ? MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &level)
+            : MPI_Query_thread(&level);
+    if (level < MPI_THREAD_SERIALIZED)
+      throw Error("MPI must be started with MPI_THREAD_SERIALIZED or more");
+    MPI_Comm_dup(MPI_COMM_WORLD, &all);
+    MPI_Comm_rank(all, &rank);
+    MPI_Comm_size(all, &size);
+    MPI_Comm machine = MPI_COMM_NULL;
+    MPI_Comm_split_type(all, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
+    MPI_Comm_size(machine, &neighbours);
+    MPI_Comm_free(&machine);
+  }
+  ~Mpi() {
+    if (is_ours) MPI_Finalize();
+  }
+
+  bool is_ours = false;
+  MPI_Comm all = MPI_COMM_NULL;
+  int rank = 0;
+  int size = 1;
+  int neighbours = 1;  // on this machine, with itself
+  std::mutex mutex;
+};
+
+Mpi& mpi() {
+  static Mpi state;
+  return state;
+}
+
+int count_of(std::size_t size) {
+  if (size > INT32_MAX) throw Error("a message between ranks is past the limit of 2 GiB");
+  return static_cast<int>(size);
+}
+
+// MPI's own waits spin, and would take the processor from a chain.
+void sleep_until(const std::function<void(int* is_done)>& ask) {
+  using std::chrono::microseconds;
+  for (microseconds pause(20);; pause = std::min(2 * pause, microseconds(2000))) {
+    int is_done = 0;
+    {
+      const std::scoped_lock lock(mpi().mutex);
+      ask(&is_done);
+    }
+    if (is_done != 0) return;
+    std::this_thread::sleep_for(pause);
+  }
+}
+
+// The standard promises no more tags.
+int tag_of(int channel) { return channel % 32768; }
+
+}  // namespace
+
+int rank() { return mpi().rank; }
+int size() { return mpi().size; }
+
+int threads(int threads) {
+  if (threads > 0) return threads;
+  const int machine = static_cast<int>(std::thread::hardware_concurrency());
+  return std::clamp(machine / mpi().neighbours, 1, threads_or_processors(0));
+}
+
+std::vector<std::string> gather_everywhere(const std::string& bytes) {
+  if (size() == 1) return {bytes};
+  const int count = count_of(bytes.size());
+  std::vector<int> counts(size());
+  MPI_Allgather(&count, 1, MPI_INT, counts.data(), 1, MPI_INT, mpi().all);
+  std::string joined(count_of(std::reduce(counts.begin(), counts.end(), std::size_t{0})), '\0');
+  std::vector<int> starts(size());
+  std::exclusive_scan(counts.begin(), counts.end(), starts.begin(), 0);
+  MPI_Allgatherv(bytes.data(), count, MPI_CHAR, joined.data(), counts.data(), starts.data(),
+                 MPI_CHAR, mpi().all);
+  std::vector<std::string> parts(size());
+  for (int i = 0; i < size(); ++i) parts[i] = joined.substr(starts[i], counts[i]);
+  return parts;
+}
+
+void broadcast(std::span<double> numbers) {
+  if (size() > 1) MPI_Bcast(numbers.data(), count_of(numbers.size()), MPI_DOUBLE, 0, mpi().all);
+}
+
+void sum_at_first(std::span<double> numbers) {
+  if (size() == 1) return;
+  MPI_Reduce(rank() == 0 ? MPI_IN_PLACE : numbers.data(), rank() == 0 ? numbers.data() : nullptr,
+             count_of(numbers.size()), MPI_DOUBLE, MPI_SUM, 0, mpi().all);
+}
+
+void send(int to, int channel, const std::string& bytes) {
+  const int count = count_of(bytes.size());
+  MPI_Request request = MPI_REQUEST_NULL;
+  sleep_until([&](int* is_done) {
+    if (request == MPI_REQUEST_NULL)
+      MPI_Issend(bytes.data(), count, MPI_CHAR, to, tag_of(channel), mpi().all, &request);
+    MPI_Test(&request, is_done, MPI_STATUS_IGNORE);
+  });
+}
+
+std::string receive(int from, int channel) {
+  MPI_Status status{};
+  sleep_until(
+      [&](int* has_come) { MPI_Iprobe(from, tag_of(channel), mpi().all, has_come, &status); });
+  std::string bytes;
+  MPI_Request request = MPI_REQUEST_NULL;
+  sleep_until([&](int* is_done) {
+    if (request == MPI_REQUEST_NULL) {
+      int count = 0;
+      MPI_Get_count(&status, MPI_CHAR, &count);
+      bytes.resize(count);
+      MPI_Irecv(bytes.data(), count, MPI_CHAR, from, tag_of(channel), mpi().all, &request);
+    }
+    MPI_Test(&request, is_done, MPI_STATUS_IGNORE);
+  });
+  return bytes;
+}
+
+void abort(int status) {
+  if (size() > 1) MPI_Abort(mpi().all, status);
+  std::_Exit(status);
+}
+
+#else
+
+int rank() { return 0; }
+
+// Each copy would otherwise do the whole run, and write the same files.
+int size() {
+  if (!was_launched_as_a_rank()) return 1;
+  throw Error("this program was started as an MPI rank, but Tracery was built without MPI");
+}
+
+int threads(int threads) { return threads_or_processors(threads); }
+std::vector<std::string> gather_everywhere(const std::string& bytes) { return {bytes}; }
+void broadcast(std::span<double> /*numbers*/) {}
+void sum_at_first(std::span<double> /*numbers*/) {}
+void send(int to, int /*channel*/, const std::string& /*bytes*/) { fail("there is no rank ", to); }
+std::string receive(int from, int /*channel*/) { fail("there is no rank ", from); }
+void abort(int status) { std::_Exit(status); }
+
+#endif
+
+void together(const std::function<void()>& work) {
+  if (size() == 1) return work();
+  std::string failure;
+  try {
+    work();
+  } catch (const std::exception& error) {
+    failure = text(error.what(), ' ');  // never empty
+  } catch (...) {
+    failure = "the model threw something that is not a std::exception ";
+  }
+  const std::vector<std::string> failures = gather_everywhere(failure);
+  const auto first = std::ranges::find_if_not(failures, &std::string::empty);
+  if (first == failures.end()) return;
+  const bool is_everywhere = std::ranges::count(failures, *first) == size();
+  throw SharedError(text(is_everywhere ? "" : text("on rank ", first - failures.begin(), ": "),
+                         first->substr(0, first->size() - 1)));
+}
+
+}  // namespace tracery::detail::world

@@ -1,0 +1,42 @@
+// All that Tracery asks of MPI. Without it, or outside mpirun, the world is one rank.
+#pragma once
+
+#include <tracery/pytree/error.h>
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace tracery::detail {
+
+// An error that every rank knows of, so that none is left waiting.
+class SharedError : public Error {
+ public:
+  using Error::Error;
+};
+
+namespace world {
+
+int rank();
+int size();
+// `threads` itself or, for 0, this rank's share of its machine's processors.
+int threads(int threads);
+
+// Every rank must call these, from one thread at a time.
+std::vector<std::string> gather_everywhere(const std::string& bytes);
+void broadcast(std::span<double> numbers);
+void sum_at_first(std::span<double> numbers);
+
+// Any thread may call these. They sleep while they wait, and `send` waits for the receiver.
+void send(int to, int channel, const std::string& bytes);
+std::string receive(int from, int channel);
+
+// Ends all ranks at once.
+[[noreturn]] void abort(int status);
+
+// Every rank must call it. If the work throws on any, it throws the first such message on all.
+void together(const std::function<void()>& work);
+
+}  // namespace world
+}  // namespace tracery::detail
