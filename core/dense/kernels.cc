@@ -28,6 +28,9 @@ void multiply(Size rows, Size inner, Size columns, const double* x, const double
   if (columns >= 4 && std::max({rows, inner, columns}) <= small::most_rows) {
     return small::multiply(rows, inner, columns, x, y, out);
   }
+  if (columns == 1 && inner > 0 && inner <= small::most_rows) {
+    return small::multiply_vector(rows, inner, x, y, out);
+  }
   Out(out, columns, rows).noalias() = In(y, columns, inner) * In(x, inner, rows);
 }
 

@@ -49,6 +49,19 @@ inline void multiply(Size rows, Size inner, Size columns, const double* x, const
   });
 }
 
+// Of any number of short rows. Eigen reads eight at a time, an order that memory does not foresee.
+inline void multiply_vector(Size rows, Size inner, const double* x, const double* y, double* out) {
+  constexpr Size ahead = 512;
+  constexpr Size cache_line = 8;
+  for_each_strip<most_rows>(inner, [&](Size /*first*/, auto width) {
+    const Strip<width> vector = strip<width>(y);
+    for (Size i = 0; i < rows; ++i) {
+      for (Size k = 0; k < width; k += cache_line) __builtin_prefetch(x + i * width + ahead + k);
+      out[i] = (strip<width>(x + i * width) * vector).sum();
+    }
+  });
+}
+
 inline void solve_lower(Size n, Size columns, const double* a, const double* b, double* x) {
   std::array<double, most_rows> inverses;
   for (Size i = 0; i < n; ++i) inverses[i] = 1 / a[i * n + i];

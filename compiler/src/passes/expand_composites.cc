@@ -7,6 +7,7 @@
 #include "compiler/src/passes/pieces.h"
 #include "core/src/control/ode.h"
 #include "core/src/ops/matmul.h"
+#include "core/src/stage.h"
 
 namespace tracery::detail {
 namespace {
@@ -38,9 +39,18 @@ bool is_small_product(const Call& call) {
   return inner < 8 || narrow || rows * inner * columns < 1024;
 }
 
+// A' v as (v' A)', which reads A where it is. A transpose would be copied on every call.
+std::optional<Array> product_without_transpose(const Call& call) {
+  if (call[0].rank() != 2 || call[1].shape().back() != 1) return std::nullopt;
+  const std::optional<Leaves> matrix = operands_of(call[0], Op::transpose);
+  if (!matrix) return std::nullopt;
+  constexpr std::array mirrored{MatmulGuard::none, MatmulGuard::right, MatmulGuard::left};
+  const Array row = reshape(call[1], {1, call[1].size()});
+  return reshape(guarded_matmul(row, matrix->front(), mirrored[call.attribute(0)]), {-1, 1});
+}
+
 constexpr std::int64_t largest_inlined = 4;
 
-// Entry `index` of an axis, which stays with length one.
 // Row by row.
 Array expand_solve_lower(const Array& a, const Array& b) {
   Leaves rows;
@@ -75,7 +85,10 @@ Array expand_cumsum(const Array& x) {
 class Expander final : public Runner {
   Array on_op(const Call& call) const override {
     if (all_concrete(call.operands)) return apply_op(call);
-    if (call.op == Op::matmul && is_small_product(call)) return expand_matmul(call);
+    if (call.op == Op::matmul) {
+      if (is_small_product(call)) return expand_matmul(call);
+      if (const auto product = product_without_transpose(call)) return *product;
+    }
     if (call[0].rank() > 0 && call[0].shape().back() <= largest_inlined) {
       if (call.op == Op::cholesky) return expand_cholesky(call[0]);
       if (call.op == Op::solve_lower) return expand_solve_lower(call[0], call[1]);
