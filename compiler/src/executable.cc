@@ -7,6 +7,7 @@
 #include "compiler/src/passes/passes.h"
 #include "compiler/src/rows/row_split_call.h"
 #include "core/src/interpreter.h"
+#include "core/src/new_words.h"
 
 namespace tracery::detail {
 
@@ -64,7 +65,7 @@ Invocation::Invocation(const Executable& executable)
       function_(executable.split_ ? RowSplitCall::run : executable.code_->function()),
       inputs_(closure_.program->inputs.size() - closure_.captures.size()),
       outputs_(closure_.program->outputs.size()),
-      memory_(new Word[executable.scratch_words_ + cache_line_words]),
+      memory_(new_words(executable.scratch_words_ + cache_line_words)),
       scratch_(memory_.get()) {
   if (executable.split_) {
     split_ = std::make_shared<RowSplitCall>(*executable.split_);

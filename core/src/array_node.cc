@@ -2,6 +2,7 @@
 
 #include <ostream>
 
+#include "core/src/new_words.h"
 #include "core/src/origin.h"
 #include "core/src/strided.h"
 
@@ -60,7 +61,7 @@ NewArray::NewArray(const Type& type, bool is_literal) {
     node->strides = row_major_strides(type.shape);
   }
   if (const std::int64_t size = type.shape.elements(); size > 1) {
-    std::shared_ptr<std::int64_t[]> memory(new std::int64_t[size]);
+    std::shared_ptr<Word[]> memory = new_words(size);
     words = memory.get();
     node->owner = std::move(memory);
   } else {

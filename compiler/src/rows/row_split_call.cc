@@ -5,6 +5,7 @@
 
 #include "compiler/src/rows/row_wise.h"
 #include "compiler/src/rows/team.h"
+#include "core/src/new_words.h"
 #include "core/src/ops/elementwise.h"
 
 namespace tracery::detail {
@@ -24,7 +25,7 @@ class RowSplitCall::Blocks {
       starts_.push_back(starts_.back() + type_of_total(k).shape.elements());
     stride_ = starts_.back() + cache_line;
     runs_ = std::min(blocks_, std::clamp<std::int64_t>(most_words / stride_, 2, most_runs));
-    totals_.reset(new Word[runs_ * stride_]);
+    totals_ = new_words(runs_ * stride_);
     failures_.resize(runs_);
     use_threads(1);
   }
@@ -56,7 +57,7 @@ class RowSplitCall::Blocks {
  private:
   struct Member {
     Member(const RowSplit::Part& part, std::int64_t words)
-        : whole(part.executable), totals(new Word[words]) {
+        : whole(part.executable), totals(new_words(words)) {
       if (part.for_the_rest) rest.emplace(*part.for_the_rest);
     }
 
@@ -143,7 +144,7 @@ RowSplitCall::RowSplitCall(const RowSplit& split)
   for (const RowSplit::Part& part : split.parts) {
     for (const ValueId id :
          std::span(part.outputs).first(part.outputs.size() - part.totals.size())) {
-      memory_[id].reset(new Word[split.closure.program->types[id].shape.elements()]);
+      memory_[id] = new_words(split.closure.program->types[id].shape.elements());
       values_[id] = memory_[id].get();
     }
     steps_.push_back(part.block > 0 ? Step{nullptr, std::make_unique<Blocks>(*this, part)}
