@@ -66,6 +66,19 @@ TEST(ShareRows, Regressions) {
   }
 }
 
+TEST(ShareRows, MaskedRowsOfAWideMatrixAddNothing) {
+  const Array missing = seeded(2, {rows}) > 0.9;
+  const Array x = where(expand_dims(missing, 1), NAN, seeded(1, {rows, 20}));
+  const auto masked = [&](const Array& means) { return sum(where(missing, 0.0, sin(means))); };
+  const detail::Executable split(
+      with_gradient([&](const Array& p) { return masked(matmul(x, p)); }, 20), {});
+  const Array at = seeded(9, {20});
+  const auto [value, slopes] =
+      value_and_grad([&](const Array& p) { return masked(sum(x * p, 1)); })(at);
+  EXPECT_TRUE(
+      close(on_threads(split, at, 2), concatenate({reshape(value, {1}), slopes}), 1e-11, 1e-9));
+}
+
 TEST(ShareRows, LookupsMasksAndAxesBeforeTheRows) {
   const Array group = rng::randint(rng::key(1), {rows}, 0, 30);
   const Array y = where(seeded(2, {rows}) > 0.9, NAN, seeded(3, {rows}));
@@ -101,6 +114,13 @@ TEST(ShareRows, LeavesSmallProgramsWhole) {
       phases_of(with_gradient([&](const Array& p) { return sum(softplus(matmul(x, p))); }, 20)), 0);
   const Array y = seeded(1, {10'000});
   EXPECT_EQ(phases_of(with_gradient([&](const Array& p) { return sum(square(y - p)); }, 1)), 0);
+}
+
+TEST(ShareRows, LeavesWorkThatIsCheaperThanStoringItsRows) {
+  const Array x = seeded(1, {1'000'000});
+  const auto scaled = [&](detail::Arrays in) { return Leaves{cumsum(in[0] * x + 1)}; };
+  EXPECT_EQ(phases_of(detail::stage_function(std::vector{detail::Type{DType::f64, {}}}, scaled)),
+            0);
 }
 
 TEST(ShareRows, ABadIndexOnAnyThreadIsAnError) {

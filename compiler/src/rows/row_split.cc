@@ -21,6 +21,8 @@ namespace {
 constexpr std::int64_t fewest_rows = 8192;
 // About a tenth of a millisecond. Less would not repay waking a thread.
 constexpr double least_operations = 5e5;
+// A word that passes between parts goes through memory, where one fused loop would have kept it.
+constexpr double least_operations_a_passed_word = 8;
 // What a block reads stays in a second-level cache, for the way back.
 constexpr std::int64_t block_words = 1 << 15;
 constexpr std::int64_t shortest_block = 64;
@@ -182,7 +184,8 @@ class Splitter {
     }
     const std::vector<ValueId> inputs = boundary(targets, outside);
     const std::int64_t block = block_for(joined(inputs, row_results), total_words, operations);
-    if (block * 4 > rows_) return;
+    const auto passed = static_cast<double>(words_not_stored(joined(inputs, row_results)));
+    if (block * 4 > rows_ || operations < least_operations_a_passed_word * passed) return;
     store_whole(inputs);
 
     RowSplit::Part part{{}, targets, by_block(inputs, targets, block), block, combining};
@@ -193,6 +196,13 @@ class Splitter {
     }
     split_.parts.push_back(std::move(part));
     for (const ValueId id : targets) stored_[id] = true;
+  }
+
+  std::int64_t words_not_stored(const std::vector<ValueId>& ids) const {
+    std::int64_t words = 0;
+    for (const ValueId id : ids)
+      words += axis_of(id) && !stored_[id] ? program_.types[id].shape.elements() : 0;
+    return words;
   }
 
   // Each block starts and adds its own totals, which must stay a small share of its work.

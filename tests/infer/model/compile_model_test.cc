@@ -8,6 +8,7 @@
 #include <tracery/infer/nuts.h>
 
 #include "compiler/src/executable.h"
+#include "compiler/src/rows/row_split.h"
 #include "infer/src/model/model_program.h"
 #include "infer/src/model/staged_model.h"
 #include "tests/support/errors.h"
@@ -28,13 +29,26 @@ void volatility(const Array& y) {
 }
 
 TEST(CompileModel, ProgramSizeDoesNotGrowWithTheLengthOfAScan) {
-  const auto equations = [](int steps) {
+  const auto gradient = [](int steps) {
     const detail::StagedModel model([&] { volatility(seeded(1, {steps})); });
-    const detail::Closure staged = gradient_program(program_of(model).density);
-    return std::pair{count_equations(*staged.program),
-                     count_equations(*detail::Executable(staged).closure().program)};
+    return gradient_program(program_of(model).density);
+  };
+  const auto equations = [&](int steps) {
+    const detail::Closure staged = gradient(steps);
+    const detail::Executable whole(staged, detail::Switches::all_but("share_rows"));
+    return std::pair{count_equations(*staged.program), count_equations(*whole.closure().program)};
   };
   EXPECT_EQ(equations(100), equations(100000));
+
+  const auto equations_by_part = [&](int steps) {
+    const auto split = split_rows(gradient(steps), {}, detail::host_machine(), Array::max_size);
+    std::vector<std::int64_t> counts;
+    counts.reserve(split->parts.size());
+    for (const auto& part : split->parts)
+      counts.push_back(count_equations(*part.executable.closure().program));
+    return counts;
+  };
+  EXPECT_EQ(equations_by_part(400'000), equations_by_part(1'000'000));
 }
 
 TEST(CompileModel, GradientCostGrowsWithTheLengthOfAScan) {
