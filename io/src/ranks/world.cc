@@ -1,7 +1,6 @@
 #include "io/src/ranks/world.h"
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 
 #include "compiler/src/rows/team.h"
@@ -20,9 +19,14 @@
 namespace tracery::detail::world {
 namespace {
 
-bool was_launched_as_a_rank() {
-  constexpr std::array marks{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_SIZE"};
-  return std::ranges::any_of(marks, [](const char* name) { return std::getenv(name) != nullptr; });
+// By what mpirun and srun put in the environment.
+bool is_one_of_several_ranks() {
+  const auto several = [](const char* name) {
+    const char* count = std::getenv(name);
+    return count != nullptr && std::string_view(count) != "1";
+  };
+  return several("OMPI_COMM_WORLD_SIZE") || several("PMI_SIZE") ||
+         (std::getenv("PMIX_RANK") != nullptr && several("SLURM_STEP_NUM_TASKS"));
 }
 
 }  // namespace
@@ -34,7 +38,7 @@ struct Mpi {
   Mpi() {
     int is_running = 0;
     MPI_Initialized(&is_running);
-    if (is_running == 0 && !was_launched_as_a_rank()) return;
+    if (is_running == 0 && !is_one_of_several_ranks()) return;
     int level = 0;
     is_ours = is_running == 0;
     is_ours ? MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &level)
@@ -163,8 +167,8 @@ int rank() { return 0; }
 
 // Each copy would otherwise do the whole run, and write the same files.
 int size() {
-  if (!was_launched_as_a_rank()) return 1;
-  throw Error("this program was started as an MPI rank, but Tracery was built without MPI");
+  if (!is_one_of_several_ranks()) return 1;
+  throw Error("this program was started on several ranks, but Tracery was built without MPI");
 }
 
 int threads(int threads) { return threads_or_processors(threads); }
