@@ -32,7 +32,7 @@ void svi_step_minibatch(benchmark::State& state) {
 }
 BENCHMARK(svi_step_minibatch)
     ->RangeMultiplier(10)
-    ->Range(10'000, 1'000'000)
+    ->Range(10'000, 10'000'000)
     ->Unit(benchmark::kMicrosecond);
 
 // The whole call, with its staging and its stored paths, over 1,000 steps.

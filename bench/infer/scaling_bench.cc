@@ -9,6 +9,8 @@
 #include "bench/compiler/example_models.h"
 #include "bench/peak_memory.h"
 #include "compiler/src/llvm/engine.h"
+#include "infer/src/model/model_program.h"
+#include "infer/src/model/staged_model.h"
 
 namespace tracery::bench {
 namespace {
@@ -20,6 +22,11 @@ double seconds_of(const Work& work) {
   const auto start = std::chrono::steady_clock::now();
   work();
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+double median(std::span<double> numbers) {
+  std::ranges::sort(numbers);
+  return numbers[numbers.size() / 2];
 }
 
 // Made in place, so that the peak of memory is the fit's.
@@ -64,10 +71,9 @@ void compare(benchmark::State& state, Gradient& alone, Gradient& shared) {
                            10);
     }
   }
-  for (std::vector<double>& list : times) std::ranges::sort(list);
-  state.counters["alone_ms"] = 1e3 * times[0][10];
-  state.counters["shared_ms"] = 1e3 * times[1][10];
-  state.counters["ratio"] = times[0][10] / times[1][10];
+  state.counters["alone_ms"] = 1e3 * median(times[0]);
+  state.counters["shared_ms"] = 1e3 * median(times[1]);
+  state.counters["ratio"] = median(times[0]) / median(times[1]);
 }
 
 void scaling_two_threads(benchmark::State& state) {
@@ -102,11 +108,18 @@ void time_gradients(benchmark::State& state, Example (*make)(std::int64_t)) {
   });
   const Example large = make(state.range());
   std::unique_ptr<Target> target;
-  const auto compile = [&] { target = compile_model([&] { large.model(large.data); }); };
-  compile();  // starts LLVM
-  target.reset();
-  detail::drop_spare_modules();
-  state.counters["compile_ms"] = 1e3 * seconds_of(compile);
+  std::array<double, 5> staging{};
+  std::array<double, 5> compiling{};
+  for (std::size_t i = 0; i < staging.size(); ++i) {
+    target.reset();
+    detail::drop_spare_modules();
+    detail::ModelProgram program;
+    staging[i] = seconds_of(
+        [&] { program = program_of(detail::StagedModel([&] { large.model(large.data); })); });
+    compiling[i] = seconds_of([&] { target = compile_program(program, {}); });
+  }
+  state.counters["stage_ms"] = 1e3 * median(staging);  // with the checks of the data
+  state.counters["compile_ms"] = 1e3 * median(compiling);
   Gradient gradient(*target, 1);
   while (state.KeepRunning()) gradient();
 }
@@ -129,7 +142,7 @@ void scaling_steps(benchmark::State& state) {
 }
 BENCHMARK(scaling_steps)
     ->RangeMultiplier(10)
-    ->Range(10'000, 1'000'000)
+    ->Range(10'000, 10'000'000)
     ->Iterations(100)
     ->Unit(benchmark::kMillisecond);
 
