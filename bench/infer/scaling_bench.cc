@@ -9,6 +9,7 @@
 #include "bench/compiler/example_models.h"
 #include "bench/peak_memory.h"
 #include "compiler/src/llvm/engine.h"
+#include "compiler/src/rows/team.h"
 #include "infer/src/model/model_program.h"
 #include "infer/src/model/staged_model.h"
 
@@ -46,6 +47,14 @@ void logistic(const Data& data) {
   sample("y", Bernoulli::logits(matmul(data["x"], beta)), {.obs = data["y"]});
 }
 
+// Its gamma functions take longer than reading the rows.
+void beta_regression(const Data& data) {
+  const Array means = sigmoid(matmul(data["x"], sample("beta", Normal().expand({columns}))));
+  const Array precision = sample("precision", Exponential(0.1));
+  const Plate rows("row", data["y"].size(), {.sharded = true});
+  sample("y", Beta(means * precision, (1 - means) * precision), {.obs = 0.3 + 0.4 * data["y"]});
+}
+
 class Gradient {
  public:
   Gradient(const Target& target, int threads)
@@ -61,14 +70,15 @@ class Gradient {
 };
 
 // By turns, so that both meet the same noise.
-void compare(benchmark::State& state, Gradient& alone, Gradient& shared) {
+void compare(benchmark::State& state, const std::function<void()>& alone,
+             const std::function<void()>& shared) {
   std::array<std::vector<double>, 2> times;
-  for (int turn = 0; turn < 21; ++turn) {
+  for (int turn = 0; turn < 41; ++turn) {
     for (const int way : {0, 1}) {
-      times[way].push_back(seconds_of([&] {
-                             for (int i = 0; i < 10; ++i) way == 0 ? alone() : shared();
-                           }) /
-                           10);
+      const auto five_calls = [&] {
+        for (int i = 0; i < 5; ++i) way == 0 ? alone() : shared();
+      };
+      times[way].push_back(seconds_of(five_calls) / 5);
     }
   }
   state.counters["alone_ms"] = 1e3 * median(times[0]);
@@ -76,29 +86,49 @@ void compare(benchmark::State& state, Gradient& alone, Gradient& shared) {
   state.counters["ratio"] = median(times[0]) / median(times[1]);
 }
 
-void scaling_two_threads(benchmark::State& state) {
+void scaling_two_threads(benchmark::State& state, void (*model)(const Data&)) {
   const Data data = table(1'000'000);
-  const auto target = compile_model([&] { logistic(data); });
+  const auto target = compile_model([&] { model(data); });
   Gradient alone(*target, 1);
   Gradient shared(*target, 2);
-  while (state.KeepRunning()) compare(state, alone, shared);
+  while (state.KeepRunning()) compare(state, std::ref(alone), std::ref(shared));
 }
-BENCHMARK(scaling_two_threads)->Iterations(1)->Unit(benchmark::kSecond);
+BENCHMARK_CAPTURE(scaling_two_threads, logistic, logistic)->Iterations(1);
+BENCHMARK_CAPTURE(scaling_two_threads, beta, beta_regression)->Iterations(1);
 
-// Rank 0 reports. With few rows, the time is that of the exchange.
-void scaling_ranks(benchmark::State& state) {
-  const auto against_one_rank = [&](const std::function<void()>& model) {
-    const Data whole = table(state.range());
-    const auto plain = compile_model([&] { logistic(whole); });
-    const auto joined = compile_model(model);
+// What memory allows: one word from each cache line of the same table.
+void scaling_two_threads_reading(benchmark::State& state) {
+  const Array x = table(1'000'000)["x"];
+  const auto read_half = [numbers = x.reals()](int half) {
+    const std::span part = numbers.subspan(half * numbers.size() / 2, numbers.size() / 2);
+    double total = 0;
+    for (std::size_t i = 0; i < part.size(); i += 8) total += part[i];
+    benchmark::DoNotOptimize(total);
+  };
+  const auto read_both = [&] {
+    for (const int half : {0, 1}) read_half(half);
+  };
+  detail::Team pair(2, read_half);
+  while (state.KeepRunning()) compare(state, read_both, [&] { pair.run(); });
+}
+BENCHMARK(scaling_two_threads_reading)->Iterations(1);
+
+// Rank 0 has the figures. With few rows, the time is that of the exchange.
+void scaling_ranks(benchmark::State& state, void (*model)(const Data&), std::int64_t rows) {
+  const auto against_one_rank = [&](const std::function<void()>& sharded) {
+    const Data whole = table(rows);
+    const auto plain = compile_model([&] { model(whole); });
+    const auto joined = compile_model(sharded);
     Gradient alone(*plain, 1);
     Gradient shared(*joined, 1);
-    compare(state, alone, shared);
+    compare(state, std::ref(alone), std::ref(shared));
   };
   while (state.KeepRunning())
-    with_shards(logistic, {}, table(state.range() / rank_count()), against_one_rank, 1);
+    with_shards(model, {}, table(rows / rank_count()), against_one_rank, 1);
 }
-BENCHMARK(scaling_ranks)->Arg(1'000'000)->Arg(100)->Iterations(1)->Unit(benchmark::kSecond);
+BENCHMARK_CAPTURE(scaling_ranks, logistic, logistic, 1'000'000)->Iterations(1);
+BENCHMARK_CAPTURE(scaling_ranks, beta, beta_regression, 1'000'000)->Iterations(1);
+BENCHMARK_CAPTURE(scaling_ranks, exchange, logistic, 100)->Iterations(1);
 
 void time_gradients(benchmark::State& state, Example (*make)(std::int64_t)) {
   state.counters["peak_MB"] = peak_megabytes([&] {
