@@ -18,7 +18,7 @@ Rows counted_rows(const Addend& addend) {
 
 std::vector<Element> varying_tables(const Elements& elements, const Term& term, const Rows& rows) {
   std::vector<Element> tables;
-  for (const Factor& factor : term.factors) elements.add_tables(factor.parameter, tables);
+  for (const TermFactor& factor : term.factors) elements.add_tables(factor.parameter, tables);
   std::erase_if(tables, [&](const Element& table) {
     const std::int64_t first = table.position(rows[0]);
     return std::ranges::all_of(rows, [&](Row row) { return table.position(row) == first; });
@@ -52,7 +52,7 @@ Cells::Cells(std::span<const Element> tables, const Rows& rows) {
 
 Array parameters_at(const Elements& elements, const Term& term, const Rows& rows) {
   Array product = 1.0;
-  for (const Factor& factor : term.factors) {
+  for (const TermFactor& factor : term.factors) {
     Array value = elements.at(factor.parameter, rows);
     if (factor.origin != 0) value -= datum(factor.origin);
     product = factor.divides ? product / value : product * value;

@@ -149,8 +149,8 @@ class ShortSquare {
     const Term& term = *shared_[k][0];
     if (before.number != term.number || before.factors.size() != term.factors.size()) return false;
     for (std::size_t i = 0; i < term.factors.size(); ++i) {
-      const Factor& a = before.factors[i];
-      const Factor& b = term.factors[i];
+      const TermFactor& a = before.factors[i];
+      const TermFactor& b = term.factors[i];
       const bool last = i + 1 == term.factors.size();
       if (a.parameter.id != b.parameter.id || a.divides != b.divides || a.origin != b.origin) {
         return false;

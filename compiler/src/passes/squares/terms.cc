@@ -26,7 +26,7 @@ Term reciprocal(Term term) {
   for (auto& data : term.data) {
     data = per_row<long double>([data](Row row) { return 1 / (*data)(row); });
   }
-  for (Factor& factor : term.factors) factor.divides = !factor.divides;
+  for (TermFactor& factor : term.factors) factor.divides = !factor.divides;
   return term;
 }
 
@@ -38,7 +38,7 @@ Term stretched(Term term, Row count) {
   for (auto& data : term.data) {
     data = per_row<long double>([data, count](Row row) { return (*data)(row / count); });
   }
-  for (Factor& factor : term.factors) {
+  for (TermFactor& factor : term.factors) {
     factor.parameter.positions = per_row<std::int64_t>(
         [parameter = factor.parameter, count](Row row) { return parameter.position(row / count); });
   }
@@ -187,7 +187,7 @@ class Expander {
       while (row + 1 < rows_ && !(weight.counts(row) && square_->weight.counts(row))) ++row;
       const auto origin = static_cast<double>((*data)(row));
       const auto centred = per_row<long double>([=](Row at) { return (*data)(at)-origin; });
-      const Factor moved{sides[1 - k], false, -signs[1] * origin};
+      const TermFactor moved{sides[1 - k], false, -signs[1] * origin};
       square_->terms.push_back(times(weight, {.number = signs[k], .data = {centred}}));
       square_->terms.push_back(times(weight, {.number = signs[1 - k], .factors = {moved}}));
       return true;

@@ -5,7 +5,7 @@
 
 namespace tracery::detail {
 
-struct Factor {
+struct TermFactor {
   Element parameter;
   bool divides = false;
   double origin = 0;  // subtracted from the parameter
@@ -16,7 +16,7 @@ struct Term {
   double number = 1;
   std::vector<PerRow<bool>> masks{};
   std::vector<PerRow<long double>> data{};
-  std::vector<Factor> factors{};
+  std::vector<TermFactor> factors{};
 
   bool counts(Row row) const;
   // The product of `data`.
