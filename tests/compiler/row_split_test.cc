@@ -100,7 +100,7 @@ TEST(ShareRows, ALatentForEachRowAndARecurrence) {
   const Array y = seeded(1, {rows});
   const auto f = [&](const Array& p) {
     const auto step = [&](const Array& level, const Array& z) {
-      return std::pair{0.9 * level + sin(z), level};
+      return std::pair{0.9 * level + sin(tanh(z)), level};
     };
     const Array levels = scan(step, p[0], p.slice(1, rows + 1)).second;
     return sum(y * exp(levels / 9)) + sum(cos(diff(levels)));

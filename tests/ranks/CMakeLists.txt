@@ -16,4 +16,5 @@ foreach(target ranks_probe ranks_test)
   tracery_set_warnings(${target})
   _tracery_use_fast_linker(${target})
 endforeach()
-gtest_discover_tests(ranks_test DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)
+# Ranks wait for each other at every gradient, so they crawl beside other work.
+gtest_discover_tests(ranks_test DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120 PROCESSORS 3)

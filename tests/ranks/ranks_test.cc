@@ -150,6 +150,17 @@ TEST_F(Ranks, AFaultInOneShardHasItsLineInTheFile) {
   expect_one_error("error: cannot read 'absent.csv'");
 }
 
+TEST_F(Ranks, ShardsReadAsTheWholeTableDoesOrNotAtAll) {
+  folder.write("returns.csv", std::regex_replace(table(601), std::regex("\n"), ""));
+  ASSERT_EQ(run(3, "gradient returns.csv"), 0) << err;
+  EXPECT_LT(std::stod(matches(out, "error (.*)").at(0)), 1e-12);
+
+  folder.write("thousands.csv",
+               "x;group;y\n1.234;Oak;1\n2.345;Elm;0\n3.456;Oak;1\n4.567;Elm;0\n1.234.567;Oak;1\n");
+  EXPECT_EQ(run(2, "--shards thousands.csv"), 1);
+  expect_one_error("a decimal comma on others");
+}
+
 TEST_F(Ranks, AfterARankIsKilledResumeFinishesTheRun) {
   // Many short chains, each of which is saved when it ends.
   const std::string words = "--data rows.csv --chains 40 --warmup 500 --draws 500 --csv ";

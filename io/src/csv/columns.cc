@@ -115,6 +115,8 @@ std::vector<DataEntry> read_columns(std::vector<Column> columns,
     const bool has_commas = column.holds(',');
     auto with_point = read_numbers(column, '.', lines);
     auto with_comma = has_points || has_commas ? read_numbers(column, ',', lines) : std::nullopt;
+    if (with_point && (has_points || has_commas)) with_point->decimal_mark = '.';
+    if (with_comma) with_comma->decimal_mark = ',';
     if (with_point && with_comma) {
       if (const Place place = find_doubtful(column); place.row < lines.size()) {
         doubts.push_back(

@@ -25,12 +25,14 @@ struct Share {
   std::string head;  // up to the end of the header
   std::string rows;
   bool has_one_column = false;
+
+  char line_end() const { return head.ends_with('\r') ? '\r' : '\n'; }
 };
 
 void read_head(const std::string& path, Share& share) {
   constexpr std::size_t longest_head = 4 << 20;
   std::string start = start_of_file(path, longest_head);
-  if (start.size() == longest_head) start.resize(start.rfind('\n') + 1);
+  if (start.size() == longest_head) start.resize(start.find_last_of("\r\n") + 1);
   std::string_view bytes = start;
   csv::consume(bytes, csv::byte_order_mark);
   if (csv::trimmed(bytes).starts_with('{'))
@@ -59,7 +61,7 @@ Share read_share(const std::string& path) {
     if (rank == 0) return first;
     file.clear();
     file.seekg(first + (size - first) * rank / world::size() - 1);
-    file.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
+    file.ignore(std::numeric_limits<std::streamsize>::max(), share.line_end());
     return file.eof() ? size : static_cast<std::int64_t>(file.tellg());
   };
   const std::int64_t end = start_of(world::rank() + 1);
@@ -91,6 +93,18 @@ void recode(DataEntry& entry, const std::vector<std::vector<std::string>>& label
            own_start * !missing + astype(where(missing, 0, entry.value), DType::i64));
   entry = {any(missing).item<bool>() ? where(missing, NAN, codes) : codes, entry.file, "",
            all.labels("label")};
+}
+
+// One rank alone may not see what shows that 1.234 is a thousand.
+void agree_on_decimal_marks(Data& data) {
+  for (auto& [key, entry] : DataAccess::entries(data)) {
+    const std::vector<std::string> marks = world::gather_everywhere({entry.decimal_mark});
+    if (std::ranges::count(marks, ".") == 0 || std::ranges::count(marks, ",") == 0) continue;
+    entry = {.file = entry.file,
+             .fault =
+                 "reads with a decimal point on some ranks and a decimal comma on others; "
+                 "save the table with decimal points and without thousands separators"};
+  }
 }
 
 void agree_on_labels(Data& data) {
@@ -126,14 +140,14 @@ Data read_shard(const std::string& path) {
   Share share;
   world::together([&] { share = read_share(path); });
   const std::vector<std::string> counts =
-      world::gather_everywhere(to_message(std::ranges::count(share.rows, '\n')));
+      world::gather_everywhere(to_message(std::ranges::count(share.rows, share.line_end())));
   // Blank lines in the place of the other ranks' keep the line numbers of messages right.
   std::int64_t lines_before = 0;
   for (int rank = 0; rank < world::rank() && !share.has_one_column; ++rank)
     lines_before += from_message<std::int64_t>(counts[rank]);
   Data data;
   world::together([&] {
-    share.rows.insert(0, share.head + std::string(lines_before, '\n'));
+    share.rows.insert(0, share.head + std::string(lines_before, share.line_end()));
     data = Data::from_csv(share.rows, path);
   });
   const std::vector<std::string> keys = world::gather_everywhere(to_message(data.keys()));
@@ -141,6 +155,7 @@ Data read_shard(const std::string& path) {
     throw SharedError("data: the ranks find different columns in '" + path +
                       "'; give it a plain header in its first line");
   }
+  agree_on_decimal_marks(data);
   agree_on_labels(data);
   return data;
 }

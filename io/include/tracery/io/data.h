@@ -36,6 +36,7 @@ struct DataEntry {
   std::vector<std::string> labels{};  // of a column of text
   // Gives its categories where they do not follow from a value, as for a column with a fault.
   std::function<DataEntry()> as_categories{};
+  char decimal_mark = 0;  // that a column's points or commas were read by
 };
 }  // namespace detail
 
