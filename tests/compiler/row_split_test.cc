@@ -103,7 +103,7 @@ TEST(ShareRows, ALatentForEachRowAndARecurrence) {
       return std::pair{0.9 * level + sin(tanh(z)), level};
     };
     const Array levels = scan(step, p[0], p.slice(1, rows + 1)).second;
-    return sum(y * exp(levels / 9)) + sum(cos(diff(levels)));
+    return sum(y * exp(sin(levels / 9))) + sum(cos(diff(levels)));
   };
   expect_split(f, rows + 1, 2);
 }
