@@ -45,7 +45,7 @@ class RowSplitCall::Blocks {
     if (const auto first =
             std::ranges::find_if(failures_, [](const auto& failure) { return failure != nullptr; });
         first != failures_.end()) {
-      const std::exception_ptr failure = *first;
+      const std::exception_ptr failure = std::move(*first);
       std::ranges::fill(failures_, nullptr);
       std::rethrow_exception(failure);
     }

@@ -51,6 +51,7 @@ class UntiedScan {
     const std::int64_t order = std::min(static_cast<std::int64_t>(lags_) - 1, length);
     // The first steps reach back to the initial carry, and so differ from the others.
     std::vector<std::vector<Lags>> pieces;
+    pieces.reserve(order + 1);
     for (std::int64_t step = 0; step < order; ++step) pieces.push_back(steps(step, 1, step, true));
     if (order < length) pieces.push_back(steps(order, length - order, order, false));
     if (layout_.reverse) std::ranges::reverse(pieces);

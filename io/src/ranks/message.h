@@ -1,7 +1,6 @@
 // Values as bytes, between ranks of one program.
 #pragma once
 
-#include <cstring>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -51,7 +50,7 @@ class MessageReader {
       value.resize(size);
       for (auto& element : value) get(element);
     } else if constexpr (std::is_trivially_copyable_v<T>) {
-      std::memcpy(&value, bytes_.data(), sizeof(T));
+      bytes_.copy(reinterpret_cast<char*>(&value), sizeof(T));
       bytes_.remove_prefix(sizeof(T));
     } else {
       fields_of(*this, value);
