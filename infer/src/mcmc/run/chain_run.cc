@@ -53,7 +53,7 @@ bool is_large(const ChainLog& log) {
 
 ChainRun::Sampler::Sampler(const Run& run, int chain, const ChainLog& saved)
     : evaluator(run.target.evaluator()), values(detail::values_per_draw(run.target.variables())) {
-  const int hosts = run.hosts != nullptr ? run.hosts->count() : 1;
+  const int hosts = run.host_count();
   if (chain % hosts == 0) {
     evaluator->use_threads(threads_of_chain(run.options, chain, hosts));
     stepper =

@@ -28,6 +28,8 @@ struct Run {
   DrawStore store;
   Clock::time_point started = Clock::now();
   std::mutex progress_mutex{};
+
+  int host_count() const { return hosts != nullptr ? hosts->count() : 1; }
 };
 
 // Aligned so that chains on different threads share no cache line.

@@ -81,14 +81,15 @@ double lowest_ess_of_first(const Run& run, int length) {
 // Each host has as many chains under way as it has threads.
 void run_round(const Run& run, std::vector<ChainRun>& chains, int limit) {
   const int count = run.options.chains;
-  const int hosts = run.hosts != nullptr ? run.hosts->count() : 1;
+  const int hosts = run.host_count();
   for_each_chain(std::min(hosts, count), hosts,
                  [&](int host, const std::stop_token& failure_elsewhere) {
-                   for_each_chain((count - 1 - host) / hosts + 1, run.options.threads,
-                                  [&](int own, const auto& failure) {
-                                    return chains[own * hosts + host].take_turn(limit, failure);
-                                  },
-                                  failure_elsewhere);
+                   for_each_chain(
+                       chains_of_host(count, host, hosts), run.options.threads,
+                       [&](int own, const auto& failure) {
+                         return chains[own * hosts + host].take_turn(limit, failure);
+                       },
+                       failure_elsewhere);
                    return true;
                  });
 }

@@ -79,7 +79,7 @@ std::unique_ptr<Stepper> local_stepper(const Target& target, Evaluator& evaluato
 
 int threads_of_chain(const NutsOptions& options, int chain, int hosts) {
   const int threads = detail::threads_or_processors(options.threads);
-  const int neighbours = (options.chains - 1 - chain % hosts) / hosts + 1;
+  const int neighbours = chains_of_host(options.chains, chain % hosts, hosts);
   return std::max(1, threads / neighbours + (chain / hosts < threads % neighbours ? 1 : 0));
 }
 

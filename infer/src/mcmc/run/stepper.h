@@ -49,6 +49,10 @@ class Hosts {
   ~Hosts() = default;
 };
 
+inline int chains_of_host(int chains, int host, int hosts) {
+  return (chains - 1 - host) / hosts + 1;
+}
+
 // The threads that are left for a chain's gradients when each chain of its host has one.
 int threads_of_chain(const NutsOptions& options, int chain, int hosts);
 
