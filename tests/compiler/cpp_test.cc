@@ -140,7 +140,7 @@ TEST(PrintedCpp, ExtremeOperandsAndConstantsKeepTheirMeaning) {
                   right_shift(x, y),
                   cumsum(x * y),
                   sum(x * y),
-                  x ^ integers,
+                  bitwise_xor(x, integers),
                   y + ends[0],
                   astype((x < y) <= (y < 0), DType::i64),
                   astype(y == y, DType::i64)};

@@ -192,10 +192,10 @@ Array operator/(const Operand& x, const Operand& y) {
 Array operator%(const Operand& x, const Operand& y) { return apply_promoted(Op::remainder, x, y); }
 Array operator-(const Operand& x) { return apply_op(Op::negative, {detail::as_number(x)}); }
 
-Array& Array::operator+=(const Operand& other) { return *this = *this + other; }
-Array& Array::operator-=(const Operand& other) { return *this = *this - other; }
-Array& Array::operator*=(const Operand& other) { return *this = *this * other; }
-Array& Array::operator/=(const Operand& other) { return *this = *this / other; }
+Array& Array::operator+=(const Operand& other) & { return *this = *this + other; }
+Array& Array::operator-=(const Operand& other) & { return *this = *this - other; }
+Array& Array::operator*=(const Operand& other) & { return *this = *this * other; }
+Array& Array::operator/=(const Operand& other) & { return *this = *this / other; }
 
 Array floor_divide(const Operand& x, const Operand& y) {
   return apply_promoted(Op::floor_divide, x, y);

@@ -94,6 +94,24 @@ Array apply_exact(Op op, const Array& x, const Array& y) {
   return apply_promoted(op, x, y, DType::boolean);
 }
 
+// `bound` is the operand that the user wrote on the right of `first`. In `a < x < b`, C++ would
+// compare the flags of `a < x` with b.
+Array apply_order(Op op, const Operand& first, const Operand& bound, bool reversed) {
+  thread_local std::weak_ptr<const ArrayNode> last_flags;
+  thread_local Location last_place;
+  const auto at_last_place = [](const Operand& x) {
+    return x.where().file == last_place.file && x.where().line == last_place.line;
+  };
+  if (first.dtype() == DType::boolean && at_last_place(first) && at_last_place(bound) &&
+      last_flags.lock() == ArrayAccess::pointer(first)) {
+    fail("comparisons do not chain in C++: for a < x < b, write a < x && x < b");
+  }
+  Array flags = reversed ? apply_exact(op, bound, first) : apply_exact(op, first, bound);
+  last_flags = ArrayAccess::pointer(flags);
+  last_place = bound.where();
+  return flags;
+}
+
 }  // namespace
 
 const Primitive* logic_rules(Op op) {
@@ -108,21 +126,35 @@ Array patch(const Array& condition, const Array& x, double fill) {
 }  // namespace detail
 
 using detail::apply_exact;
+using detail::apply_order;
 using detail::as_flags;
 using detail::Op;
 
 Array operator==(const Operand& x, const Operand& y) { return apply_exact(Op::equal, x, y); }
 Array operator!=(const Operand& x, const Operand& y) { return apply_exact(Op::not_equal, x, y); }
-Array operator<(const Operand& x, const Operand& y) { return apply_exact(Op::less, x, y); }
-Array operator<=(const Operand& x, const Operand& y) { return apply_exact(Op::less_equal, x, y); }
-Array operator>(const Operand& x, const Operand& y) { return y < x; }
-Array operator>=(const Operand& x, const Operand& y) { return y <= x; }
-Array operator!(const Operand& x) { return as_flags(x) ^ Array(true); }
+Array operator<(const Operand& x, const Operand& y) { return apply_order(Op::less, x, y, false); }
+Array operator<=(const Operand& x, const Operand& y) {
+  return apply_order(Op::less_equal, x, y, false);
+}
+Array operator>(const Operand& x, const Operand& y) { return apply_order(Op::less, x, y, true); }
+Array operator>=(const Operand& x, const Operand& y) {
+  return apply_order(Op::less_equal, x, y, true);
+}
+Array operator!(const Operand& x) { return bitwise_xor(as_flags(x), true); }
 Array operator&&(const Operand& x, const Operand& y) { return as_flags(x) & as_flags(y); }
 Array operator||(const Operand& x, const Operand& y) { return as_flags(x) | as_flags(y); }
 Array operator&(const Operand& x, const Operand& y) { return apply_exact(Op::bitwise_and, x, y); }
 Array operator|(const Operand& x, const Operand& y) { return apply_exact(Op::bitwise_or, x, y); }
-Array operator^(const Operand& x, const Operand& y) { return apply_exact(Op::bitwise_xor, x, y); }
+Array bitwise_xor(const Operand& x, const Operand& y) { return apply_exact(Op::bitwise_xor, x, y); }
+
+Array operator^(const Operand& x, const Operand& y) {
+  if (std::max(x.dtype(), y.dtype()) > DType::u32) {
+    detail::fail(
+        "^ is the exclusive or of flags; for a power write pow(x, y), and for the bits of ",
+        "integers bitwise_xor(x, y)");
+  }
+  return bitwise_xor(x, y);
+}
 
 Array left_shift(const Operand& x, const Operand& count) {
   return detail::apply_promoted(Op::left_shift, x, count);

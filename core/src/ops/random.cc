@@ -92,7 +92,7 @@ Array bits(const Operand& key, const Shape& shape, DType dtype) {
   Array both = blocks(key, shape);
   if (dtype == DType::i64) return both;
   if (dtype != DType::u32) detail::fail("rng::bits: gives u32 or i64, not ", dtype);
-  return astype(right_shift(both, 32) ^ both, DType::u32);
+  return astype(bitwise_xor(right_shift(both, 32), both), DType::u32);
 }
 
 Array uniform(const Operand& key, const Shape& shape) {

@@ -35,7 +35,7 @@ class Proposer final : public Handler {
     for (const Array& position : site.positions()) key = rng::fold_in(key, position);
     numbers.push_back(stage_.add_input({DType::u32, {}}));
     (site.kind == SiteKind::sample ? site.key : site.value) =
-        stack({key[0], key[1] ^ numbers.back()});
+        stack({key[0], bitwise_xor(key[1], numbers.back())});
   }
 
   void postprocess(Site& site) override {

@@ -18,10 +18,12 @@
 namespace tracery {
 
 class Operand;
+class Entries;
 
 namespace detail {
 struct ArrayNode;
 struct ArrayAccess;
+struct Index;
 
 template <class T>
 concept Number = std::is_arithmetic_v<T>;
@@ -65,6 +67,8 @@ class Array {
 
   // No value yet. Anything but `has_value` and assignment is an error.
   Array() = default;
+  Array(const Array&) = default;
+  Array(Array&&) noexcept = default;
 
   template <detail::Number T>
   Array(T number) {
@@ -116,10 +120,26 @@ class Array {
   }
   Array slice(detail::Position begin, detail::Position end) const;
 
-  Array& operator+=(const Operand& other);
-  Array& operator-=(const Operand& other);
-  Array& operator*=(const Operand& other);
-  Array& operator/=(const Operand& other);
+  // For a changed copy: `x = x.at(i).set(v)`. Each index is for one leading axis, and is an integer
+  // or an array, as for []. Arrays broadcast against each other.
+  [[nodiscard]] Entries at(const detail::Index& i) const;
+  [[nodiscard]] Entries at(const detail::Index& i, const detail::Index& j) const;
+  [[nodiscard]] Entries at(const detail::Index& i, const detail::Index& j,
+                           const detail::Index& k) const;
+
+  Array& operator=(const Array&) & = default;
+  Array& operator=(Array&&) & noexcept = default;
+  Array& operator+=(const Operand& other) &;
+  Array& operator-=(const Operand& other) &;
+  Array& operator*=(const Operand& other) &;
+  Array& operator/=(const Operand& other) &;
+
+  // x[i] is a copy, so these would change nothing. Compilers show the line with its comment.
+  void operator=(const Operand&) && = delete;   // not x[i] = v, but x = x.at(i).set(v)
+  void operator+=(const Operand&) && = delete;  // not x[i] += v, but x = x.at(i).add(v)
+  void operator-=(const Operand&) && = delete;  // not x[i] -= v, but x = x.at(i).add(-v)
+  void operator*=(const Operand&) && = delete;  // not x[i] *= v, but x = x.at(i).set(x[i] * v)
+  void operator/=(const Operand&) && = delete;  // not x[i] /= v, but x = x.at(i).set(x[i] / v)
 
  private:
   friend struct detail::ArrayAccess;
@@ -137,13 +157,56 @@ class Array {
 // operator learns its source position.
 class Operand : public Array {
  public:
-  Operand(const Array& value, Location where = Location::current()) : Array(value) {
+  Operand(const Array& value, Location where = Location::current()) : Array(value), where_(where) {
     detail::note_location(where);
   }
   template <detail::Number T>
-  Operand(T number, Location where = Location::current()) : Array(number) {
+  Operand(T number, Location where = Location::current()) : Array(number), where_(where) {
     detail::note_location(where);
   }
+
+  Location where() const { return where_; }
+
+ private:
+  Location where_;
+};
+
+namespace detail {
+// An index of `at`. Only a C++ integer may count from the end.
+struct Index {
+  template <std::integral T>
+  Index(T index, Location where = Location::current())
+      : value(static_cast<std::int64_t>(index)), is_number(true) {
+    note_location(where);
+  }
+  Index(Array indices, Location where = Location::current()) : value(std::move(indices)) {
+    note_location(where);
+  }
+  Array value;
+  bool is_number = false;
+};
+}  // namespace detail
+
+// The entries of an array that `at` has picked. The values broadcast to them.
+class Entries {
+ public:
+  // Where an index repeats, the last of its values stays, as in a loop.
+  [[nodiscard("arrays never change: write x = x.at(i).set(v)")]] Array set(const Operand& v) const;
+  // Where an index repeats, all of its values are added.
+  [[nodiscard("arrays never change: write x = x.at(i).add(v)")]] Array add(const Operand& v) const;
+
+  void operator=(const Operand&) const = delete;   // not x.at(i) = v, but x = x.at(i).set(v)
+  void operator+=(const Operand&) const = delete;  // not x.at(i) += v, but x = x.at(i).add(v)
+  Entries(const Entries&) = default;
+  void operator=(const Entries&) const = delete;  // not x.at(i) = y.at(j), but x.at(i).set(y[j])
+
+ private:
+  friend class Array;
+  Entries(const Array& base, std::initializer_list<detail::Index> indices);
+
+  Shape shape_;  // of the whole array
+  Array rows_;   // its indexed axes as one
+  Array positions_;
 };
 
 // array({1.0, 2.0}), array({{1, 2}, {3, 4}}): the type is the widest among the numbers.

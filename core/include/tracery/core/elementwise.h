@@ -5,6 +5,11 @@
 
 namespace tracery {
 
+namespace detail {
+template <class T>
+concept Quantity = Number<T> && !std::is_same_v<T, bool>;
+}
+
 Array operator+(const Operand& x, const Operand& y);
 Array operator-(const Operand& x, const Operand& y);
 Array operator*(const Operand& x, const Operand& y);
@@ -38,7 +43,13 @@ Array operator&&(const Operand& x, const Operand& y);
 Array operator||(const Operand& x, const Operand& y);
 Array operator&(const Operand& x, const Operand& y);
 Array operator|(const Operand& x, const Operand& y);
+// Of flags alone. With numbers it is refused, since R and Stan spell a power this way.
 Array operator^(const Operand& x, const Operand& y);
+template <detail::Quantity T>
+void operator^(const Array&, T) = delete;  // not x ^ 2, but pow(x, 2) or bitwise_xor(x, 2)
+template <detail::Quantity T>
+void operator^(T, const Array&) = delete;  // not 2 ^ x, but pow(2, x) or bitwise_xor(2, x)
+Array bitwise_xor(const Operand& x, const Operand& y);
 Array left_shift(const Operand& x, const Operand& count);
 Array right_shift(const Operand& x, const Operand& count);  // shifts zeros in
 Array isnan(const Operand& x);

@@ -12,6 +12,8 @@ class Axes {
  public:
   Axes() = default;
   Axes(int axis) : list_(Shape{axis}) {}
+  template <std::floating_point T>
+  Axes(T) = delete;  // not max(x, 0.0), which takes an axis, but maximum(x, 0.0) or minimum
   Axes(std::initializer_list<int> axes);
   Axes(const Shape& axes) : list_(axes) {}
   static Axes last(int count);

@@ -126,7 +126,9 @@ Lowered lower_elementwise(const NamedCall& call) {
       {"le_to", [](const NamedCall& c) { return c[0] <= c[1] || isnan(c[1]); }},
       {"lt_to", [](const NamedCall& c) { return !(c[0] >= c[1] || isnan(c[0])); }},
       {"not",
-       [](const NamedCall& c) { return c[0].dtype() == DType::boolean ? !c[0] : c[0] ^ -1; }},
+       [](const NamedCall& c) {
+         return c[0].dtype() == DType::boolean ? !c[0] : bitwise_xor(c[0], -1);
+       }},
       {"regularized_incomplete_beta", [](const NamedCall& c) { return betainc(c[0], c[1], c[2]); }},
       {"rem", [](const NamedCall& c) { return truncated_remainder(c[0], c[1]); }},
       {"round", round_to_whole},

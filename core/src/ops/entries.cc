@@ -1,0 +1,86 @@
+// x.at(i).set(v) and x.at(i).add(v).
+#include <tracery/core/ops.h>
+
+#include <algorithm>
+
+#include "core/src/ops/indices.h"
+#include "core/src/primitive.h"
+
+namespace tracery {
+namespace {
+
+using detail::apply_op;
+using detail::fail;
+using detail::Op;
+
+// One row of `values` for each position.
+Array spread(const char* op, const Array& values, const Array& positions, const Array& rows) {
+  const Shape row = rows.shape().drop_first(1);
+  if (!broadcasts_to(values.shape(), positions.shape() + row)) {
+    fail(op, ": the values have shape ", values.shape(), ", but the entries have shape ",
+         positions.shape() + row);
+  }
+  return reshape(broadcast_to(values, positions.shape() + row), Shape{positions.size()} + row);
+}
+
+Array added(const Array& base, const Array& positions, const Array& updates) {
+  return apply_op(Op::scatter_add, {base, positions, updates});
+}
+
+// For each of `size` rows, the number of the last position that names it, from 1; or 0 if none
+// does.
+Array last_writers(const Array& positions, std::int64_t size) {
+  const std::int64_t count = positions.size();
+  if (count == 1) return astype(arange(size) == positions, DType::i64);
+  // The sort is stable, so the last writer of a row ends its run.
+  const Array order = argsort(positions);
+  const Array sorted = positions[order];
+  const Array ends_run = concatenate({diff(sorted) != 0, array({true})});
+  return added(zeros({size}, DType::i64), sorted, where(ends_run, order + 1, 0));
+}
+
+}  // namespace
+
+Entries Array::at(const detail::Index& i) const { return {*this, {i}}; }
+Entries Array::at(const detail::Index& i, const detail::Index& j) const { return {*this, {i, j}}; }
+Entries Array::at(const detail::Index& i, const detail::Index& j, const detail::Index& k) const {
+  return {*this, {i, j, k}};
+}
+
+Entries::Entries(const Array& base, std::initializer_list<detail::Index> indices)
+    : shape_(base.shape()), positions_(0) {
+  const int count = static_cast<int>(indices.size());
+  if (count > base.rank()) fail("at: ", count, " indices for an array of shape ", shape_);
+  const std::int64_t* extent = shape_.begin();
+  for (const auto& [index, is_number] : indices) {
+    const std::int64_t size = *extent++;
+    if (!broadcastable(positions_.shape(), index.shape())) {
+      fail("at: indices of shapes ", positions_.shape(), " and ", index.shape(), " do not fit");
+    }
+    positions_ =
+        positions_ * size + (is_number ? detail::checked_position(index.item<std::int64_t>(), size)
+                                       : detail::checked_indices("at", index, size));
+  }
+  rows_ = reshape(base, Shape{shape_.first(count).elements()} + shape_.drop_first(count));
+}
+
+Array Entries::set(const Operand& v) const {
+  const DType dtype = std::max(rows_.dtype(), v.dtype());
+  const Array values = spread("set", astype(v, dtype), positions_, rows_);
+  if (positions_.size() == 0) return reshape(astype(rows_, dtype), shape_);
+  // Selecting, unlike adding a difference, is exact and leaves no trace of a NaN that it replaces.
+  const Array writers = last_writers(reshape(positions_, {-1}), rows_.shape()[0]);
+  const Array written =
+      positions_.size() == 1 ? values : apply_op(Op::gather, {values, maximum(writers - 1, 0)});
+  const Shape column = writers.shape() + Shape().padded(rows_.rank() - 1);
+  return reshape(where(reshape(writers > 0, column), written, rows_), shape_);
+}
+
+Array Entries::add(const Operand& v) const {
+  const DType dtype = std::max({rows_.dtype(), v.dtype(), DType::i64});
+  const Array values = spread("add", astype(v, dtype), positions_, rows_);
+  return reshape(added(astype(rows_, dtype), reshape(positions_, {positions_.size()}), values),
+                 shape_);
+}
+
+}  // namespace tracery
