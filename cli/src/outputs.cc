@@ -39,6 +39,9 @@ struct Outputs::Streams final : Sink {
   void end_chain(int chain, const ChainRecord& record) override {
     for (Sink* sink : sinks) sink->end_chain(chain, record);
   }
+  void note_fit(const Fit& fit) override {
+    for (Sink* sink : sinks) owner.attempt([&] { sink->note_fit(fit); });
+  }
   void end_run() override {
     for (Sink* sink : sinks) owner.attempt([&] { sink->end_run(); });
   }

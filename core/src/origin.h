@@ -39,6 +39,7 @@ class OriginScope {
 template <class... Parts>
 std::string text(const Parts&... parts) {
   std::ostringstream out;
+  out.imbue(std::locale::classic());  // a host may have set one with a decimal comma
   (out << ... << parts);
   return out.str();
 }

@@ -5,8 +5,9 @@
 namespace tracery {
 
 void Lift::process(Site& site) {
-  const Distribution* prior = for_all_.has_value() ? &for_all_ : priors_.find(site.name);
-  if (site.kind != SiteKind::param || prior == nullptr) return;
+  if (site.kind != SiteKind::param) return;
+  const Distribution* prior = for_all_.has_value() ? &for_all_ : match(priors_, site);
+  if (prior == nullptr) return;
   Array& value = drawn_[site.name];
   if (!value.has_value()) {
     const Shape& shape = site.value.shape();

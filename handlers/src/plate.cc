@@ -40,6 +40,16 @@ void pick_members(Site& site, const PlateFrame& plate, const Array& indices) {
   site.value = take(site.value, indices, axis);
 }
 
+// A factor has no value whose shape would show that it was meant for each member.
+void check_factor(const Site& site, const PlateFrame& plate) {
+  const Shape& own = site.distribution.batch_shape();
+  const int axis = own.rank() + plate.dim;
+  if (!site.observed || plate.size == 1 || (axis >= 0 && own[axis] == plate.subsample_size)) return;
+  fail("the factor has shape ", own, ", but plate '", plate.name, "' needs ", plate.subsample_size,
+       " on axis ", plate.dim, ". To count it once, move it out of the plate's scope; to count it ",
+       "for each member, use broadcast_to");
+}
+
 }  // namespace
 
 Plate::Plate(std::string name, std::int64_t size, const PlateOptions& options, Location where)
@@ -73,6 +83,7 @@ void Plate::process(Site& site) {
   if (sharded_) site.infer[detail::sharded_hint] = frame_.name;
   if (site.kind != SiteKind::sample) return;
 
+  if (site.distribution.event_shape().elements() == 0) check_factor(site, frame_);
   Shape batch = site.distribution.batch_shape().padded(-frame_.dim);
   std::int64_t& extent = batch[batch.rank() + frame_.dim];
   if (extent != 1 && extent != frame_.subsample_size) {

@@ -52,8 +52,9 @@ Array TransformReparam::operator()(const Distribution& distribution,
 }
 
 void Reparam::process(Site& site) {
-  const Reparameterizer* reparameterizer = by_name_.find(site.name);
-  if (reparameterizer == nullptr || site.kind != SiteKind::sample || site.value.has_value()) return;
+  if (site.kind != SiteKind::sample) return;
+  const Reparameterizer* reparameterizer = match(by_name_, site);
+  if (reparameterizer == nullptr || site.value.has_value()) return;
   site.value = (*reparameterizer)(site.distribution,
                                   [&](const std::string& suffix, const Distribution& distribution) {
                                     Site auxiliary = site;

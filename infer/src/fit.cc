@@ -1,11 +1,13 @@
 // Checks that the parts of a Fit agree, and finds draws by name.
 #include <tracery/infer/fit.h>
+#include <tracery/infer/summary.h>
 
 #include <algorithm>
 #include <string>
 #include <unordered_set>
 #include <utility>
 
+#include "infer/src/diagnostics/left_out.h"
 #include "infer/src/variables.h"
 
 namespace tracery {
@@ -72,10 +74,13 @@ Fit Fit::select(const std::vector<std::string>& sites) const {
   Fit part = *this;
   part.variables_ = detail::Selection(variables_, sites).variables();
   part.draws_.clear();
-  std::size_t i = 0;
-  for (const Variable& kept : part.variables_) {
-    while (variables_[i].name != kept.name) ++i;
-    part.draws_.push_back(draws_[i]);
+  for (std::size_t i = 0; i < variables_.size(); ++i) {
+    const std::size_t next = part.draws_.size();
+    if (next < part.variables_.size() && part.variables_[next].name == variables_[i].name) {
+      part.draws_.push_back(draws_[i]);
+    } else if (detail::is_watched(variables_[i])) {
+      part.left_out_.emplace_back(variables_[i], draws_[i]);
+    }
   }
   for (Fit& rest : part.surplus_) rest = rest.select(sites);
   return part;
@@ -92,6 +97,42 @@ Fit Fit::with_approximation(Approximation approximation) const {
   Fit described = *this;
   described.approximation_ = std::move(approximation);
   return described;
+}
+
+Fit Fit::with_settings(RunSettings settings) const {
+  Fit described = *this;
+  for (Fit& rest : described.surplus_) rest.settings_ = settings;
+  described.settings_ = std::move(settings);
+  return described;
+}
+
+Fit Fit::with_findings(const std::vector<std::string>& findings) const {
+  Fit described = *this;
+  std::vector<std::string>& all = described.findings_;
+  for (const std::string& finding : findings) {
+    if (std::ranges::find(all, finding) == all.end()) all.push_back(finding);
+  }
+  return described;
+}
+
+Fit Fit::with_draws(std::vector<Variable> variables, std::vector<Array> draws,
+                    std::vector<ChainRecord> chains) const {
+  Fit other(std::move(variables), std::move(draws), std::move(chains), stop_reason_, surplus_);
+  other.approximation_ = approximation_;
+  other.settings_ = settings_;
+  other.findings_ = findings_;
+  other.left_out_ = left_out_;
+  return other;
+}
+
+std::vector<std::string> Fit::findings() const {
+  if (left_out_.empty() || approximation_ || draws_per_chain_ == 0) return findings_;
+  Summary all;
+  for (const auto& [variable, draws] : left_out_) {
+    const Fit one({variable}, {draws}, std::vector<ChainRecord>(draws.shape()[0]));
+    all.variables.push_back(std::move(summarize(one, {.probabilities = {}}).variables[0]));
+  }
+  return with_findings(detail::left_out_warnings(all, left_out_[0].second.shape()[0])).findings_;
 }
 
 }  // namespace tracery

@@ -158,11 +158,6 @@ void print_stop(std::ostream& out, const Fit& fit, const NutsOptions& options) {
     return;
   }
   out << ", with " << size_of(fit) << ".\n";
-  if (const std::int64_t short_chains = options.chains - std::ssize(fit.chains());
-      short_chains > 0) {
-    out << "Left out, for too few draws: " << counted(short_chains, "chain")
-        << ". Slow chains can be a sign of a hard posterior.\n";
-  }
   std::int64_t surplus = 0;
   for (const Fit& rest : fit.surplus()) surplus += rest.draws_per_chain();
   if (surplus > 0) {
@@ -238,13 +233,7 @@ void fit_and_report(const Program& program, const Data& data, const Arguments& a
   const Summary summary = printable_summary(fit, arguments.outputs.keep);
   print_summary(out, summary);
   print_times(out, fit, compiled - started, sampled - compiled);
-  std::vector<std::string> found = warnings(fit, summary, options);
-  if (options.target_ess && !(mcmc::lowest_ess(summary) >= *options.target_ess)) {
-    found.insert(found.begin(),
-                 detail::text("Warning: the target ESS of ", *options.target_ess,
-                              " was not reached.\n  Allow more ",
-                              fit.stop_reason() == StopReason::completed ? "--draws." : "time."));
-  }
+  const std::vector<std::string> found = warnings(fit.select(arguments.outputs.keep), summary);
   outputs.finish(fit, found, out);
   print_warnings(out, found);
   outputs.throw_failures();

@@ -41,13 +41,16 @@ Array last_writers(const Array& positions, std::int64_t size) {
 
 }  // namespace
 
-Entries Array::at(const detail::Index& i) const { return {*this, {i}}; }
-Entries Array::at(const detail::Index& i, const detail::Index& j) const { return {*this, {i, j}}; }
-Entries Array::at(const detail::Index& i, const detail::Index& j, const detail::Index& k) const {
+Entries Array::at(const detail::EntryIndex& i) const { return {*this, {i}}; }
+Entries Array::at(const detail::EntryIndex& i, const detail::EntryIndex& j) const {
+  return {*this, {i, j}};
+}
+Entries Array::at(const detail::EntryIndex& i, const detail::EntryIndex& j,
+                  const detail::EntryIndex& k) const {
   return {*this, {i, j, k}};
 }
 
-Entries::Entries(const Array& base, std::initializer_list<detail::Index> indices)
+Entries::Entries(const Array& base, std::initializer_list<detail::EntryIndex> indices)
     : shape_(base.shape()), positions_(0) {
   const int count = static_cast<int>(indices.size());
   if (count > base.rank()) fail("at: ", count, " indices for an array of shape ", shape_);

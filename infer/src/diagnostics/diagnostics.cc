@@ -75,6 +75,10 @@ Array bfmi(const Array& energy) {
 Array bfmi(const Fit& fit) {
   std::vector<Array> by_chain;
   for (const ChainRecord& chain : fit.chains()) {
+    if (chain.bfmi) {
+      by_chain.push_back(array({*chain.bfmi}));
+      continue;
+    }
     std::vector<double> energy(chain.stats.size());
     std::ranges::transform(chain.stats, energy.begin(), &DrawStats::energy);
     by_chain.push_back(bfmi(Array(std::move(energy), {1, chain.stats.size()})));

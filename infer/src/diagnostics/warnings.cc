@@ -7,6 +7,7 @@
 #include "core/src/origin.h"
 #include "handlers/src/imputation.h"
 #include "infer/src/approximation.h"
+#include "infer/src/diagnostics/left_out.h"
 #include "infer/src/wording.h"
 
 namespace tracery {
@@ -45,10 +46,14 @@ std::string worst(const Summary& summary, double Diagnostics::* figure, IsWorse 
   return std::isnan(value) ? "undefined" : text(fixed(value, decimals), " (", name, ")");
 }
 
-// "3 elements (mu, z[0], ...)", or nothing if there are none.
-std::string elements_where(const Summary& summary,
-                           const std::function<bool(const ElementSummary&)>& holds) {
-  constexpr std::int64_t most_named = 3;
+using Test = std::function<bool(const ElementSummary&)>;
+// Says in words what passes a test, or nothing if nothing does.
+using Naming = std::string (*)(const Summary&, const Test&);
+
+constexpr std::int64_t most_named = 3;
+
+// "5 elements (mu, z[0], z[1], ...)"
+std::string elements_where(const Summary& summary, const Test& holds) {
   std::int64_t count = 0;
   std::string names;
   for_each_element(summary, [&](const VariableSummary& variable, std::int64_t i) {
@@ -59,6 +64,19 @@ std::string elements_where(const Summary& summary,
   return text(count, " elements (", names, ", ...)");
 }
 
+// "mu, z, which are not kept"
+std::string left_out_sites_where(const Summary& summary, const Test& holds) {
+  std::int64_t count = 0;
+  std::string names;
+  for (const VariableSummary& site : summary.variables) {
+    if (std::ranges::none_of(site.elements, holds) || ++count > most_named) continue;
+    names += (count > 1 ? ", " : "") + site.variable.name;
+  }
+  if (count == 0) return "";
+  if (count > most_named) names += text(" and ", count - most_named, " more");
+  return names + (count == 1 ? ", which is not kept" : ", which are not kept");
+}
+
 std::int64_t total(const Fit& fit, std::int64_t ChainRecord::* count) {
   std::int64_t sum = 0;
   for (const ChainRecord& chain : fit.chains()) sum += chain.*count;
@@ -67,15 +85,18 @@ std::int64_t total(const Fit& fit, std::int64_t ChainRecord::* count) {
 
 void add_sampler_warnings(std::vector<std::string>& found, const Fit& fit,
                           const NutsOptions& options) {
+  const RunSettings& settings = fit.settings();
   const std::string transitions = counted(total(fit, &ChainRecord::transitions), "transition");
   if (const std::int64_t count = total(fit, &ChainRecord::divergences); count > 0) {
     found.push_back(text("Warning: ", count, " of ", transitions,
                          " diverged, so the draws may be biased.\n  Try a --target-accept above ",
-                         options.target_accept, ", or a non-centred form of the model."));
+                         settings.target_accept.value_or(options.target_accept),
+                         ", or a non-centred form of the model."));
   }
   if (const std::int64_t count = total(fit, &ChainRecord::depth_limited); count > 0) {
     found.push_back(text("Warning: ", count, " of ", transitions,
-                         " stopped at the tree depth limit of ", options.max_tree_depth,
+                         " stopped at the tree depth limit of ",
+                         settings.max_tree_depth.value_or(options.max_tree_depth),
                          ".\n  The chains move slowly. Try a higher --max-tree-depth, or less "
                          "correlated parameters."));
   }
@@ -93,7 +114,7 @@ void add_energy_warning(std::vector<std::string>& found, const Fit& fit) {
 }
 
 // Derived values, and single elements such as those of a triangle, are often constant by design.
-void add_stuck_warning(std::vector<std::string>& found, const Summary& summary) {
+void add_stuck_warning(std::vector<std::string>& found, const Summary& summary, Naming naming) {
   const auto is_constant = [](const ElementSummary& element) { return element.sd == 0; };
   Summary stuck;
   for (const VariableSummary& each : summary.variables) {
@@ -102,29 +123,28 @@ void add_stuck_warning(std::vector<std::string>& found, const Summary& summary) 
       continue;
     if (std::ranges::all_of(each.elements, is_constant)) stuck.variables.push_back(each);
   }
-  const std::string elements = elements_where(stuck, is_constant);
+  const std::string elements = naming(stuck, is_constant);
   if (elements.empty()) return;
   found.push_back(text("Warning: every draw is the same for ", elements,
                        ".\n  Unless the model holds them constant, the chains are stuck."));
 }
 
-void add_convergence_warnings(std::vector<std::string>& found, const Fit& fit,
-                              const Summary& summary) {
-  const auto warn_of = [&](const std::function<bool(const ElementSummary&)>& holds,
-                           const std::string& finding, const char* advice) {
-    const std::string elements = elements_where(summary, holds);
+void add_convergence_warnings(std::vector<std::string>& found, const Summary& summary,
+                              std::int64_t chains, Naming naming) {
+  const auto warn_of = [&](const Test& holds, const std::string& finding, const char* advice) {
+    const std::string elements = naming(summary, holds);
     if (!elements.empty()) found.push_back(text("Warning: ", finding, elements, ".\n  ", advice));
   };
   warn_of([](const ElementSummary& element) { return element.rhat > highest_good_rhat; },
           text("R-hat is above ", highest_good_rhat, " for "),
           "The chains disagree. Try more --warmup and --draws, and look for several modes.");
-  const double least = least_ess_per_chain * fit.chains().size();
+  const double least = least_ess_per_chain * chains;
   warn_of(
       [&](const ElementSummary& element) {
         return element.ess_bulk < least || element.ess_tail < least;
       },
       text("ESS is below ", least, " for "), "Their estimates are rough. Try more --draws.");
-  add_stuck_warning(found, summary);
+  add_stuck_warning(found, summary, naming);
 }
 
 void add_nan_warning(std::vector<std::string>& found, const Summary& summary) {
@@ -136,6 +156,12 @@ void add_nan_warning(std::vector<std::string>& found, const Summary& summary) {
 }
 
 }  // namespace
+
+std::vector<std::string> detail::left_out_warnings(const Summary& summary, std::int64_t chains) {
+  std::vector<std::string> found;
+  add_convergence_warnings(found, summary, chains, left_out_sites_where);
+  return found;
+}
 
 std::string worst_diagnostics(const Summary& summary) {
   return text("Worst: R-hat ", worst(summary, &Diagnostics::rhat, std::greater(), 3),  //
@@ -161,9 +187,9 @@ std::string describe(const Approximation& approximation) {
 
 std::vector<std::string> warnings(const Fit& fit, const Summary& summary,
                                   const NutsOptions& options) {
-  std::vector<std::string> found;
+  std::vector<std::string> found = fit.findings();
   if (const std::optional<Approximation>& approximation = fit.approximation()) {
-    found = approximation->warnings;
+    found.insert(found.end(), approximation->warnings.begin(), approximation->warnings.end());
     add_nan_warning(found, summary);
     return found;
   }
@@ -174,7 +200,7 @@ std::vector<std::string> warnings(const Fit& fit, const Summary& summary,
     return found;
   }
   if (!fit.chains()[0].stats.empty()) add_energy_warning(found, fit);
-  add_convergence_warnings(found, fit, summary);
+  add_convergence_warnings(found, summary, std::ssize(fit.chains()), elements_where);
   add_nan_warning(found, summary);
   if (fit.chains().size() == 1) found.emplace_back("Note: R-hat needs at least 2 --chains.");
   return found;

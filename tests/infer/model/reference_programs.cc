@@ -122,7 +122,7 @@ void factor_and_deterministic(const Values& /*d*/) {
   const Array w = sample("w", Dirichlet(array({1, 2, 3})));
   factor("penalty", -4 * sum(square(deterministic("d", p * w))));
   const Plate rows("N", 2);
-  factor("repeated", -p);
+  factor("repeated", broadcast_to(-p, {2}));
 }
 
 void reparam(const Values& d) {

@@ -23,7 +23,7 @@ class Entries;
 namespace detail {
 struct ArrayNode;
 struct ArrayAccess;
-struct Index;
+struct EntryIndex;
 
 template <class T>
 concept Number = std::is_arithmetic_v<T>;
@@ -122,10 +122,10 @@ class Array {
 
   // For a changed copy: `x = x.at(i).set(v)`. Each index is for one leading axis, and is an integer
   // or an array, as for []. Arrays broadcast against each other.
-  [[nodiscard]] Entries at(const detail::Index& i) const;
-  [[nodiscard]] Entries at(const detail::Index& i, const detail::Index& j) const;
-  [[nodiscard]] Entries at(const detail::Index& i, const detail::Index& j,
-                           const detail::Index& k) const;
+  [[nodiscard]] Entries at(const detail::EntryIndex& i) const;
+  [[nodiscard]] Entries at(const detail::EntryIndex& i, const detail::EntryIndex& j) const;
+  [[nodiscard]] Entries at(const detail::EntryIndex& i, const detail::EntryIndex& j,
+                           const detail::EntryIndex& k) const;
 
   Array& operator=(const Array&) & = default;
   Array& operator=(Array&&) & noexcept = default;
@@ -173,13 +173,13 @@ class Operand : public Array {
 
 namespace detail {
 // An index of `at`. Only a C++ integer may count from the end.
-struct Index {
+struct EntryIndex {
   template <std::integral T>
-  Index(T index, Location where = Location::current())
+  EntryIndex(T index, Location where = Location::current())
       : value(static_cast<std::int64_t>(index)), is_number(true) {
     note_location(where);
   }
-  Index(Array indices, Location where = Location::current()) : value(std::move(indices)) {
+  EntryIndex(Array indices, Location where = Location::current()) : value(std::move(indices)) {
     note_location(where);
   }
   Array value;
@@ -202,7 +202,7 @@ class Entries {
 
  private:
   friend class Array;
-  Entries(const Array& base, std::initializer_list<detail::Index> indices);
+  Entries(const Array& base, std::initializer_list<detail::EntryIndex> indices);
 
   Shape shape_;  // of the whole array
   Array rows_;   // its indexed axes as one

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tracery/handlers/handler.h>
+#include <tracery/handlers/by_name.h>
 
 #include <functional>
 
@@ -10,14 +10,19 @@ namespace tracery {
 //
 //   Block all;
 //   Block some({"a", "b"});
-class Block final : public Handler {
+class Block final : public detail::ByName {
  public:
   [[nodiscard]] Block();
-  [[nodiscard]] explicit Block(std::initializer_list<std::string> names)
-      : Block(std::vector<std::string>(names)) {}
-  [[nodiscard]] explicit Block(std::vector<std::string> names);
+  [[nodiscard]] explicit Block(std::initializer_list<std::string> names,
+                               const SupplyOptions& options = {},
+                               Location where = Location::current())
+      : Block(std::vector<std::string>(names), options, where) {}
+  [[nodiscard]] explicit Block(const std::vector<std::string>& names,
+                               const SupplyOptions& options = {},
+                               Location where = Location::current());
   [[nodiscard]] explicit Block(SiteKind kind);
-  [[nodiscard]] explicit Block(std::function<bool(const Site&)> hides) : hides_(std::move(hides)) {}
+  [[nodiscard]] explicit Block(std::function<bool(const Site&)> hides)
+      : ByName("Block", "site", {}, {}), hides_(std::move(hides)) {}
 
   void process(Site& site) override;
 

@@ -23,7 +23,7 @@ class Handler {
   virtual void postprocess(Site& /*site*/) {}
 
  protected:
-  // Not virtual, so that only Condition and its kin have a destructor that may throw. To own
+  // Not virtual, so that only the handlers that take names have a destructor that may throw. To own
   // handlers of any type, use std::shared_ptr<Handler>.
   ~Handler();
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tracery/handlers/handler.h>
+#include <tracery/handlers/by_name.h>
 
 #include <unordered_map>
 
@@ -10,12 +10,19 @@ namespace tracery {
 // however often the model names it.
 //
 //   Lift bayesian({{"scale", HalfNormal(1)}});
-class Lift final : public Handler {
+class Lift final : public detail::ByName {
  public:
-  [[nodiscard]] explicit Lift(FrozenDict<Distribution> priors) : priors_(std::move(priors)) {}
-  [[nodiscard]] explicit Lift(std::initializer_list<std::pair<std::string, Distribution>> priors)
-      : priors_(priors) {}
-  [[nodiscard]] explicit Lift(Distribution prior) : for_all_(std::move(prior)) {}
+  [[nodiscard]] explicit Lift(FrozenDict<Distribution> priors, const SupplyOptions& options = {},
+                              Location where = Location::current())
+      : ByName("Lift", "param", options, where), priors_(std::move(priors)) {
+    expect_keys(priors_);
+  }
+  [[nodiscard]] explicit Lift(std::initializer_list<std::pair<std::string, Distribution>> priors,
+                              const SupplyOptions& options = {},
+                              Location where = Location::current())
+      : Lift(FrozenDict<Distribution>(priors), options, where) {}
+  [[nodiscard]] explicit Lift(Distribution prior)
+      : ByName("Lift", "param", {}, {}), for_all_(std::move(prior)) {}
   void process(Site& site) override;
 
  private:

@@ -29,7 +29,7 @@ Array param(std::string name, const Operand& init,
 // Records a derived value.
 Array deterministic(std::string name, const Operand& value);
 
-// Adds to the log density, once for each member of the plates around it.
+// Adds all of its elements to the log density. In a plate it must have one for each member.
 void factor(std::string name, const Operand& log_factor);
 
 // A fresh random key from the nearest Seed.

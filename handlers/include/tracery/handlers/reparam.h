@@ -1,7 +1,7 @@
 // Changes how latents are parameterised, and not what the model means.
 #pragma once
 
-#include <tracery/handlers/handler.h>
+#include <tracery/handlers/by_name.h>
 
 #include <functional>
 
@@ -28,13 +28,18 @@ struct TransformReparam {
 // it gets here is left alone.
 //
 //   Reparam noncentered({{"theta", LocScaleReparam{}}});
-class Reparam final : public Handler {
+class Reparam final : public detail::ByName {
  public:
-  [[nodiscard]] explicit Reparam(FrozenDict<Reparameterizer> by_name)
-      : by_name_(std::move(by_name)) {}
+  [[nodiscard]] explicit Reparam(FrozenDict<Reparameterizer> by_name,
+                                 const SupplyOptions& options = {},
+                                 Location where = Location::current())
+      : ByName("Reparam", "sample site", options, where), by_name_(std::move(by_name)) {
+    expect_keys(by_name_);
+  }
   [[nodiscard]] explicit Reparam(
-      std::initializer_list<std::pair<std::string, Reparameterizer>> by_name)
-      : by_name_(by_name) {}
+      std::initializer_list<std::pair<std::string, Reparameterizer>> by_name,
+      const SupplyOptions& options = {}, Location where = Location::current())
+      : Reparam(FrozenDict<Reparameterizer>(by_name), options, where) {}
   void process(Site& site) override;
 
  private:

@@ -2,36 +2,21 @@
 // outside of, the value has a leading axis for each loop. Where handlers disagree, the outer wins.
 #pragma once
 
-#include <tracery/handlers/handler.h>
-
-#include <unordered_set>
+#include <tracery/handlers/by_name.h>
 
 namespace tracery {
 
-struct SupplyOptions {
-  // By default a name that matches no site is an error, since it is usually a slip of the pen.
-  bool allow_unused = false;
-};
-
 namespace detail {
-class Supplier : public Handler {
- public:
-  ~Supplier() noexcept(false);
-
+class Supplier : public ByName {
  protected:
-  Supplier(const char* handler, Values values, const SupplyOptions& options, Location where);
-  // The site's entry, if there is one, which then counts as used.
-  const Array* match(const Site& site);
+  Supplier(const char* handler, Values values, const SupplyOptions& options, Location where)
+      : ByName(handler, "site", options, where), values_(std::move(values)) {
+    expect_keys(values_);
+  }
+  const Array* value_for(const Site& site) { return match(values_, site); }
 
  private:
-  void note_hidden(const Site& site) override { match(site); }
-
-  const char* handler_;
   Values values_;
-  SupplyOptions options_;
-  Location where_;
-  int exceptions_;
-  std::unordered_set<const Array*> used_;
 };
 }  // namespace detail
 

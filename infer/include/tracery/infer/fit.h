@@ -53,6 +53,9 @@ struct ChainRecord {
   std::int64_t depth_limited = 0;  // ended by the depth limit, not by a U-turn or a divergence
 
   int id = 0;  // the chain's number in its run, from 0; a stop may leave chains out of a fit
+
+  // E-BFMI over every transition, where thinning leaves `stats` unable to show it.
+  std::optional<double> bfmi{};
 };
 
 // Why a run ended.
@@ -77,6 +80,20 @@ struct Approximation {
   std::vector<std::string> warnings{};   // as `warnings` gives them
 };
 
+// What a run was asked to do. A setting is empty if the method has none, or a file does not say.
+struct RunSettings {
+  std::optional<std::uint64_t> seed{};
+  std::optional<int> warmup{};
+  std::optional<int> draws{};  // before thinning, and before any stop
+  std::optional<int> thin{};
+  std::optional<double> target_accept{};
+  std::optional<int> max_tree_depth{};
+  std::string kernel{};  // "nuts", or the name of another
+  std::string adapt{};   // as the command line spells it
+
+  friend bool operator==(const RunSettings&, const RunSettings&) = default;
+};
+
 class Fit {
  public:
   // `draws` has an array of shape [chain, draw, ...shape] for each variable, in their order.
@@ -91,17 +108,29 @@ class Fit {
   // The draws of a variable, of shape [chain, draw, ...shape]. Shares the fit's storage.
   Array operator[](std::string_view name) const;
   bool contains(std::string_view name) const;
-  // A fit of those variables alone, or of all if there are none. Shares this one's storage.
+  // A fit of those variables alone, or of all if there are none. Shares this one's storage, and
+  // still warns of the latents that it leaves out.
   Fit select(const std::vector<std::string>& sites) const;
   // The same draws, with labels for the plates that `coords` names.
   Fit with_coords(const Coords& coords) const;
   Fit with_approximation(Approximation approximation) const;
+  Fit with_settings(RunSettings settings) const;
+  // With these findings after its own.
+  Fit with_findings(const std::vector<std::string>& findings) const;
+  // The same run, with other draws or records of it.
+  Fit with_draws(std::vector<Variable> variables, std::vector<Array> draws,
+                 std::vector<ChainRecord> chains) const;
 
   const std::vector<Variable>& variables() const { return variables_; }
   const std::vector<ChainRecord>& chains() const { return chains_; }
   std::int64_t draws_per_chain() const { return draws_per_chain_; }  // 0 after a stop in warm-up
 
-  // Nothing for a fit by MCMC, or one from a file.
+  const RunSettings& settings() const { return settings_; }
+  // The warnings that its draws cannot show: of chains, or of latents, that it leaves out.
+  // `warnings` includes them.
+  std::vector<std::string> findings() const;
+
+  // Nothing for a fit by MCMC. One from a file has no estimates.
   const std::optional<Approximation>& approximation() const { return approximation_; }
 
   StopReason stop_reason() const { return stop_reason_; }
@@ -117,6 +146,9 @@ class Fit {
   StopReason stop_reason_ = StopReason::completed;
   std::vector<Fit> surplus_;
   std::optional<Approximation> approximation_;
+  RunSettings settings_;
+  std::vector<std::string> findings_;
+  std::vector<std::pair<Variable, Array>> left_out_;  // by `select`; checked only when asked for
 };
 
 }  // namespace tracery

@@ -31,6 +31,9 @@ class Sink {
   // Comes for each chain that ended its warm-up, also if the run is stopped.
   virtual void end_chain(int /*chain*/, const ChainRecord& /*record*/) {}
 
+  // Comes just before either end, with all that the run knows of itself.
+  virtual void note_fit(const Fit& /*fit*/) {}
+
   // Called only if every chain has ended well.
   virtual void end_run() {}
 

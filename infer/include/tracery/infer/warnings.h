@@ -16,7 +16,8 @@ std::string worst_diagnostics(const Summary& summary);
 // One line with the method, its last loss, its evidence and Pareto k, as far as it has them.
 std::string describe(const Approximation& approximation);
 
-// Each says what is wrong and, on a second line, what to try. `options` are those of the run.
+// Each says what is wrong and, on a second line, what to try. `options` stand in for the settings
+// that the fit does not know.
 std::vector<std::string> warnings(const Fit& fit, const Summary& summary,
                                   const NutsOptions& options = {});
 

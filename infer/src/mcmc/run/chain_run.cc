@@ -70,7 +70,11 @@ ChainRun::Sampler::Sampler(const Run& run, int chain, const ChainLog& saved)
 }
 
 ChainRun::ChainRun(Run& run, int chain, ChainLog saved)
-    : run_(run), options_(run.options), record_(saved.totals), saved_(std::move(saved)) {
+    : run_(run),
+      options_(run.options),
+      record_(saved.totals),
+      energies_(saved.energies),
+      saved_(std::move(saved)) {
   record_.id = chain;
   if (options_.deadline_seconds) deadline_ = run.started + duration_of(*options_.deadline_seconds);
 }
@@ -143,6 +147,7 @@ void ChainRun::step() {
   record_.leapfrog_steps += made.stats.leapfrog_steps;
   if (made.stats.divergent) ++record_.divergences;
   if (made.depth_limited) ++record_.depth_limited;
+  if (options_.thin > 1) energies_.add(made.stats.energy);
   if (static_cast<int>(options_.draws - record_.transitions) % options_.thin != 0) return;
   const Place place = stepper.place();
   keep(made.stats, place.position);
@@ -163,6 +168,7 @@ void ChainRun::end_warmup() {
 
 void ChainRun::keep(const DrawStats& stats, std::span<const double> position) {
   sampler_->evaluator->constrain(position, sampler_->values);
+  run_.left_out.put(record_.id, sampler_->values);
   const std::span<double> values(sampler_->values.data(), run_.kept.values_per_draw());
   run_.kept.pick(sampler_->values, values);
   run_.store.put(record_.id, record_.stats.size(), values);
@@ -174,6 +180,7 @@ void ChainRun::end() {
   report_progress();
   sampler_.reset();
   if (!is_warm_) return;
+  record_.bfmi = energies_.bfmi();
   for (Sink* sink : options_.sinks) sink->end_chain(record_.id, record_);
 }
 
@@ -190,6 +197,7 @@ void ChainRun::save() {
                      .leapfrog_steps = record_.leapfrog_steps,
                      .divergences = record_.divergences,
                      .depth_limited = record_.depth_limited};
+  unsaved_.energies = energies_;
   run_.journal->save(record_.id, unsaved_);
   unsaved_ = {.warmup_begin = place.transitions};
   next_save_ = Clock::now() + duration_of(run_.journal->interval_seconds());

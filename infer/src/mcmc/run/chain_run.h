@@ -9,6 +9,7 @@
 
 #include "infer/src/mcmc/run/draw_store.h"
 #include "infer/src/mcmc/run/journal.h"
+#include "infer/src/mcmc/run/left_out_draws.h"
 #include "infer/src/mcmc/run/run.h"
 #include "infer/src/mcmc/run/stepper.h"
 #include "infer/src/variables.h"
@@ -26,6 +27,7 @@ struct Run {
   Hosts* hosts;      // likewise
   const detail::Selection& kept;
   DrawStore store;
+  LeftOutDraws left_out;
   Clock::time_point started = Clock::now();
   std::mutex progress_mutex{};
 
@@ -74,6 +76,7 @@ class alignas(64) ChainRun {
   const NutsOptions& options_;
   std::unique_ptr<Sampler> sampler_;
   ChainRecord record_;
+  EnergyTotals energies_;
   bool is_warm_ = false;
 
   ChainLog saved_;  // until the chain begins

@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "infer/src/mcmc/run/energy_totals.h"
 #include "infer/src/mcmc/trajectory/tree_builder.h"
 
 namespace tracery::mcmc {
@@ -49,7 +50,8 @@ struct ChainLog {
   std::vector<double> position{};
   double log_density = 0;
   std::uint64_t random_words = 0;
-  ChainRecord totals{};  // the counts and times alone
+  ChainRecord totals{};     // the counts and times alone
+  EnergyTotals energies{};  // if it is thinned
 };
 
 class Journal {

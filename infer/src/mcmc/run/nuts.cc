@@ -9,6 +9,7 @@
 #include <string>
 #include <utility>
 
+#include "core/src/origin.h"
 #include "infer/src/mcmc/run/chain_run.h"
 #include "infer/src/mcmc/run/chain_threads.h"
 #include "infer/src/mcmc/starting_point.h"
@@ -159,6 +160,31 @@ Fit stopped_fit(const Run& run, std::vector<ChainRecord> records, StopReason rea
           std::move(surplus)};
 }
 
+// What the draws that are left cannot show.
+std::vector<std::string> findings_of(Run& run, const Fit& fit) {
+  if (fit.draws_per_chain() == 0) return {};
+  const NutsOptions& options = run.options;
+  std::vector<int> used;
+  used.reserve(fit.chains().size());
+  for (const ChainRecord& chain : fit.chains()) used.push_back(chain.id);
+  std::vector<std::string> found;
+  if (options.target_ess && fit.stop_reason() != StopReason::target_ess &&
+      !(lowest_ess(summarize(fit)) >= *options.target_ess)) {
+    found.push_back(detail::text(
+        "Warning: the target ESS of ", *options.target_ess, " was not reached.\n  Allow more ",
+        fit.stop_reason() == StopReason::completed ? "--draws." : "time."));
+  }
+  if (const std::int64_t lost = options.chains - std::ssize(used); lost > 0) {
+    found.push_back(detail::text(
+        "Warning: ", lost, " of ", options.chains, " chains had too few draws at the stop, and ",
+        lost == 1 ? "is" : "are", " left out.\n  A slow chain may be in a part of the posterior ",
+        "that the others miss, which R-hat then cannot show. Allow more time."));
+  }
+  std::ranges::move(std::move(run.left_out).warnings(used, fit.draws_per_chain()),
+                    std::back_inserter(found));
+  return found;
+}
+
 }  // namespace
 
 double lowest_ess(const Summary& summary) {
@@ -169,6 +195,17 @@ double lowest_ess(const Summary& summary) {
     }
   }
   return lowest;
+}
+
+RunSettings settings_of(const NutsOptions& options) {
+  return {.seed = options.seed,
+          .warmup = options.warmup,
+          .draws = options.draws,
+          .thin = options.thin,
+          .target_accept = options.target_accept,
+          .max_tree_depth = options.max_tree_depth,
+          .kernel = options.kernel ? options.kernel->name() : "nuts",
+          .adapt = std::string(name_of(options.kernel ? Adapt::stan : options.adapt))};
 }
 
 Fit run_nuts(const Target& target, const NutsOptions& options, const Starts& given,
@@ -184,7 +221,8 @@ Fit run_nuts(const Target& target, const NutsOptions& options, const Starts& giv
           journal,
           hosts,
           kept,
-          {kept.variables(), options.chains, first_round(options)}};
+          {kept.variables(), options.chains, first_round(options)},
+          {target.variables(), kept.variables(), options.chains, first_round(options)}};
   std::vector<ChainRun> chains;
   chains.reserve(options.chains);
   for (ChainLog& saved : open_journal(run)) {
@@ -197,13 +235,14 @@ Fit run_nuts(const Target& target, const NutsOptions& options, const Starts& giv
   records.reserve(chains.size());
   for (ChainRun& chain : chains) records.push_back(std::move(chain).finish());
 
-  if (reason == StopReason::completed) {
-    Fit fit(kept.variables(), std::move(run.store).release(), std::move(records));
-    for (Sink* sink : options.sinks) sink->end_run();
-    return fit;
+  Fit fit = reason == StopReason::completed
+                ? Fit(kept.variables(), std::move(run.store).release(), std::move(records))
+                : stopped_fit(run, std::move(records), reason);
+  fit = fit.with_settings(settings_of(options)).with_findings(findings_of(run, fit));
+  for (Sink* sink : options.sinks) {
+    sink->note_fit(fit);
+    reason == StopReason::completed ? sink->end_run() : sink->end_run_early(fit);
   }
-  Fit fit = stopped_fit(run, std::move(records), reason);
-  for (Sink* sink : options.sinks) sink->end_run_early(fit);
   return fit;
 }
 

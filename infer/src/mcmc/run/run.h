@@ -24,4 +24,6 @@ Fit run_nuts(const Target& target, const NutsOptions& options, const Starts& sta
 // What target_ess is compared with: the lowest bulk or tail ESS. NaN if none is defined.
 double lowest_ess(const Summary& summary);
 
+RunSettings settings_of(const NutsOptions& options);
+
 }  // namespace tracery::mcmc
