@@ -21,7 +21,12 @@ Summary printable_summary(const Fit& fit, const std::vector<std::string>& sites)
   return summary;
 }
 
-void print_summary(std::ostream& out, const Summary& summary) {
+void print_summary(std::ostream& out, const Fit& fit, const Summary& summary) {
+  if (const std::optional<Approximation>& approximation = fit.approximation()) {
+    out << printable(describe(*approximation)) << "\n\n"
+        << summary_table(summary, fit.draws_per_chain() == 1 ? Columns::value : Columns::spread);
+    return;
+  }
   out << '\n' << summary_table(summary) << '\n' << worst_diagnostics(summary) << '\n';
 }
 

@@ -13,8 +13,8 @@ namespace tracery::cli {
 // Of all sites if none are named.
 Summary printable_summary(const Fit& fit, const std::vector<std::string>& sites);
 
-// The table and the worst diagnostics.
-void print_summary(std::ostream& out, const Summary& summary);
+// The table, and what the method says of its quality.
+void print_summary(std::ostream& out, const Fit& fit, const Summary& summary);
 void print_warnings(std::ostream& out, const std::vector<std::string>& warnings);
 
 // "4 chains of 1000 draws"

@@ -1,6 +1,7 @@
 #include "cli/src/outputs.h"
 
 #include <tracery/io/report.h>
+#include <tracery/io/stan_csv.h>
 
 #include <optional>
 #include <ostream>
@@ -11,7 +12,6 @@
 #include "io/src/files.h"
 #include "io/src/pending_file.h"
 #include "io/src/stan_csv/chain_files.h"
-#include "io/src/stan_csv/writer.h"
 #include "io/src/stored_fit.h"
 
 namespace tracery::cli {
@@ -105,10 +105,9 @@ void Outputs::finish(const Fit& fit, const std::vector<std::string>& warnings, s
 }
 
 void Outputs::finish_csv(const Fit& fit, std::ostream& out) {
-  const std::string folder =
-      streams_ ? streams_->csv->written_to()
-               : detail::write_stan_csv(flags_.csv, fit, {subject_.name, flags_.keep},
-                                        subject_.settings);
+  const std::string folder = streams_
+                                 ? streams_->csv->written_to()
+                                 : write_stan_csv(flags_.csv, fit, {subject_.name, flags_.keep});
   if (folder.empty()) return;
   out << "Wrote " << detail::counted(std::ssize(fit.chains()), "Stan CSV file") << " to " << folder;
   if (!fit.surplus().empty()) out << ", and the draws left out as chain-N.csv.surplus";

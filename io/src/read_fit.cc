@@ -62,18 +62,6 @@ StanCsvChain read_chain(const std::string& file) {
 
 }  // namespace
 
-NutsOptions likely_settings(const Fit& fit) {
-  NutsOptions settings;
-  int deepest = 0;
-  bool met_limit = false;
-  for (const ChainRecord& chain : fit.chains()) {
-    met_limit = met_limit || chain.depth_limited > 0;
-    for (const DrawStats& stats : chain.stats) deepest = std::max(deepest, stats.tree_depth);
-  }
-  if (met_limit || deepest > settings.max_tree_depth) settings.max_tree_depth = deepest;
-  return settings;
-}
-
 std::vector<std::string> files_of_fit(const std::string& folder_or_file) {
   if (!is_folder(folder_or_file)) return {folder_or_file};
   // Data and summaries may lie there too. A file named like a chain is one, however damaged.
@@ -93,8 +81,7 @@ std::vector<std::string> files_of_fit(const std::string& folder_or_file) {
 
 StoredFit read_stored_fit(const std::vector<std::string>& paths) {
   if (paths.size() == 1 && is_netcdf(paths[0])) {
-    const Fit fit = read_netcdf(paths[0]);
-    return {fit, likely_settings(fit), fs::path(paths[0]).stem()};
+    return {read_netcdf(paths[0]), fs::path(paths[0]).stem()};
   }
   std::vector<StanCsvChain> chains;
   for (const std::string& path : paths) {

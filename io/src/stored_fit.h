@@ -1,7 +1,7 @@
-// A fit from files, with what else they tell of its run.
+// A fit from files, with the name of its model.
 #pragma once
 
-#include <tracery/infer/nuts.h>
+#include <tracery/infer/fit.h>
 
 #include <string>
 #include <vector>
@@ -10,7 +10,6 @@ namespace tracery::detail {
 
 struct StoredFit {
   Fit fit;
-  NutsOptions settings{};  // the defaults, where the files are silent
   std::string model_name = "model";
 };
 
@@ -18,9 +17,6 @@ struct StoredFit {
 inline bool was_cut_short(StopReason reason) {
   return reason == StopReason::deadline || reason == StopReason::interrupted;
 }
-
-// The defaults, but for a depth limit that agrees with the fit's trees.
-NutsOptions likely_settings(const Fit& fit);
 
 // The files that a path stands for: itself, or the Stan CSV files in a folder.
 std::vector<std::string> files_of_fit(const std::string& folder_or_file);

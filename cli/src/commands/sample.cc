@@ -231,7 +231,7 @@ void fit_and_report(const Program& program, const Data& data, const Arguments& a
   fit = with_discrete(arguments.discrete, model, fit, options);
 
   const Summary summary = printable_summary(fit, arguments.outputs.keep);
-  print_summary(out, summary);
+  print_summary(out, fit, summary);
   print_times(out, fit, compiled - started, sampled - compiled);
   const std::vector<std::string> found = warnings(fit.select(arguments.outputs.keep), summary);
   outputs.finish(fit, found, out);

@@ -18,19 +18,19 @@ struct Arguments {
 
 void run_summary(const Arguments& arguments, std::ostream& out) {
   if (arguments.fits.empty()) throw UsageError("summary needs a folder or file with a fit");
-  const auto [fit, settings, name] = detail::read_stored_fit(arguments.fits);
+  const auto [fit, name] = detail::read_stored_fit(arguments.fits);
   const Summary summary = printable_summary(fit, arguments.outputs.keep);
   Paths paths;
   paths.reads_fit("the fit", arguments.fits);
-  Outputs outputs(arguments.outputs, {.name = name, .settings = settings}, paths);
+  Outputs outputs(arguments.outputs, {.name = name}, paths);
 
   out << printable(name) << ": " << size_of(fit);
   if (fit.stop_reason() != StopReason::completed) {
     out << ", stopped early (" << name_of(fit.stop_reason()) << ')';
   }
   out << '\n';
-  print_summary(out, summary);
-  const std::vector<std::string> found = warnings(fit, summary, settings);
+  print_summary(out, fit, summary);
+  const std::vector<std::string> found = warnings(fit.select(arguments.outputs.keep), summary);
   outputs.finish(fit, found, out);
   print_warnings(out, found);
   outputs.throw_failures();

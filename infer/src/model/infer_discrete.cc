@@ -40,8 +40,10 @@ class StatePicker {
       variables.push_back(variable);
       draws.push_back(fit[variable.name]);
     }
-    const Fit whole(joined(variables, added_), joined(draws, picked), fit.chains(),
-                    fit.stop_reason(), surplus);
+    const Fit whole = Fit(joined(variables, added_), joined(draws, picked), fit.chains(),
+                          fit.stop_reason(), surplus)
+                          .with_settings(fit.settings())
+                          .with_findings(fit.findings());
     return fit.approximation() ? whole.with_approximation(*fit.approximation()) : whole;
   }
 

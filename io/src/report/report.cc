@@ -91,7 +91,10 @@ Json approximation_of(const Fit& fit) {
     steps.push_back(std::min(all.size(), begin + run));
     losses.push_back(detail::finite_mean(std::span(all).subspan(begin, steps.back() - begin)));
   }
-  return {{"description", describe(*approximation)}, {"steps", steps}, {"losses", losses}};
+  return {{"description", describe(*approximation)},
+          {"steps", steps},
+          {"losses", losses},
+          {"has_pareto_k", approximation->pareto_k.has_value()}};
 }
 
 // What `make` gives, or why it could not.

@@ -9,11 +9,12 @@
 #include <charconv>
 #include <cmath>
 #include <cstdint>
-#include <unordered_set>
+#include <unordered_map>
 #include <utility>
 
 #include "core/src/origin.h"
 #include "io/src/csv/cells.h"
+#include "io/src/words.h"
 
 namespace tracery::detail {
 namespace {
@@ -29,12 +30,6 @@ char* write_integer(char* out, double number) {
   return std::to_chars(out, out + longest_number, static_cast<std::int64_t>(number)).ptr;
 }
 
-// For comments, which people read.
-std::string real(double number) {
-  std::array<char, longest_number> digits{};
-  return {digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr};
-}
-
 std::string to_microseconds(double seconds) {
   std::array<char, 320> digits{};  // room for any double
   return {digits.data(),
@@ -46,16 +41,10 @@ std::string on_one_line(std::string words) {
   return words;
 }
 
-std::string field(const std::string& name) {
-  if (name.find_first_of(",\"#") == std::string::npos) return name;
-  std::string quoted = "\"";
-  for (const char c : name) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + '"';
-}
-
 std::string listed(const std::vector<double>& numbers) {
   std::string list;
-  for (const double number : numbers) list.append(list.empty() ? " " : ", ").append(real(number));
+  for (const double number : numbers)
+    list.append(list.empty() ? " " : ", ").append(as_real(number));
   return list;
 }
 
@@ -86,77 +75,47 @@ std::string site_comment(const Variable& variable) {
 
 }  // namespace
 
-std::string as_word(std::string_view text) {
-  constexpr std::string_view hex = "0123456789ABCDEF";
-  std::string word = text.empty() ? "%" : "";
-  for (const unsigned char c : text) {
-    if ((c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '-' && c <= '9') || c == '_') {
-      word += static_cast<char>(c);
-    } else {
-      word += {'%', hex[c / 16], hex[c % 16]};
-    }
-  }
-  return word;
-}
-
-std::string from_word(std::string_view word) {
-  std::string text;
-  while (!word.empty()) {
-    unsigned char byte = word[0];
-    word.remove_prefix(1);
-    if (byte == '%') {
-      if (word.size() < 2) break;
-      std::from_chars(word.begin(), word.begin() + 2, byte, 16);
-      word.remove_prefix(2);
-    }
-    text += static_cast<char>(byte);
-  }
-  return text;
-}
-
-std::string settings_comment(const std::string& model_name, const NutsOptions& options, int chain,
-                             bool has_stats) {
-  using std::to_string;  // unlike a stream, ignores the locale
+std::string settings_comment(const std::string& model_name, const RunSettings& settings, int chain,
+                             int chains, bool has_stats) {
+  using std::to_string;
   std::string model = on_one_line(model_name);
   std::ranges::replace(model, '"', '\'');  // which would open a cell
-  const std::string algorithm =
-      has_stats ? comment_of({
-                      "    adapt",
-                      "      engaged = " + to_string(options.warmup > 0 ? 1 : 0),
-                      "      delta = " + real(options.target_accept),
-                      "      metric_from = " +
-                          std::string(name_of(options.kernel ? Adapt::stan : options.adapt)),
-                      "    algorithm = hmc",
-                      "      hmc",
-                      "        engine = " +
-                          (options.kernel ? on_one_line(options.kernel->name()) : "nuts"),
-                      "          nuts",
-                      "            max_depth = " + to_string(options.max_tree_depth),
-                      "        metric = diag_e",
-                  })
-                : comment_of({"    algorithm = fixed_param"});
-  return std::string(stan_csv_signature) + to_string(stan_csv_version) + '\n' +
-         comment_of({
-             std::string("tracery_version = ") + TRACERY_VERSION,
-             "model = " + model,
-             "method = sample",
-             "  sample",
-             "    num_samples = " + to_string(options.draws),
-             "    num_warmup = " + to_string(options.warmup),
-             "    save_warmup = 0",
-             "    thin = " + to_string(options.thin),
-         }) +
-         algorithm +
-         comment_of({
-             "    num_chains = " + to_string(options.chains),
-             "id = " + to_string(chain + 1),
-             "random",
-             "  seed = " + to_string(options.seed),
-         });
+  // Stan's readers cannot do without the warm-up, so -0 says that it is not known.
+  const std::string warmup = settings.warmup ? to_string(*settings.warmup) : has_stats ? "-0" : "0";
+  std::string lines = std::string(stan_csv_signature) + to_string(stan_csv_version) + '\n';
+  const auto add = [&](const char* key, const std::string& value = "") {
+    lines.append("# ").append(key).append(value).append("\n");
+  };
+  add("tracery_version = ", TRACERY_VERSION);
+  add("model = ", model);
+  add("method = sample");
+  add("  sample");
+  add("    num_samples = ", to_string(settings.draws.value()));
+  add("    num_warmup = ", warmup);
+  add("    save_warmup = 0");
+  add("    thin = ", to_string(settings.thin.value()));
+  if (has_stats) {
+    add("    adapt");
+    if (settings.warmup) add("      engaged = ", *settings.warmup > 0 ? "1" : "0");
+    if (settings.target_accept) add("      delta = ", as_real(*settings.target_accept));
+    if (!settings.adapt.empty()) add("      metric_from = ", on_one_line(settings.adapt));
+    add("    algorithm = hmc");
+    add("      hmc");
+    if (!settings.kernel.empty()) add("        engine = ", on_one_line(settings.kernel));
+    add("          nuts");
+    add("            max_depth = ", to_string(settings.max_tree_depth.value()));
+    add("        metric = diag_e");
+  } else {
+    add("    algorithm = fixed_param");
+  }
+  add("    num_chains = ", to_string(chains));
+  add("id = ", to_string(chain + 1));
+  if (settings.seed) add("random\n#   seed = ", to_string(*settings.seed));
+  return lines;
 }
 
 std::string adaptation_comment(const Adaptation& adaptation) {
-  return "# Adaptation terminated\n# Step size = " + real(adaptation.step_size) +
+  return "# Adaptation terminated\n# Step size = " + as_real(adaptation.step_size) +
          "\n# Diagonal elements of inverse mass matrix:\n#" + listed(adaptation.inverse_metric) +
          '\n';
 }
@@ -183,42 +142,58 @@ std::string closing_comment(const ChainRecord& record, const std::vector<Variabl
   const std::vector<MetricTerm>& terms = record.adaptation.low_rank;
   if (!terms.empty()) lines += comment_of({"metric_rank = " + to_string(terms.size())});
   for (const MetricTerm& term : terms) {
-    lines +=
-        comment_of({"  weight = " + real(term.weight), "  direction =" + listed(term.direction)});
+    lines += comment_of(
+        {"  weight = " + as_real(term.weight), "  direction =" + listed(term.direction)});
   }
   for (const Variable& variable : variables) lines += site_comment(variable);
-  return lines + "# end\n";
+  return lines;
 }
 
-StanCsvColumn column_of(const Variable& variable, std::int64_t column) {
-  StanCsvColumn result{on_one_line(variable.name), 0};
-  for (const std::int64_t extent : variable.shape) {
+std::string column_stem(const std::string& site, const Shape& shape, int version) {
+  std::string stem = on_one_line(site);
+  // Readers trim cells. In version 1, a space before the indices stayed.
+  const bool keeps_end = version == 1 && !shape.empty();
+  stem = std::string(csv::trimmed(stem + (keeps_end ? "." : "")));
+  if (keeps_end) stem.pop_back();
+  if (version > 1) {
+    // To Stan's readers these start an index, a tuple, a cell or a comment, and a name that ends in
+    // two underscores is the sampler's.
+    constexpr std::string_view meaningful = ".:[],\"#";
+    std::ranges::replace_if(stem, [&](char c) { return meaningful.find(c) != stem.npos; }, '_');
+    while (stem.ends_with("__")) stem.pop_back();
+  }
+  // Readers pass over unnamed columns, and a spreadsheet would see a formula.
+  if ((stem.empty() && !keeps_end) || stem.find_first_of("=+-@") == 0) stem.insert(0, 1, '\'');
+  return stem;
+}
+
+StanCsvColumn column_of(const std::string& stem, const Shape& shape, std::int64_t column) {
+  StanCsvColumn result{stem, 0};
+  for (const std::int64_t extent : shape) {
     result.name.append(".").append(std::to_string(column % extent + 1));
     result.element = result.element * extent + column % extent;
     column /= extent;
   }
-  // Readers trim cells and pass over unnamed columns, and a spreadsheet would see a formula.
-  result.name = std::string(csv::trimmed(result.name));
-  if (result.name.empty() || result.name.find_first_of("=+-@") == 0) result.name.insert(0, 1, '\'');
   return result;
 }
 
 StanCsvColumns::StanCsvColumns(const std::vector<Variable>& variables, bool has_stats)
     : has_stats_(has_stats) {
-  std::unordered_set<std::string> names(stan_csv_statistics.begin(), stan_csv_statistics.end());
+  std::unordered_map<std::string, std::string> sites;  // by their stems
   for (const std::string_view name :
        std::span(stan_csv_statistics).first(has_stats ? stan_csv_statistics.size() : 2)) {
     header_.append(name).append(",");
   }
   for (const Variable& variable : variables) {
     const std::size_t first = columns_.size();
+    const std::string stem = column_stem(variable.name, variable.shape);
+    if (const auto [other, is_new] = sites.emplace(stem, variable.name); !is_new) {
+      throw Error(text("Stan CSV: the sites '", other->second, "' and '", variable.name,
+                       "' would both have columns named '", stem, "'; rename one"));
+    }
     for (std::int64_t column = 0; column < variable.shape.elements(); ++column) {
-      const auto [name, element] = column_of(variable, column);
-      if (!names.insert(name).second) {
-        throw Error(text("Stan CSV: two columns would be named '", name, "'; rename the site '",
-                         variable.name, "'"));
-      }
-      header_.append(field(name)).append(",");
+      const auto [name, element] = column_of(stem, variable.shape, column);
+      header_.append(name).append(",");
       columns_.push_back({first + element, variable.dtype != DType::f64});
     }
   }

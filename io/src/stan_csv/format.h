@@ -11,20 +11,23 @@
 #include <string_view>
 #include <vector>
 
+#include "io/src/run_notes.h"
+
 namespace tracery::detail {
 
 // How every file starts. The format's version follows.
 inline constexpr std::string_view stan_csv_signature = "# tracery_csv_format = ";
 
-inline constexpr int stan_csv_version = 1;
+inline constexpr int stan_csv_version = 2;
 
 inline constexpr std::array stan_csv_statistics{"lp__",        "accept_stat__", "stepsize__",
                                                 "treedepth__", "n_leapfrog__",  "divergent__",
                                                 "energy__"};
 
-// Draws without statistics are laid out as those of Stan's fixed_param sampler.
-std::string settings_comment(const std::string& model_name, const NutsOptions& options, int chain,
-                             bool has_stats = true);
+// Needs the draws, the thinning and the depth limit. Draws without statistics are laid out as those
+// of Stan's fixed_param sampler.
+std::string settings_comment(const std::string& model_name, const RunSettings& settings, int chain,
+                             int chains, bool has_stats = true);
 // Follows the settings, if the run was stopped.
 inline std::string stop_comment(StopReason reason) {
   return "# stop_reason = " + std::string(name_of(reason)) + '\n';
@@ -32,18 +35,19 @@ inline std::string stop_comment(StopReason reason) {
 std::string adaptation_comment(const Adaptation& adaptation);
 // The times, and then what Stan has no place for.
 std::string closing_comment(const ChainRecord& record, const std::vector<Variable>& variables);
+// Comes last.
+inline std::string end_comment(const RunNotes& notes) { return notes.lines("# ") + "# end\n"; }
 
-// A name or label in a comment, percent-encoded so that no reader or spreadsheet finds a meaning in
-// it. The empty one is a lone %.
-std::string as_word(std::string_view text);
-std::string from_word(std::string_view word);
+// What a site's columns are called before their indices, in that version of the format.
+std::string column_stem(const std::string& site, const Shape& shape,
+                        int version = stan_csv_version);
 
 struct StanCsvColumn {
-  std::string name;     // "m.2.1", before any quoting
+  std::string name;     // "m.2.1"
   std::size_t element;  // in row-major order
 };
 // A variable's columns count from 0, in column-major order.
-StanCsvColumn column_of(const Variable& variable, std::int64_t column);
+StanCsvColumn column_of(const std::string& stem, const Shape& shape, std::int64_t column);
 
 // The sampler's statistics, then each variable in column-major order.
 class StanCsvColumns {

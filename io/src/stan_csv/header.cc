@@ -26,10 +26,11 @@ double room_of(const Shape& shape) {
 }
 
 // Takes the variable's columns, or returns the name of the first that is not there.
-std::optional<std::string> claim(StoredVariable& stored, Unclaimed& unclaimed) {
+std::optional<std::string> claim(StoredVariable& stored, const std::string& stem,
+                                 Unclaimed& unclaimed) {
   std::vector<std::pair<std::size_t, Unclaimed::iterator>> found;
   for (std::int64_t i = 0; i < stored.variable.shape.elements(); ++i) {
-    const auto [name, element] = column_of(stored.variable, i);
+    const auto [name, element] = column_of(stem, stored.variable.shape, i);
     found.emplace_back(element, unclaimed.find(std::string_view(name)));
     if (found.back().second == unclaimed.end()) return name;
   }
@@ -79,7 +80,7 @@ std::vector<StoredVariable> groups_in(const std::vector<std::string>& header,
 }  // namespace
 
 std::vector<StoredVariable> variables_in(const std::vector<std::string>& header,
-                                         std::vector<Variable> sites) {
+                                         std::vector<Variable> sites, int version) {
   Unclaimed unclaimed;
   for (std::size_t column = 0; column < header.size(); ++column) {
     const std::string& name = header[column];
@@ -95,13 +96,14 @@ std::vector<StoredVariable> variables_in(const std::vector<std::string>& header,
                        ", which is over the limit of ", Array::max_size, " elements"));
     }
     StoredVariable stored{std::move(site)};
-    const std::optional<std::string> missing = claim(stored, unclaimed);
+    const std::string stem = column_stem(stored.variable.name, stored.variable.shape, version);
+    const std::optional<std::string> missing = claim(stored, stem, unclaimed);
     if (!missing) {
       variables.push_back(std::move(stored));
       continue;
     }
     const auto has_column = [&](std::int64_t column) {
-      return unclaimed.contains(column_of(stored.variable, column).name);
+      return unclaimed.contains(column_of(stem, stored.variable.shape, column).name);
     };
     if (has_column(0) || has_column(stored.variable.shape.elements() - 1)) {
       throw Error(text("the column '", shortened(*missing), "' is missing; keep all of the site '",
@@ -114,7 +116,8 @@ std::vector<StoredVariable> variables_in(const std::vector<std::string>& header,
     throw Error(text("the column '", name, "' shows pooled chains; give one file a chain"));
   }
   for (StoredVariable& group : groups_in(header, unclaimed)) {
-    if (room_of(group.variable.shape) == group.columns.size() && !claim(group, unclaimed)) {
+    if (room_of(group.variable.shape) == group.columns.size() &&
+        !claim(group, group.variable.name, unclaimed)) {
       variables.push_back(std::move(group));
       continue;
     }

@@ -18,6 +18,6 @@ struct StoredVariable {
 // other columns' names say. Passes over unnamed columns and the sampler's own. Throws an Error with
 // just the cause.
 std::vector<StoredVariable> variables_in(const std::vector<std::string>& header,
-                                         std::vector<Variable> sites);
+                                         std::vector<Variable> sites, int version);
 
 }  // namespace tracery::detail

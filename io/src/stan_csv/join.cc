@@ -74,6 +74,15 @@ std::vector<T> gather(const std::vector<StanCsvChain>& chains, std::size_t varia
 
 StoredFit join_chains(std::vector<StanCsvChain> chains, std::vector<StanCsvChain> surplus) {
   for (const StanCsvChain& chain : chains) check_agree(chains.front(), chain);
+  // Each file's figure goes with its chain, which may get another number.
+  RunNotes notes = chains.front().comments.run_notes();
+  for (StanCsvChain& chain : chains) {
+    const RunNotes own = chain.comments.run_notes();
+    ChainRecord& record = chain.comments.record;
+    if (own.bfmi.contains(record.id)) record.bfmi = own.bfmi.at(record.id);
+    notes.pool(own);
+  }
+  notes.bfmi.clear();
   number_chains(chains);
   const StanCsvChain& first = chains.front();
   if (first.variables.empty()) {
@@ -97,13 +106,10 @@ StoredFit join_chains(std::vector<StanCsvChain> chains, std::vector<StanCsvChain
   for (StanCsvChain& rest : surplus) rests.push_back(join_chains({std::move(rest)}).fit);
 
   const StanCsvComments& comments = first.comments;
-  NutsOptions settings = comments.settings;
-  settings.draws = comments.draws.value_or(settings.draws);
   try {
-    return {{std::move(variables), std::move(draws), std::move(records), comments.stop_reason,
-             std::move(rests)},
-            settings,
-            comments.model_name};
+    const Fit fit(std::move(variables), std::move(draws), std::move(records), comments.stop_reason,
+                  std::move(rests));
+    return {notes.added_to(fit), comments.model_name};
   } catch (const Error& error) {
     throw Error(
         text("fit: the closing comments of '", first.file, "' are damaged: ", error.what()));

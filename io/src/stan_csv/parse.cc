@@ -10,6 +10,7 @@
 #include "io/src/data_entries.h"
 #include "io/src/stan_csv/format.h"
 #include "io/src/stan_csv/reader.h"
+#include "io/src/words.h"
 
 namespace tracery::detail {
 namespace {
@@ -50,7 +51,8 @@ class Parser {
     check_is_whole();
     keep_draws();
     chain_.variables = at(header_line_, [&] {
-      return variables_in(header_, std::exchange(chain_.comments.sites, {}));
+      return variables_in(header_, std::exchange(chain_.comments.sites, {}),
+                          chain_.comments.version);
     });
     check_integers();
     if (has_stats()) read_stats();
@@ -147,7 +149,8 @@ class Parser {
 
   void check_is_whole() const {
     const StanCsvComments& comments = chain_.comments;
-    if (comments.is_ours ? comments.has_end : !(comments.draws && is_last_row_open_)) return;
+    if (comments.version > 0 ? comments.has_end : !(comments.is_from_stan() && is_last_row_open_))
+      return;
     fail_at(last_line_,
             "the file is cut short: its closing comments are missing. The run may be "
             "still going, or was killed");
@@ -156,19 +159,21 @@ class Parser {
   // Drops the rows that are not draws.
   void keep_draws() {
     const StanCsvComments& comments = chain_.comments;
-    const auto thinned = [&](std::int64_t count) {
-      return (count + comments.settings.thin - 1) / comments.settings.thin;
-    };
+    const std::optional<int>& draws = comments.header.draws;
+    const int thin = comments.header.thin.value_or(1);
+    const auto thinned = [&](std::int64_t count) { return (count + thin - 1) / thin; };
     const std::int64_t rows = std::ssize(lines_);
-    std::int64_t skipped = warmup_rows_.value_or(
-        comments.saves_warmup && has_stats() ? thinned(comments.settings.warmup) : 0);
+    std::int64_t skipped =
+        warmup_rows_.value_or(comments.saves_warmup && has_stats()
+                                  ? thinned(comments.header.warmup.value_or(NutsOptions().warmup))
+                                  : 0);
     if (comments.method == "variational") skipped = 1;      // the mean
     if (comments.method == "optimize") skipped = rows - 1;  // the way to the optimum
     if (rows == 0 || skipped >= rows) fail_at(last_line_, "the file ends before its first draw");
-    if (comments.draws && rows - skipped != thinned(*comments.draws)) {
+    if (draws && rows - skipped != thinned(*draws)) {
       fail_at(last_line_, "the file has ", rows - skipped, " draws, but its settings promise ",
-              thinned(*comments.draws), comments.has_times ? "" : ", so it is cut short",
-              ". To read it as it is, delete its comment 'num_samples'");
+              thinned(*draws), comments.has_times ? "" : ", so it is cut short",
+              ". To read it as it is, delete its comment '", comments.draws_key, "'");
     }
     lines_.erase(lines_.begin(), lines_.begin() + skipped);
     chain_.cells.erase(chain_.cells.begin(), chain_.cells.begin() + skipped * chain_.width);
@@ -217,12 +222,14 @@ class Parser {
     read_statistic("n_leapfrog__", &DrawStats::leapfrog_steps);
     read_statistic("divergent__", &DrawStats::divergent);
     read_statistic("energy__", &DrawStats::energy);
-    if (chain_.comments.is_ours) return;
+    if (chain_.comments.version > 0) return;
+    const int depth_limit =
+        chain_.comments.header.max_tree_depth.value_or(NutsOptions().max_tree_depth);
     record.transitions = std::ssize(record.stats);
     for (const DrawStats& stats : record.stats) {
       record.leapfrog_steps += stats.leapfrog_steps;
       record.divergences += stats.divergent ? 1 : 0;
-      record.depth_limited += stats.tree_depth >= chain_.comments.settings.max_tree_depth ? 1 : 0;
+      record.depth_limited += stats.tree_depth >= depth_limit ? 1 : 0;
     }
   }
 
@@ -241,7 +248,7 @@ class Parser {
 
 bool starts_as_stan_csv(std::string_view start) {
   const auto holds = [&](std::string_view words) { return start.find(words) != start.npos; };
-  if (holds("# method = ") || holds(stan_csv_signature)) return true;
+  if (holds("# method = ") || holds("enerated by Stan") || holds(stan_csv_signature)) return true;
   // Not a table that stansummary wrote, where lp__ is a row.
   const std::size_t first = start.find("lp__");
   return first != start.npos &&

@@ -1,11 +1,12 @@
 // Buffers each chain's rows on their way to its file.
-#include "io/src/stan_csv/writer.h"
+#include <tracery/io/stan_csv.h>
 
 #include <algorithm>
 #include <functional>
 #include <optional>
 #include <utility>
 
+#include "infer/src/mcmc/run/run.h"
 #include "infer/src/variables.h"
 #include "io/src/stan_csv/chain_files.h"
 #include "io/src/stan_csv/format.h"
@@ -20,7 +21,8 @@ constexpr std::size_t bytes_per_write = std::size_t{1} << 18;
 struct alignas(64) RowBuffer {
   std::vector<char> bytes;  // empty unless the chain is sampling
   std::size_t used = 0;
-  int rows = 0;              // since the chain began
+  int rows = 0;  // since the chain began
+  bool has_ended = false;
   std::vector<double> kept;  // of one draw, if only some sites are written
 };
 
@@ -40,12 +42,30 @@ bool has_stats(const Fit& fit) {
   return std::ranges::none_of(fit.chains(), [](const auto& chain) { return chain.stats.empty(); });
 }
 
-// Stan's readers compare the number of rows with the settings, which are made to agree here.
-void write_chains(const Fit& fit, NutsOptions settings, const std::string& model_name,
+// Stan's readers compare the number of rows with the settings, and the depths with their limit.
+RunSettings settings_for_stan(const Fit& fit) {
+  RunSettings settings = fit.settings();
+  if (!settings.draws || !settings.thin) settings.thin = 1;
+  const std::int64_t thin = *settings.thin;
+  const std::int64_t in_first_draw = (settings.draws.value_or(1) + thin - 1) % thin + 1;
+  settings.draws = static_cast<int>((fit.draws_per_chain() - 1) * thin + in_first_draw);
+  if (settings.max_tree_depth) return settings;
+  int deepest = 0;
+  bool met_limit = false;
+  for (const ChainRecord& chain : fit.chains()) {
+    met_limit = met_limit || chain.depth_limited > 0;
+    for (const DrawStats& stats : chain.stats) deepest = std::max(deepest, stats.tree_depth);
+  }
+  settings.max_tree_depth =
+      met_limit ? deepest : std::max(deepest + 1, NutsOptions().max_tree_depth);
+  return settings;
+}
+
+void write_chains(const Fit& fit, const std::string& model_name,
                   const std::function<void(int chain, std::string_view bytes)>& append) {
-  settings.draws -=
-      (settings.kept_draws() - static_cast<int>(fit.draws_per_chain())) * settings.thin;
-  settings.chains = static_cast<int>(fit.chains().size());
+  const RunSettings settings = settings_for_stan(fit);
+  const std::string end = detail::end_comment(detail::RunNotes::of(fit));
+  const int chains = static_cast<int>(fit.chains().size());
   const bool with_stats = has_stats(fit);
   const detail::StanCsvColumns columns(fit.variables(), with_stats);
   std::vector<Array> draws;
@@ -56,7 +76,8 @@ void write_chains(const Fit& fit, NutsOptions settings, const std::string& model
   std::vector<double> values;
   std::int64_t row = 0;
   for (const ChainRecord& chain : fit.chains()) {
-    std::string start = detail::settings_comment(model_name, settings, chain.id, with_stats);
+    std::string start =
+        detail::settings_comment(model_name, settings, chain.id, chains, with_stats);
     if (fit.stop_reason() != StopReason::completed)
       start += detail::stop_comment(fit.stop_reason());
     start += columns.header();
@@ -70,7 +91,7 @@ void write_chains(const Fit& fit, NutsOptions settings, const std::string& model
       if (used >= bytes_per_write) append(chain.id, {bytes.data(), std::exchange(used, 0)});
     }
     append(chain.id,
-           std::string(bytes.data(), used) + detail::closing_comment(chain, fit.variables()));
+           std::string(bytes.data(), used) + detail::closing_comment(chain, fit.variables()) + end);
   }
 }
 
@@ -82,15 +103,12 @@ Fit with_ascending_ids(const Fit& fit) {
     return fit;
   }
   for (std::size_t i = 0; i < chains.size(); ++i) chains[i].id = static_cast<int>(i);
-  std::vector<Array> draws;
-  draws.reserve(fit.variables().size());
-  for (const Variable& variable : fit.variables()) draws.push_back(fit[variable.name]);
-  return {fit.variables(), std::move(draws), std::move(chains), fit.stop_reason(), fit.surplus()};
+  return fit.with_chains(std::move(chains));
 }
 
 // Takes the place of whatever `asked`, the files in `folder`, have received. Returns where it went.
-std::string write_fit(const Fit& whole, const NutsOptions& settings, const StanCsvOptions& options,
-                      const std::string& folder, detail::ChainFiles& asked) {
+std::string write_fit(const Fit& whole, const StanCsvOptions& options, const std::string& folder,
+                      detail::ChainFiles& asked) {
   const Fit fit = with_ascending_ids(whole.select(options.sites));
   std::string used =
       detail::was_cut_short(fit.stop_reason()) ? asked.folder_without_result() : folder;
@@ -101,11 +119,10 @@ std::string write_fit(const Fit& whole, const NutsOptions& settings, const StanC
   std::ranges::transform(fit.chains(), chains.begin(), &ChainRecord::id);
   asked.restart({});  // frees the disk that the new files need
   files.restart(std::move(chains));
-  write_chains(fit, settings, options.model_name,
-               std::bind_front(&detail::ChainFiles::append, &files));
+  write_chains(fit, options.model_name, std::bind_front(&detail::ChainFiles::append, &files));
   files.commit(detail::stan_csv_signature);
   for (const Fit& surplus : fit.surplus()) {
-    write_chains(surplus, settings, options.model_name,
+    write_chains(surplus, options.model_name,
                  std::bind_front(&detail::ChainFiles::append_surplus, &files));
   }
   return used;
@@ -113,22 +130,17 @@ std::string write_fit(const Fit& whole, const NutsOptions& settings, const StanC
 
 }  // namespace
 
-std::string detail::write_stan_csv(const std::string& folder, const Fit& fit,
-                                   const StanCsvOptions& options, const NutsOptions& settings) {
-  if (fit.draws_per_chain() == 0) throw Error("Stan CSV: the fit has no draws to write");
-  ChainFiles files(folder, 0);
-  return write_fit(fit, settings, options, folder, files);
-}
-
 std::string write_stan_csv(const std::string& folder, const Fit& fit,
                            const StanCsvOptions& options) {
-  return detail::write_stan_csv(folder, fit, options, detail::likely_settings(fit));
+  if (fit.draws_per_chain() == 0) throw Error("Stan CSV: the fit has no draws to write");
+  detail::ChainFiles files(folder, 0);
+  return write_fit(fit, options, folder, files);
 }
 
 struct StanCsvSink::Run {
   Run(const std::string& folder, const std::vector<Variable>& variables, const NutsOptions& options,
       const std::vector<std::string>& sites)
-      : settings(options),
+      : notes{mcmc::settings_of(options)},
         selection(variables, sites),
         columns(selection.variables(), /*has_stats=*/true),
         files(folder, options.chains),
@@ -140,7 +152,7 @@ struct StanCsvSink::Run {
     files.append(chain, {buffer.bytes.data(), std::exchange(buffer.used, 0)});
   }
 
-  NutsOptions settings;
+  detail::RunNotes notes;
   detail::Selection selection;
   detail::StanCsvColumns columns;
   detail::ChainFiles files;
@@ -163,7 +175,8 @@ void StanCsvSink::begin_run(const std::vector<Variable>& variables, const NutsOp
   written_to_.clear();
   run_ = std::make_unique<Run>(folder_, variables, options, options_.sites);
   for (int chain = 0; chain < options.chains; ++chain) {
-    run_->files.append(chain, detail::settings_comment(options_.model_name, options, chain) +
+    run_->files.append(chain, detail::settings_comment(options_.model_name, run_->notes.settings,
+                                                       chain, options.chains) +
                                   run_->columns.header());
   }
 }
@@ -174,7 +187,7 @@ void StanCsvSink::end_warmup(int chain, const Adaptation& adaptation) {
 
 void StanCsvSink::draw(int chain, const DrawStats& stats, std::span<const double> values) {
   const detail::StanCsvColumns& columns = run().columns;
-  auto& [bytes, used, rows, kept] = run().buffers.at(chain);
+  auto& [bytes, used, rows, has_ended, kept] = run().buffers.at(chain);
   if (!options_.sites.empty()) {
     kept.resize(run().selection.values_per_draw());
     run().selection.pick(values, kept);
@@ -189,10 +202,20 @@ void StanCsvSink::draw(int chain, const DrawStats& stats, std::span<const double
 void StanCsvSink::end_chain(int chain, const ChainRecord& record) {
   if (run().buffers.at(chain).used > 0) run().flush(chain);
   run().buffers[chain] = {};
+  run().buffers[chain].has_ended = true;
   run().files.append(chain, detail::closing_comment(record, run().selection.variables()));
 }
 
+void StanCsvSink::note_fit(const Fit& fit) {
+  if (fit.stop_reason() != StopReason::completed) return;
+  run().notes = detail::RunNotes::of(fit.select(options_.sites));
+}
+
 void StanCsvSink::end_run() {
+  const std::string end = detail::end_comment(run().notes);
+  for (int chain = 0; chain < std::ssize(run().buffers); ++chain) {
+    if (run().buffers[chain].has_ended) run().files.append(chain, end);
+  }
   run().files.commit(detail::stan_csv_signature);
   written_to_ = folder_;
   run_.reset();
@@ -201,7 +224,7 @@ void StanCsvSink::end_run() {
 void StanCsvSink::end_run_early(const Fit& fit) {
   // The settings came first, with another number of draws, so the files are written anew.
   if (fit.draws_per_chain() > 0) {
-    written_to_ = write_fit(fit, run().settings, options_, folder_, run().files);
+    written_to_ = write_fit(fit, options_, folder_, run().files);
   }
   run_.reset();
 }

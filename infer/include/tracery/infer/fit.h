@@ -120,6 +120,9 @@ class Fit {
   // The same run, with other draws or records of it.
   Fit with_draws(std::vector<Variable> variables, std::vector<Array> draws,
                  std::vector<ChainRecord> chains) const;
+  Fit with_chains(std::vector<ChainRecord> chains) const {
+    return with_draws(variables_, draws_, std::move(chains));
+  }
 
   const std::vector<Variable>& variables() const { return variables_; }
   const std::vector<ChainRecord>& chains() const { return chains_; }

@@ -26,6 +26,7 @@ class StanCsvSink final : public Sink {
   void end_warmup(int chain, const Adaptation& adaptation) override;
   void draw(int chain, const DrawStats& stats, std::span<const double> values) override;
   void end_chain(int chain, const ChainRecord& record) override;
+  void note_fit(const Fit& fit) override;
   void end_run() override;
   void end_run_early(const Fit& fit) override;
 

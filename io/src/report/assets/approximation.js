@@ -10,8 +10,15 @@ function showApproximation({approximation}) {
   const section = find('#approximation');
   section.hidden = !approximation;
   if (section.hidden) return;
-  section.append(html('p', {}, approximation.description));
   const {steps} = approximation;
+  const notes = [
+    'This result is not from MCMC, so there are no chains to check.',
+    approximation.has_pareto_k && 'A high Pareto k says that the draws are far from the posterior, ' +
+        'and is then among the warnings.',
+    steps.length > 1 && 'The loss should level off.',
+  ];
+  section.append(html('p', {class: 'note'}, notes.filter(Boolean).join(' ')),
+      html('p', {}, approximation.description));
   const losses = approximation.losses.map(loss => loss ?? NaN);
   if (losses.filter(Number.isFinite).length < 2) return;
   // The first losses dwarf the later ones.

@@ -54,18 +54,18 @@ function rankPlot(width, row, series) {
     }));
 }
 
-async function elementPlots(row, draws) {
+async function elementPlots(row, draws, {isMcmc, hasRanks}) {
   const series = draws.has(row) && await draws.of(row);
   const undrawn = series && series.all.length - series.all.filter(Number.isFinite).length;
   const heading = html('h3', {}, row.name, html('span', {class: 'note'},
-      `R-hat ${figureText(row, 'rhat')} · bulk ESS ${figureText(row, 'essBulk')}`,
+      isMcmc && `R-hat ${figureText(row, 'rhat')} · bulk ESS ${figureText(row, 'essBulk')}`,
       undrawn > 0 && ` · NaN or infinite in ${grouped(undrawn)} of ${counted(series.all.length, 'draw')}`,
       !series && ' · its draws are not in this file'));
   return html('div', {class: 'element'}, heading, series && undrawn < series.all.length &&
-      html('div', {class: 'panels three'},
-          panel('Trace, by draw', chainPlotHeight, width => tracePlot(width, row, series, draws)),
+      html('div', {class: hasRanks ? 'panels three' : isMcmc && 'panels'},
+          isMcmc && panel('Trace, by draw', chainPlotHeight, width => tracePlot(width, row, series, draws)),
           panel('Density', chainPlotHeight, width => densityPlot(width, row, series)),
-          panel('Rank, %', chainPlotHeight, width => rankPlot(width, row, series))));
+          hasRanks && panel('Rank, %', chainPlotHeight, width => rankPlot(width, row, series))));
 }
 
 function thinningNote({plan, chains, draws_per_chain}, rows) {
@@ -83,16 +83,16 @@ function thinningNote({plan, chains, draws_per_chain}, rows) {
 }
 
 // Returns the function that shows some rows.
-function startChains(contents, rows, draws) {
+function startChains(contents, rows, draws, traits) {
   find('#thinning').textContent = thinningNote(contents, rows);
-  const entries = contents.chains.slice(0, 8)
+  const entries = contents.chains.slice(0, traits.isMcmc ? 8 : 0)
       .map(({id}, i) => [`Chain ${id + 1}`, 'line thick', seriesColour(i)]);
   if (contents.plan.divergent > 0) entries.push(['Divergence', 'tick divergent']);
   find('#chains .legend').append(...legend(entries),
       contents.chains.length > 8 ? 'The colours repeat for further chains.' : '');
   let latest;
   return async shown => {
-    const request = latest = Promise.all(shown.map(row => elementPlots(row, draws)));
+    const request = latest = Promise.all(shown.map(row => elementPlots(row, draws, traits)));
     const plots = await request;
     if (request === latest) find('#chain-plots').replaceChildren(...plots);
   };

@@ -4,10 +4,28 @@ const stopNotes = {
   target_ess: 'stopped at its target ESS', deadline: 'stopped at its deadline', interrupted: 'interrupted',
 };
 
-function showHeader({chains, draws_per_chain, stop_reason, version}, rows) {
+// What the fit's method gives a meaning to. The ranks of a single chain are flat whatever it does.
+function traitsOf({approximation, chains, draws_per_chain}) {
+  return {
+    isMcmc: !approximation, hasRanks: !approximation && chains.length > 1,
+    isPoint: Boolean(approximation) && chains.length * draws_per_chain === 1,
+  };
+}
+
+function dropWhatDoesNotApply({isMcmc, hasRanks}) {
+  const drop = selector => document.querySelectorAll(selector).forEach(node => node.remove());
+  if (!hasRanks) drop('.several-chains');
+  if (isMcmc) return;
+  drop('.mcmc');
+  find('#chains h2').textContent = 'Densities';
+  find('#chain-plots').classList.add('panels', 'four');
+}
+
+function showHeader({chains, draws_per_chain, stop_reason, version}, rows, {isMcmc, isPoint}) {
   find('h1').textContent = document.title;
   find('#run').textContent = [
-    `${counted(chains.length, 'chain')} of ${counted(draws_per_chain, 'draw')}`,
+    isMcmc ? `${counted(chains.length, 'chain')} of ${counted(draws_per_chain, 'draw')}`
+           : !isPoint && counted(chains.length * draws_per_chain, 'draw'),
     counted(rows.length, 'element'), stopNotes[stop_reason],
   ].filter(Boolean).join(' · ');
   find('footer').textContent = `Made with Tracery ${version}.`;
@@ -38,14 +56,17 @@ async function main() {
   const contents = await loadJson('contents');
   const rows = await loadRows(contents);
   const draws = new Draws(contents);
-  showHeader(contents, rows);
+  const traits = traitsOf(contents);
+  dropWhatDoesNotApply(traits);
+  showHeader(contents, rows, traits);
   showWarnings(contents);
   showApproximation(contents);
-  find('#chains').hidden = draws.slots.size === 0;
-  find('#pairs').hidden = draws.slots.size < 2;
+  find('#chains').hidden = traits.isPoint || draws.slots.size === 0;
+  find('#pairs').hidden = traits.isPoint || draws.slots.size < 2;
   const pairs = new Pairs(rows, draws, contents.plan.divergent > 0);
-  const showChains = startChains(contents, rows, draws);
-  await new SummaryTable(rows, contents.chains.length, pairs, showChains).refresh();
+  const showChains = startChains(contents, rows, draws, traits);
+  await new SummaryTable(rows, columnsFor(traits), contents.chains.length, pairs, showChains)
+      .refresh();
   await pairs.show();
   await showSampler(contents);
   showFromModel('check', contents, showCheck);

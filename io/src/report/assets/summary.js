@@ -7,6 +7,10 @@ const summaryColumns = [
 const rowsPerPage = 20;
 const mostPrintedRows = 2000;
 
+function columnsFor({isMcmc, isPoint}) {
+  return isMcmc ? summaryColumns : isPoint ? [['mean', 'Value']] : summaryColumns.slice(0, 5);
+}
+
 async function loadRows({variables}) {
   const figures = new Float64Array(await loadBytes('summary'));
   const rows = [];
@@ -39,12 +43,12 @@ class SummaryTable {
   #first = 0;
 
   // `showRows(rows)` is told of each page.
-  constructor(rows, chains, pairs, showRows) {
-    Object.assign(this, {rows, chains, pairs, showRows});
+  constructor(rows, columns, chains, pairs, showRows) {
+    Object.assign(this, {rows, columns, chains, pairs, showRows});
     const heading = ([key, label]) => html('th', {scope: 'col'},
         html('button', {click: event => this.#sort(key, event.target.parentNode)}, label));
-    find('#summary thead').append(html('tr', {}, [['name', 'Name'], ...summaryColumns].map(heading),
-        html('th', {class: 'screen-only'}, 'Pairs')));
+    find('#summary thead').append(html('tr', {}, [['name', 'Name'], ...columns].map(heading),
+        !find('#pairs').hidden && html('th', {class: 'screen-only'}, 'Pairs')));
     find('#summary input').addEventListener('input', () => this.refresh());
     addEventListener('beforeprint', () => this.#list(0, mostPrintedRows));
     addEventListener('afterprint', () => this.showPage());
@@ -84,9 +88,9 @@ class SummaryTable {
       key === 'rhat' ? row.rhat > 1.01 : key.startsWith('ess') && row[key] < 100 * this.chains;
     find('#summary tbody').replaceChildren(...this.#matching.slice(first, first + count).map(row =>
       html('tr', {}, html('th', {scope: 'row'}, row.name),
-          summaryColumns.map(([key]) =>
+          this.columns.map(([key]) =>
             html('td', {class: isPoor(row, key) && 'poor'}, figureText(row, key))),
-          html('td', {class: 'screen-only'}, this.pairs.checkbox(row)))));
+          !find('#pairs').hidden && html('td', {class: 'screen-only'}, this.pairs.checkbox(row)))));
     this.#showPager('#summary', first, count);
   }
 
