@@ -94,11 +94,18 @@ TEST_F(ReportPage, ShowsAnApproximationAndItsLoss) {
       {.method = "<SVI>", .losses = losses, .pareto_k = 0.9, .warnings = {"Warning: far off."}}));
   EXPECT_THAT(browser.texts("#approximation p"), Contains(HasSubstr("<SVI>: 5000 steps")));
   EXPECT_THAT(browser.texts("#warnings strong"), ElementsAre("Far off."));
-  expect_sound_plots(2 + 3);
+  expect_sound_plots(2 + 1);
+  EXPECT_THAT(browser.texts("main"), ElementsAre(::testing::Not(::testing::ContainsRegex(
+                                         "R-hat|ESS|Trace|[Rr]ank|Diverg|0\\.7 "))));
   EXPECT_EQ(browser.count("#approximation .marks .line"), 2);
 
   show(Fit({{"x"}}, {ones({1, 1})}, {{}}).with_approximation({.method = "Mode", .losses = {3}}));
   EXPECT_THAT(browser.texts("#approximation p"), Contains("Mode: 1 step, final loss 3.00"));
+  EXPECT_THAT(browser.texts("#summary thead th"), ElementsAre("Name", "Value"));
+  expect_sound_plots(0);
+
+  show(draws);  // one chain, whose ranks would be flat
+  expect_sound_plots(2);
 }
 
 TEST_F(ReportPage, SearchesSortsAndPairs) {

@@ -1,4 +1,7 @@
 // Values and errors of ops on concrete arrays.
+#include <tracery/core/control_flow.h>
+#include <tracery/core/transforms.h>
+
 #include <sstream>
 
 #include "tests/support/arrays.h"
@@ -87,6 +90,61 @@ TEST(Array, ErrorsNameTheOpTheShapesAndTheLine) {
   EXPECT_THAT([] { zeros({-1}); }, fails_with("negative"));
   EXPECT_THAT([] { zeros({1 << 30, 1 << 30, 1 << 30}); }, fails_with("limit"));
   EXPECT_THAT([] { Array() + 1; }, fails_with("no value"));
+}
+
+TEST(Array, AtGivesAChangedCopy) {
+  const Array x = array({1.0, NAN, 3.0});
+  EXPECT_TRUE(same(x.at(1).set(5), array({1.0, 5.0, 3.0})));
+  EXPECT_TRUE(same(x.at(-1).add(0.5), array({1.0, NAN, 3.5})));
+  EXPECT_TRUE(same(x, array({1.0, NAN, 3.0})));
+  const Array twice = array({2, 1, 2});
+  EXPECT_TRUE(same(x.at(twice).set(array({7, 8, 9})), array({1.0, 8.0, 9.0})));
+  EXPECT_TRUE(same(x.at(twice).add(array({7, 8, 9})), array({1.0, NAN, 19.0})));
+  EXPECT_TRUE(same(x.at(arange(0)).set(0), x));
+  EXPECT_TRUE(same(arange(2).at(0).set(0.5), array({0.5, 1.0})));
+  EXPECT_TRUE(same(array({true, true}).at(0).set(false), array({false, true})));
+
+  const Array m = reshape(arange(6), {2, 3});
+  EXPECT_TRUE(same(m.at(1).set(0), array({{0, 1, 2}, {0, 0, 0}})));
+  EXPECT_TRUE(same(m.at(0, -1).set(9), array({{0, 1, 9}, {3, 4, 5}})));
+  EXPECT_TRUE(same(m.at(arange(2), 1).add(array({10, 20})), array({{0, 11, 2}, {3, 24, 5}})));
+  EXPECT_THAT([&] { return m.at(0, 3); }, fails_with("index 3", "size 3"));
+  EXPECT_THAT([&] { return m.at(array({-1})); }, fails_with("index -1"));
+  EXPECT_THAT([&] { return x.at(0, 0); }, fails_with("2 indices", "[3]"));
+  EXPECT_THAT([&] { return x.at(0).set(ones({2})); }, fails_with("set", "[2]"));
+}
+
+TEST(Array, AtStagesAndDifferentiates) {
+  const auto squares = [](Array x, Array indices) {
+    return sum(square(x.at(indices).set(x.slice(0, 2) * 3).at(0).add(x[2])));
+  };
+  const Array x = array({1.0, 2.0, 4.0});
+  // The entries are (x0 + x2, x1, 3 x1), and then (3 x1 + x2, 3 x0, x2).
+  EXPECT_TRUE(same(vmap(grad(squares), {.in_axes = {std::nullopt, 0}})(x, array({{2, 2}, {1, 0}})),
+                   array({{10.0, 40.0, 10.0}, {18.0, 60.0, 28.0}})));
+  const auto fill = [](Array i, Array filled) { return filled.at(i).set(filled[i - 1] * 2); };
+  EXPECT_TRUE(same(fori_loop(1, 3, fill, x), x));
+}
+
+template <class A>
+constexpr std::array mistakes{requires(A x){x[0] = x;
+}  // namespace
+, requires(A x) { x[0] = 1.0; }, requires(A x) { x[x] += 1; }, requires(A x) { x[0] -= x; },
+    requires(A x) { x[0] *= 2; }, requires(A x) { x.slice(0, 1) /= 2; },
+    requires(A x) { x.at(0) = 1; }, requires(A x) { x.at(0) += x; },
+    requires(A x) { x.at(0) = x.at(1); }, requires(A x) { x ^ 2; }, requires(A x) { 0.5 ^ x; },
+    requires(A x) { max(x, 0.0); }
+};  // namespace tracery::testing
+
+TEST(Array, RefusesSpellingsThatMeanSomethingElse) {
+  EXPECT_THAT(mistakes<Array>, ::testing::Each(false));
+  const Array x = array({-1, 3});
+  EXPECT_THAT([&] { x ^ x; }, fails_with("pow(x, y)"));
+  EXPECT_TRUE(same((x > 0) ^ true, x < 0));
+  EXPECT_TRUE(same(bitwise_xor(x, 2), array({-3, 1})));
+  EXPECT_THAT([&] { return (0 < x) < 2; }, fails_with("a < x && x < b"));
+  const Array flags = x > 0;
+  EXPECT_TRUE(same(flags > 0, flags));
 }
 
 TEST(Array, Prints) {

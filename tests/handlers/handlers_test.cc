@@ -101,6 +101,40 @@ TEST_F(Handlers, ReparamSamplesTheBaseOfATransformAndKeepsEvents) {
   EXPECT_THAT([] { sample("g", Gamma(1, 1)); }, fails_with("site 'g'", "Gamma", "loc"));
 }
 
+TEST_F(Handlers, ANameThatMatchesNoSiteIsAnError) {
+  const auto model = [] { sample("x", Normal(param("w", 0.0), 1)); };
+  const auto reparam = [&](const char* name, SupplyOptions options = {}) {
+    const Reparam handler({{name, LocScaleReparam{}}}, options);
+    model();
+  };
+  EXPECT_THAT([&] { reparam("xx"); }, fails_with("Reparam", "'xx'", "handlers_test.cc"));
+  EXPECT_THAT([&] { reparam("w"); }, fails_with("no sample site is named 'w'"));
+  EXPECT_TRUE(trace([&] { reparam("xx", {.allow_unused = true}); }).contains("x"));
+  const auto lift = [&] {
+    const Lift handler({{"w", Normal()}, {"x", Normal()}});
+    model();
+  };
+  EXPECT_THAT([&] { trace(lift); }, fails_with("Lift: no param is named 'x'"));
+  const auto block = [&] {
+    const Block handler({"x", "ww"});
+    model();
+  };
+  EXPECT_THAT(block, fails_with("Block: no site is named 'ww'"));
+}
+
+TEST_F(Handlers, AFactorIsNeverRepeatedByAPlate) {
+  const auto total = [](const Array& terms, PlateOptions options = {}) {
+    return [=] {
+      const auto inner = [&] { plate("column", 2, [&] { factor("f", terms); }); };
+      return trace([&] { plate("row", 3, inner, options); }).log_prob();
+    };
+  };
+  EXPECT_TRUE(same(total(ones({2, 3}))(), 6.0));
+  EXPECT_THAT(total(1), fails_with("site 'f'", "plate 'column'", "broadcast_to"));
+  EXPECT_THAT(total(ones({2, 1})), fails_with("site 'f'", "plate 'row'"));
+  EXPECT_TRUE(same(total(ones({2, 1}), {.subsample_size = 1})(), 6.0));
+}
+
 TEST_F(Handlers, AScaleOfZeroDropsAnImpossibleTerm) {
   const Scale nothing(0);
   EXPECT_TRUE(same(trace([] { factor("f", -INFINITY); }).log_prob(), 0.0));

@@ -37,7 +37,7 @@ void write_run(const std::string& folder, int chains, double value) {
 TEST(StanCsv, MatchesTheGoldenFile) {
   const ScratchFolder folder;
   StanCsvSink sink(folder / "new/out", {.model_name = "golden"});
-  sink.begin_run({{"mu"},
+  sink.begin_run({{"mu.0"},
                   {"m", {2, 3}, DType::f64, {{"school", {"St. Paul's", "B"}}, {}}},
                   {"none", {0}},
                   {"n", {1}, DType::i64, {}, true}},
@@ -54,11 +54,14 @@ TEST(StanCsv, MatchesTheGoldenFile) {
                      .leapfrog_steps = 18,
                      .divergences = 2,
                      .depth_limited = 1});
+  sink.note_fit(Fit({}, {}, {{.bfmi = 0.25}})
+                    .with_settings({7, 10, 4, 2, 0.8, 10, "nuts", "auto"})
+                    .with_findings({"Warning: R-hat is above 1.01 for a, b.\n  Try more."}));
   sink.end_run();
   std::string written = contents_of(folder / "new/out/chain-1.csv");
   const std::size_t release = written.find("# tracery_version");
   written.erase(release, written.find('\n', release) + 1 - release);
-  EXPECT_EQ(written, contents_of(TRACERY_TESTS_DIR "/io/golden/stan_csv_1.csv"));
+  EXPECT_EQ(written, contents_of(TRACERY_TESTS_DIR "/io/golden/stan_csv_2.csv"));
 }
 
 TEST(StanCsv, WritesOnlyTheChosenSites) {
@@ -111,13 +114,13 @@ TEST(StanCsv, WritesEveryRowByTheLastDraw) {
 TEST(StanCsv, NamesStayOneFieldOfText) {
   const ScratchFolder folder;
   StanCsvSink sink(folder.path(), {.model_name = "two\nlines"});
-  sink.begin_run({{"a,b", {1}}, {"say \"x\""}, {"=1+1"}, {"p/q"}}, {.chains = 1});
+  sink.begin_run({{"a,b", {1}}, {"say \"x\""}, {"=1+1"}, {"p/q"}, {"b.age:x[0]"}, {"lp__"}},
+                 {.chains = 1});
   sink.end_run();
   const std::string written = contents_of(folder / "chain-1.csv");
-  EXPECT_THAT(written, HasSubstr(R"(energy__,"a,b.1","say ""x""",'=1+1,p/q)"));
+  EXPECT_THAT(written, HasSubstr(R"(energy__,a_b.1,say _x_,'=1+1,p/q,b_age_x_0_,lp_)"));
   EXPECT_THAT(written, HasSubstr("# model = two lines\n"));
-  EXPECT_THAT([&] { sink.begin_run({{"a", {1}}, {"a.1"}}, {}); }, fails_with("'a.1'", "rename"));
-  EXPECT_THAT([&] { sink.begin_run({{"lp__"}}, {}); }, fails_with("'lp__'"));
+  EXPECT_THAT([&] { sink.begin_run({{"a_b", {1}}, {"a.b"}}, {}); }, fails_with("'a.b'", "rename"));
 }
 
 TEST(StanCsv, FailedRunLeavesTheEarlierResult) {

@@ -1,12 +1,14 @@
-// Runs that end before they have made all of their draws.
+// Runs that end before they have made all of their draws, or keep only some of them.
 #include <gmock/gmock.h>
 #include <tracery/infer/nuts.h>
-#include <tracery/infer/summary.h>
+#include <tracery/infer/warnings.h>
 
 #include <chrono>
 #include <latch>
 #include <thread>
 
+#include "infer/src/mcmc/random_stream.h"
+#include "infer/src/mcmc/run/left_out_draws.h"
 #include "infer/src/mcmc/run/run.h"
 #include "tests/infer/mcmc/targets.h"
 #include "tests/support/errors.h"
@@ -18,6 +20,7 @@ using testing::AnalyticTarget;
 using ::testing::Each;
 using ::testing::ElementsAre;
 using testing::fails_with;
+using ::testing::HasSubstr;
 using testing::standard_normal;
 
 // Acts on each draw, counting from 1, and notes how the chains and the run end.
@@ -75,6 +78,56 @@ TEST(NutsStop, UnequalChainsAreCutAndNothingIsLost) {
   EXPECT_EQ(fit.surplus()[1].chains()[0].id, 1);
   EXPECT_THAT(sink.chain_ends, Each(1));
   EXPECT_EQ(sink.run_ends, 1);
+  EXPECT_THAT(warnings(fit, summarize(fit)), ::testing::Contains(HasSubstr("1 of 3 chains")));
+}
+
+TEST(NutsThinning, LeavesTheEnergyDiagnosticAsItIs) {
+  const AnalyticTarget target(20, standard_normal);
+  const Fit whole = nuts(target, {.chains = 1, .warmup = 100, .draws = 300});
+  const Fit thinned = nuts(target, {.chains = 1, .warmup = 100, .draws = 300, .thin = 20});
+  EXPECT_NEAR(bfmi(thinned).item(), bfmi(whole).item(), 1e-12);
+  EXPECT_EQ(thinned.settings().thin, 20);
+}
+
+// The last element of "far" has another mean in each chain, and "slow" hardly moves.
+std::vector<std::string> warnings_of_left_out(int width, int expected, int draws) {
+  const std::vector<Variable> all{{"far", {2}}, {"fine", {width}}, {"kept"}, {"slow"}};
+  mcmc::LeftOutDraws left_out(all, {all[2]}, 2, expected);
+  mcmc::RandomStream random(1, 0);
+  std::vector<double> values(width + 4);
+  for (int chain = 0; chain < 2; ++chain) {
+    for (int draw = 0; draw < draws; ++draw) {
+      for (int i = 0; i < 4; ++i) values[i] = random.normal();
+      values[1] += chain;
+      values[width + 2] = chain;
+      values.back() = std::sin(draw * 50.0 / draws);
+      left_out.put(chain, values);
+    }
+  }
+  return std::move(left_out).warnings(std::vector{0, 1}, draws);
+}
+
+TEST(LeftOutDraws, AreCheckedAlsoAsBatchMeans) {
+  for (const int width : {2, 70'000}) {
+    EXPECT_THAT(warnings_of_left_out(width, 100, 1200),
+                ElementsAre(HasSubstr("R-hat is above 1.01 for far, which is not kept"),
+                            HasSubstr("ESS is below 200 for far, slow, which are not kept")));
+  }
+}
+
+TEST(LeftOutDraws, WarnInTheRunAndAfterSelecting) {
+  struct TwoSites final : Target {
+    AnalyticTarget inner{2, standard_normal};
+    std::vector<Variable> sites{{"a"}, {"b"}};
+    std::size_t dimension() const override { return 2; }
+    const std::vector<Variable>& variables() const override { return sites; }
+    std::unique_ptr<Evaluator> evaluator() const override { return inner.evaluator(); }
+  };
+  const Fit kept = nuts(TwoSites(), {.warmup = 50, .draws = 20, .sites = {"a"}});
+  EXPECT_THAT(warnings(kept, summarize(kept)),
+              ::testing::Contains(HasSubstr("ESS is below 400 for b, which is not kept")));
+  EXPECT_EQ(nuts(TwoSites(), {.warmup = 50, .draws = 20}).select({"a"}).findings(),
+            kept.findings());
 }
 
 TEST(NutsStop, InWarmupGivesNoDraws) {
