@@ -130,7 +130,7 @@ TEST_F(ReportPage, SearchesSortsAndPairs) {
 TEST_F(ReportPage, PlotsTheDrawsThatTheFitHas) {
   const Array walk = array({{0.0, 10.0, 2.5, 7.5, 5.0}});
   show(fit_of({{"plain", walk}, {"far", 1e9 + walk * 1e-3}, {"tiny", walk * 1e-170}}));
-  expect_sound_plots(3 * 3 + 1);
+  expect_sound_plots(3 * 2 + 1);
   const std::vector<std::vector<double>> heights = browser.evaluate(R"(
       all('[aria-label^=Trace] .line').map(line => line.getAttribute('d').match(/ [\d.]+/g))
           .map(ys => ys.map(y => 10 * (y - ys[0]) / (ys[1] - ys[0]))))");
@@ -155,7 +155,7 @@ TEST_F(ReportPage, ShowsAwkwardFits) {
                  {"heavy", 1 / pow(x, 4)},
                  {"flag", x > 0},
                  {"none", zeros(layout + Shape{0})}}));
-    expect_sound_plots(6 * 3 + (layout[1] > 1));
+    expect_sound_plots(6 * (layout[0] > 1 ? 3 : 2) + (layout[1] > 1));
     EXPECT_EQ(browser.count("#summary tbody tr"), 7);
     EXPECT_EQ(browser.count("#sampler[hidden]"), 1);
   }
@@ -180,7 +180,7 @@ TEST_F(ReportPage, KeepsNamesAsText) {
              .model = model,
              .coords = {{"row", {markup, "caf\xe9"}}},
              .warnings = std::vector{markup}});
-  expect_sound_plots(2 * 3 + 1 + 6 + 1);
+  expect_sound_plots(2 * 2 + 1 + 6 + 1);
   EXPECT_EQ(browser.count("img"), 0);
   EXPECT_THAT(browser.texts("h1"), ElementsAre(markup + "\uFFFD"));
   EXPECT_THAT(browser.texts("#warnings strong"), ElementsAre(markup));

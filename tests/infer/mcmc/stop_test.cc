@@ -97,7 +97,7 @@ std::vector<std::string> warnings_of_left_out(int width, int expected, int draws
   std::vector<double> values(width + 4);
   for (int chain = 0; chain < 2; ++chain) {
     for (int draw = 0; draw < draws; ++draw) {
-      for (int i = 0; i < 4; ++i) values[i] = random.normal();
+      for (int i = 0; i < 4; ++i) values[i] = random.uniform();
       values[1] += chain;
       values[width + 2] = chain;
       values.back() = std::sin(draw * 50.0 / draws);

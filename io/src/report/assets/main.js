@@ -64,7 +64,7 @@ async function main() {
   find('#chains').hidden = traits.isPoint || draws.slots.size === 0;
   find('#pairs').hidden = traits.isPoint || draws.slots.size < 2;
   const pairs = new Pairs(rows, draws, contents.plan.divergent > 0);
-  const showChains = startChains(contents, rows, draws, traits);
+  const showChains = traits.isPoint ? () => {} : startChains(contents, rows, draws, traits);
   await new SummaryTable(rows, columnsFor(traits), contents.chains.length, pairs, showChains)
       .refresh();
   await pairs.show();
