@@ -1,5 +1,6 @@
 // ode_flow: the solution at s = 1 of dy/ds = rate(s, y), for a vector y given at s = 0. Its
-// operands are y, a first step size and constants; its results, y and the next step size.
+// operands are y, the solver's memory and constants; its results, y and the memory for the next
+// interval. This is what other folders use of it. The rest is in core/src/ode/.
 #pragma once
 
 #include <tracery/core/odeint.h>
@@ -8,14 +9,15 @@
 
 namespace tracery::detail {
 
-using OdeRate = std::function<Array(const Array& s, const Array& y)>;
+// The op's program without its constants. OdeFlow says what the clock and the outputs hold.
+using OdeBody = std::function<Leaves(const Array& clock, const Array& y)>;
 
-Leaves ode_flow(const OdeRate& rate, const Array& y, const Array& step, const OdeOptions& options);
+// Fails unless the types of the operands and of the body's outputs fit together.
+Leaves ode_flow(const OdeBody& body, const Array& y, const Array& memory,
+                const OdeOptions& options);
 OdeOptions ode_options(const Attributes& attributes);
-// The op's rate, with its program going through the runner.
-OdeRate ode_rate(const Call& call, const Runner& runner);
 
-// The op as a while loop.
+// The op as a while loop, which goes through the runner.
 Leaves integrate(const Call& call, const Runner& runner);
 
 }  // namespace tracery::detail

@@ -63,22 +63,14 @@ Leaves checked_cond(const NormalCall& call) {
 }
 
 Leaves checked_flow(const NormalCall& call) {
-  const Array& y = call.operands[0];
-  const Array& step = call.operands[1];
   const OdeOptions options = ode_options({call.attributes});
-  if (y.dtype() != DType::f64 || y.rank() != 1 || y.size() == 0 || type_of(step) != Type{}) {
-    fail("it needs a real vector and a step size");
-  }
   if (!(options.rtol >= 0 && options.atol >= 0 && options.max_steps > 0)) {
     fail("it needs tolerances and a number of steps");
   }
-  const auto rate = [&](const Array& s, const Array& state) {
-    const Leaves change =
-        call.bodies[0].run(joined(Leaves{s, state}, Arrays(call.operands).subspan(2)));
-    require_types(change, {&state, 1}, "the state and its rate");
-    return change[0];
+  const auto body = [&](const Array& clock, const Array& state) {
+    return call.bodies[0].run(joined(Leaves{clock, state}, Arrays(call.operands).subspan(2)));
   };
-  return ode_flow(rate, y, step, options);
+  return ode_flow(body, call.operands[0], call.operands[1], options);
 }
 
 }  // namespace

@@ -7,7 +7,8 @@ namespace tracery {
 
 struct OdeOptions {
   double rtol = 1e-6;
-  double atol = 1e-6;
+  // In the units of the state. With 0, each state is followed to rtol, however small it is.
+  double atol = 0;
   std::int64_t max_steps = 10000;  // between two of the times
 };
 
@@ -18,8 +19,8 @@ Leaves odeint(const FlatFunction& rate, const Flat& start, const Array& times,
 
 // Solves dy/dt = rate(y, t) from y = start at times[0], by the adaptive Dormand-Prince method, and
 // returns y at each of the times, stacked. y may be any pytree. It has derivatives in the start,
-// the times and whatever `rate` captures. If the steps run out, staged code goes on with NaN, which
-// a sampler rejects; on concrete arrays that is an error.
+// the times and whatever `rate` captures, also through switches in the rate. If the steps run out,
+// staged code goes on with NaN, which a sampler rejects; on concrete arrays that is an error.
 template <class Rate, class State>
 auto odeint(Rate&& rate, const State& start, const Operand& times, const OdeOptions& options = {}) {
   const detail::Flat first = detail::flat(start);

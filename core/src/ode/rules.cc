@@ -1,0 +1,89 @@
+// The rules of ode_flow. A derivative is another flow, of the state and its sensitivities, so its
+// error is controlled too and it has derivatives itself. The solver's memory has none.
+#include <tracery/core/ops.h>
+
+#include "core/src/analysis.h"
+#include "core/src/control/loop.h"
+#include "core/src/ode/flow.h"
+#include "core/src/ode/sensitivities.h"
+#include "core/src/transforms/reverse.h"
+
+namespace tracery::detail {
+namespace {
+
+constexpr std::size_t memory_operand = 1;
+
+class OdeRules final : public ControlPrimitive {
+  std::vector<Type> types(const Call& call) const override {
+    return {type_of(call[0]), type_of(call[1])};
+  }
+  Leaves evaluate(const Call& call) const override { return integrate(call, Runner()); }
+
+  Flags needed_operands(const Attributes& attributes, Flags) const override {
+    return Flags(attributes.programs[0]->inputs.size(), true);
+  }
+  Flags dependent_results(const Attributes&, Flags marked, Dependence dependence) const override {
+    return {any_of(marked), any_of(marked) && dependence == Dependence::value};
+  }
+  Leaves restage(const Call& call, const Flags&, const Runner& runner) const override {
+    const Program& program = *call.attributes.programs[0];
+    const auto body = [&](const Array& clock, const Array& y) {
+      const Arrays constants = call.operands.subspan(OdeFlow::first_constant);
+      return runner.run(program, joined(Leaves{clock, y}, constants),
+                        Flags(program.outputs.size(), true));
+    };
+    return ode_flow(body, call[0], call[1], ode_options(call.attributes));
+  }
+
+  std::pair<Leaves, Leaves> jvp(const Call& call, Arrays tangents) const override {
+    Leaves direction;
+    for (const Array& tangent : tangents) {
+      direction.push_back(tangent.has_value() ? expand_dims(tangent, 0) : tangent);
+    }
+    const Leaves end = flow_with_sensitivities(call, direction, 1);
+    return {{end[0], end[1]}, {end[2][0], {}}};
+  }
+
+  // One direction for each number that is wanted, so the cost grows with their count.
+  void vjp(const Call& call, Arrays, std::span<const Cotangent> cotangents,
+           Adjoints& into) const override {
+    const auto wants = [&](std::size_t k) { return k != memory_operand && into.wants(k); };
+    std::vector<std::int64_t> starts{0};
+    for (std::size_t k = 0; k < call.operands.size(); ++k) {
+      starts.push_back(starts.back() + (wants(k) ? call[k].size() : 0));
+    }
+    const std::int64_t count = starts.back();
+    const Cotangent& cotangent = cotangents[0];
+    if (count == 0 || !cotangent.value.has_value()) return;
+    const Array basis = eye(count);
+    Leaves directions(call.operands.size());
+    for (std::size_t k = 0; k < directions.size(); ++k) {
+      if (!wants(k)) continue;
+      directions[k] =
+          reshape(slice(basis, {starts[k], starts[k + 1], 1, 1}), Shape{count} + call[k].shape());
+    }
+    // A state that rests at a singular point has an infinite sensitivity to its own value. That
+    // must harm neither a result that ignores the state, nor a parameter that does not move it.
+    const Array rows = flow_with_sensitivities(call, directions, count)[2];
+    const Array counted = where(cotangent.value == 0.0 && !isfinite(rows), 0.0, rows);
+    const Array slopes = sum(guarded_multiply(counted, cotangent.value), 1);
+    for (std::size_t k = 0; k < directions.size(); ++k) {
+      if (!wants(k)) continue;
+      into.add(k, cotangent.with(reshape(slopes.slice(starts[k], starts[k + 1]), call[k].shape())));
+    }
+  }
+
+  std::vector<Batched> batch(const Call& call, const Flags& batched,
+                             std::int64_t size) const override {
+    return one_member_at_a_time(call, batched, size);
+  }
+};
+
+}  // namespace
+
+const ControlPrimitive& ode_rules() {
+  static const OdeRules rules;
+  return rules;
+}
+
+}  // namespace tracery::detail

@@ -1,0 +1,114 @@
+#include "core/src/ode/sensitivities.h"
+
+#include <tracery/core/ops.h>
+
+#include <cmath>
+
+#include "core/src/control/loop.h"
+#include "core/src/ode/flow.h"
+#include "core/src/transforms/reverse.h"
+
+namespace tracery::detail {
+namespace {
+
+// A sensitivity is negligible once the state's relative change is this share of its cause's.
+constexpr double negligible_share = 1e-3;
+
+// For each direction, the least relative change that it makes to an operand, or else zero.
+Array least_relative_change(const Call& call, const Leaves& directions, std::int64_t count) {
+  Array least = full({count}, INFINITY);
+  for (std::size_t k = 0; k < directions.size(); ++k) {
+    if (!directions[k].has_value() || call[k].size() == 0) continue;
+    const Array ratios = reshape(abs(directions[k] / call[k]), {count, call[k].size()});
+    least = minimum(least, min(where(ratios > 0.0, ratios, INFINITY), 1));
+  }
+  return stop_gradient(where(isinf(least), 0.0, least));
+}
+
+// Sensitivities that are sensitivities already have the product of both bounds.
+Array negligible_changes(const Array& inner, const Array& added) {
+  if (!inner.has_value()) return added;
+  const Array products = outer(added, concatenate({ones({1}), inner}));
+  return concatenate({inner, reshape(products, {products.size()})});
+}
+
+Array finite_or_zero(const Array& x) { return where(isfinite(x), x, 0.0); }
+
+// The saltation rule. A change moves the switch by a delay, during which the state has the rate
+// from before the switch in the place of that from after it.
+class Saltation {
+ public:
+  Saltation(const OdeFlow& flow, const OdePoint& at, const OdeParts& parts)
+      : flow_(flow),
+        at_(at),
+        state_(parts.jump.has_value() ? parts.jump : at.y),
+        before_(finite_or_zero(parts.rate)),
+        after_(finite_or_zero(flow(&OdeParts::rate, {at.s, state_, parts.next_modes, at.guard}))),
+        approach_(guard_change(Leaves{1.0, before_})) {}
+
+  const Array& state() const { return state_; }
+
+  // The tangent of the state after the switch, from those of s, y and the constants before it.
+  Array change(Leaves tangents) const {
+    const Array quotient = -guard_change(tangents) / approach_;
+    const Array delay = where(approach_ != 0.0 && isfinite(quotient), quotient, 0.0);
+    if (!flow_.has(&OdeParts::jump)) return tangents[1] + (before_ - after_) * delay;
+    tangents[0] = delay;
+    tangents[1] += before_ * delay;
+    return flow_.change(&OdeParts::jump, at_, tangents) - after_ * delay;
+  }
+
+ private:
+  Array guard_change(Arrays tangents) const {
+    return element_at(flow_.change(&OdeParts::guards, at_, tangents), at_.guard);
+  }
+
+  const OdeFlow& flow_;
+  const OdePoint& at_;
+  Array state_, before_, after_, approach_;
+};
+
+}  // namespace
+
+Leaves flow_with_sensitivities(const Call& call, const Leaves& directions, std::int64_t count) {
+  const OdeFlow flow(call);
+  const std::int64_t size = call[0].size();
+  const auto rows_of = [&](const Array& y) {
+    return reshape(y.slice(size, y.size()), {count, size});
+  };
+  const auto with_rows = [&](const Array& y, const Array& rows) {
+    return concatenate({y, reshape(rows, {count * size})});
+  };
+  const Array negligible = negligible_share * least_relative_change(call, directions, count);
+
+  const auto system = [&](const OdePoint& whole) {
+    const auto in_each_direction = [&](const std::function<Array(const Leaves&)>& change) {
+      const Array rows = rows_of(whole.y);
+      Loop each(count);
+      Leaves tangents{{}, each.element(rows)};
+      for (const Array& direction : Arrays(directions).subspan(OdeFlow::first_constant)) {
+        tangents.push_back(direction.has_value() ? each.element(direction) : direction);
+      }
+      return each.finish_map(Leaves{change(tangents)})[0];
+    };
+    const OdePoint at{whole.s, whole.y.slice(0, size), whole.modes, whole.guard};
+    OdeParts parts = flow.all_parts(at);
+    if (at.modes.has_value()) {
+      const Saltation saltation(flow, at, parts);
+      parts.jump = with_rows(saltation.state(), in_each_direction([&](const Leaves& tangents) {
+                               return saltation.change(tangents);
+                             }));
+    }
+    if (!parts.own_rate.has_value()) parts.own_rate = parts.rate;
+    parts.negligible = negligible_changes(parts.negligible, negligible);
+    parts.rate = with_rows(parts.rate, in_each_direction([&](const Leaves& tangents) {
+                             return flow.change(&OdeParts::rate, at, tangents);
+                           }));
+    return parts;
+  };
+  const Array start = with_rows(call[0], or_zeros(directions[0], {count, size}));
+  const Leaves end = solve_system(system, start, call[1], flow.options());
+  return {end[0].slice(0, size), end[1], rows_of(end[0])};
+}
+
+}  // namespace tracery::detail
