@@ -10,6 +10,7 @@
 #include "tests/support/op_cases.h"
 #include "tests/support/programs.h"
 #include "tests/support/random_programs.h"
+#include "tests/support/singular_cases.h"
 
 namespace tracery::testing {
 namespace {
@@ -106,6 +107,12 @@ TEST(PrintedCpp, EveryOpAndItsGradientMatchTheInterpreter) {
       return Leaves{op(at), slopes.first, slopes.second};
     });
   }
+  for (const auto& kind : {zeros_in_parameters(), std::vector{degenerate_matrices()[0]}}) {
+    for (const SingularCase& singular : kind) {
+      batch.add(singular.name, {singular.at},
+                [&](Arrays in) { return Leaves{grad(singular.f)(in[0])}; });
+    }
+  }
   batch.expect_agreement(1e-9, 1e-10);
 }
 
@@ -142,7 +149,7 @@ TEST(PrintedCpp, ExtremeOperandsAndConstantsKeepTheirMeaning) {
                   sum(x * y),
                   bitwise_xor(x, integers),
                   y + ends[0],
-                  astype((x < y) <= (y < 0), DType::i64),
+                  astype((x < y) != (y < 0), DType::i64),
                   astype(y == y, DType::i64)};
   });
   batch.add("reals", {expand_dims(reals, 1), reals}, [&](Arrays in) {

@@ -6,7 +6,9 @@
 #include "tests/support/allocations.h"
 #include "tests/support/errors.h"
 #include "tests/support/op_cases.h"
+#include "tests/support/op_edges.h"
 #include "tests/support/programs.h"
+#include "tests/support/singular_cases.h"
 
 namespace tracery::testing {
 namespace {
@@ -60,6 +62,21 @@ TEST(Jit, NonFiniteNumbersKeepTheirMeaning) {
   const std::vector<Array> compiled = jit(f)(special);
   for (std::size_t i = 0; i < compiled.size(); ++i) {
     EXPECT_TRUE(close(compiled[i], f(special)[i], 1e-14, 0)) << i;
+  }
+}
+
+TEST(Jit, OpsHaveTheirValuesAndSlopesAtTheirEdges) {
+  for (const OpEdges& op : op_edges()) {
+    op.expect_matched_by(
+        jit([&](const OpEdges::Columns& at) { return op.in_reverse(at); })(op.arguments()));
+  }
+}
+
+TEST(Jit, SingularStepsOnTheWayDoNoHarm) {
+  for (const SingularCase& singular : singular_cases()) {
+    const detail::Executable compiled(with_gradient(singular.f, singular.at.shape()));
+    EXPECT_TRUE(close(compiled({&singular.at, 1})[1], grad(singular.twin)(singular.at), 1e-8))
+        << singular.name;
   }
 }
 

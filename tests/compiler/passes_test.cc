@@ -185,6 +185,15 @@ TEST(SumsOfLogs, ExtremeFactorsKeepTheirMeaning) {
   }
 }
 
+TEST(SumsOfLogs, AFactorNearZeroIsNotLostInALargeProduct) {
+  const Function total = [](Array x) { return sum(log1p(x)); };
+  const detail::Executable sums(staged(total, {3000}));
+  for (const double last : {-1.0, -1 + 1e-12, -1 - 1e-12}) {
+    const Array at = where(arange(3000) == 2900, last, 0.5);
+    EXPECT_TRUE(close(sums({&at, 1})[0], total(at), 1e-12, 0)) << last;
+  }
+}
+
 TEST(InlineExp, IsWithinTwoUnitsInTheLastPlace) {
   const Array edges = array(
       {NAN, INFINITY, -INFINITY, 0.0, -0.0, 709.78, 709.79, -745.1, -745.2, 1e300, -1e300, 1e-310});

@@ -91,6 +91,7 @@ TEST(Ordering, SortsSumsAndSearches) {
   EXPECT_TRUE(same(cumsum(array({{1, 2}, {3, 4}}), 0), array({{1, 2}, {4, 6}})));
   EXPECT_TRUE(
       same(searchsorted(array({1, 3, 3, 7, 9}), array({0, 3, 4, 9, 10})), array({0, 1, 3, 4, 5})));
+  EXPECT_TRUE(same(searchsorted(array({1.0, 3.0, NAN}), array({NAN, INFINITY})), array({2, 2})));
   EXPECT_THAT([&] { take_along_axis(x, array({{3}, {0}})); }, fails_with("index 3", "size 3"));
 }
 
@@ -115,6 +116,17 @@ TEST(Composites, HaveNumPysValues) {
                            std::atanh(0.3), std::log10(0.3), std::log2(0.3)})));
   EXPECT_TRUE(
       close(log1mexp(array({-1e-20, -50.0})), array({std::log(1e-20), -std::exp(-50)}), 1e-14, 0));
+}
+
+TEST(Composites, TakeEmptyAxes) {
+  const Array x = zeros({2, 0});
+  for (const Array& result : {diff(x), cumsum(x), sort(x), flip(x, 1), repeat(x, 2, 1)}) {
+    EXPECT_EQ(result.shape(), x.shape());
+  }
+  EXPECT_TRUE(same(logsumexp(x, 1), full({2}, -INFINITY)));
+  EXPECT_TRUE(same(prod(x), ones({2})));
+  EXPECT_TRUE(same(var(x, 1), full({2}, NAN)));
+  EXPECT_TRUE(same(matmul(x, transpose(x)), zeros({2, 2})));
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 // Special functions against mpmath at 50 digits, also where the plain formulas fail.
 #include <tracery/core/transforms.h>
 
-#include "tests/support/arrays.h"
+#include "tests/support/op_edges.h"
 
 namespace tracery::testing {
 namespace {
@@ -76,6 +76,20 @@ TEST(Special, EndsOfDomainsGiveLimitsAndTheOutsideGivesNan) {
   EXPECT_TRUE(same(i0e(ends.slice(0, 2)), array({1.0, 0.0})));
   EXPECT_TRUE(same(log_ive(array({1.0, NAN, INFINITY}), array({NAN, 1.0, 1.0})), full({3}, NAN)));
   EXPECT_TRUE(same(grad([](Array x) { return i1(x) + i0(x); })(0.0), 0.5));
+}
+
+TEST(Edges, HaveTheirValuesAndSlopesInBothModes) {
+  for (const OpEdges& op : op_edges()) {
+    op.expect_matched_by(op.in_reverse(op.arguments()));
+    SCOPED_TRACE("forwards");
+    op.expect_matched_by(op.forwards(op.arguments()));
+  }
+}
+
+TEST(Edges, PowersOfTheBaseHaveWholeLogarithms) {
+  const Array exponents = 1.0 * arange(-300, 300);
+  EXPECT_TRUE(same(log10(pow(10, exponents)), exponents));
+  EXPECT_TRUE(same(log2(pow(2, exponents)), exponents));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "core/src/interpreter.h"
 #include "tests/support/arrays.h"
 #include "tests/support/errors.h"
+#include "tests/support/singular_cases.h"
 
 namespace tracery::testing {
 namespace {
@@ -93,9 +94,39 @@ TEST(Grad, TheUnusedLastCarryOfAScanMayBeNan) {
   EXPECT_TRUE(close(grad(f)(0.5), 4.0));
 }
 
-TEST(Grad, ProgramsWithoutSelectionHaveNoGuards) {
-  EXPECT_FALSE(has_guards([](Array x) { return sum(sqrt(x * x.slice(0, 1))); }, {3}));
+TEST(Grad, ProgramsThatCannotMeetZeroTimesInfinityHaveNoGuards) {
+  const Array data = array({0.0, 1.0, 2.0});
+  const auto density = [&](Array x) {
+    const Array scale = sqrt(x * x.slice(0, 1));
+    return sum(log(scale) + square((data * x) / scale) + softplus(exp(x) * data));
+  };
+  EXPECT_FALSE(has_guards(density, {3}));
+  EXPECT_FALSE(has_guards([&](Array x) { return sum(sqrt(x * (1 + data))); }, {3}));
+  EXPECT_TRUE(has_guards([&](Array x) { return sum(sqrt(x * data)); }, {3}));
   EXPECT_TRUE(has_guards([](Array x) { return sum(where(x > 0, sqrt(x), 0)); }, {3}));
+}
+
+TEST(Grad, SingularStepsOnTheWayDoNoHarm) {
+  for (const auto& [name, f, twin, at, twice] : singular_cases()) {
+    SCOPED_TRACE(name);
+    EXPECT_TRUE(close(f(at), twin(at)));
+    EXPECT_TRUE(close(grad(f)(at), grad(twin)(at), 1e-8));
+    EXPECT_TRUE(close(jacobian(f)(at), grad(twin)(at), 1e-8));
+    if (!twice) continue;
+    const Array curvature = hessian(twin)(at);
+    EXPECT_TRUE(close(hessian(f)(at), curvature, 1e-8));
+    EXPECT_TRUE(close(grad([g = grad(f)](Array p) { return g(p)[0]; })(at), curvature[0], 1e-8));
+  }
+}
+
+TEST(Grad, AZeroThatDoesNotDecideGivesNoSlopeOfZero) {
+  const std::vector<std::function<Array(Array)>> identities{[](Array x) { return square(sqrt(x)); },
+                                                            [](Array x) { return exp(log(x)); },
+                                                            [](Array x) { return 1 / (1 / x); }};
+  for (const auto& f : identities) {
+    EXPECT_TRUE(same(grad(f)(0.0), NAN));
+    EXPECT_TRUE(same(jvp(f, 0.0, 1.0).second, NAN));
+  }
 }
 
 TEST(Grad, RepeatedIndicesAddUpAndBadOnesAreErrors) {

@@ -240,7 +240,7 @@ class Printer {
     for (const auto& [buffer, start] : call.arrays) {
       absl::StrAppend(&code, ", &", element(buffer, start, call.site));
     }
-    constexpr std::array guards{"none", "left", "right"};
+    constexpr std::array guards{"none", "left", "right", "both"};
     if (call.op == Op::matmul) absl::StrAppend(&code, ", Guard::", guards[call.number]);
     line(code + ");", call.site);
   }

@@ -31,8 +31,10 @@ void PartialTotals::add(const IrValue& term) {
 // NaN and negative factors all leave that range, and so meet the library's own function.
 void PartialTotals::multiply_in(const IrValue& factor) {
   const IrValue before = load(products_);
-  IrValue after = apply(Op::multiply, {before, factor});
-  if (op_ == Op::log1p) after = apply(Op::add, {after, apply(Op::add, {before, factor})});
+  // With 1 + factor taken first, a factor at or near -1 is not lost beside a large product.
+  const IrValue whole = op_ == Op::log ? factor : apply(Op::add, {factor, IrText::real(1, width_)});
+  IrValue after = apply(Op::multiply, {before, whole});
+  if (op_ == Op::log1p) after = apply(Op::add, {after, factor});
   const auto below = [&](const IrValue& x, const IrValue& y) {
     return operations_.apply(Op::less, DType::boolean, {x, y});
   };

@@ -21,6 +21,8 @@ Array expand_matmul(const Call& call) {
       return sum(guarded_multiply(left, right), -2);
     case MatmulGuard::right:
       return sum(guarded_multiply(right, left), -2);
+    case MatmulGuard::both:
+      return sum(where(right == 0.0, 0.0, guarded_multiply(left, right)), -2);
     default:
       return sum(left * right, -2);
   }
@@ -44,7 +46,8 @@ std::optional<Array> product_without_transpose(const Call& call) {
   if (call[0].rank() != 2 || call[1].shape().back() != 1) return std::nullopt;
   const std::optional<Leaves> matrix = operands_of(call[0], Op::transpose);
   if (!matrix) return std::nullopt;
-  constexpr std::array mirrored{MatmulGuard::none, MatmulGuard::right, MatmulGuard::left};
+  constexpr std::array mirrored{MatmulGuard::none, MatmulGuard::right, MatmulGuard::left,
+                                MatmulGuard::both};
   const Array row = reshape(call[1], {1, call[1].size()});
   return reshape(guarded_matmul(row, matrix->front(), mirrored[call.attribute(0)]), {-1, 1});
 }

@@ -85,8 +85,7 @@ struct Argument {
         log(far) - (0.5 * inverse + digamma_remainder(inverse)) - product_slope / product;
     const Array sine = sin_pi(fraction);
     const Array reflection = (sine - pi * near * sin_pi(0.5 - abs(fraction))) / (near * sine);
-    return where(x <= 0.0 && fraction == 0.0, undefined,
-                 where(reflects, value + reflection, value));
+    return where(x < 0.0 && fraction == 0.0, undefined, where(reflects, value + reflection, value));
   }
 
   Array x, reflects, near, shifts, far, inverse, fraction, product, product_slope;
@@ -103,9 +102,9 @@ struct Difference {
   }
 
   Array of_lgamma(const Array& at_start) const {
-    return choose(((x - 0.5) * log1p_ratio - n) + n * log(end.far) +
-                      (lgamma_remainder(end.inverse) - lgamma_remainder(1.0 / x)),
-                  end.lgamma(logarithm) - at_start);
+    const Array series = ((x - 0.5) * log1p_ratio - n) + n * log(end.far) +
+                         (lgamma_remainder(end.inverse) - lgamma_remainder(1.0 / x));
+    return choose(where(end.x == infinity, n * infinity, series), end.lgamma(logarithm) - at_start);
   }
 
   Array of_digamma(const Array& at_start) const {

@@ -89,7 +89,8 @@ class Cond final : public ControlPrimitive {
     const std::size_t count = varies.size();
     const Leaves all = choose_flagged(call[0], joined(Flags(count, true), varies), [&](bool taken) {
       const Side side(call.attributes, taken);
-      auto [outputs, changes] = run_jvp(side.program, side.own(call.operands), side.own(tangents));
+      auto [outputs, changes] =
+          run_jvp(side.program, side.own(call.operands), side.own(tangents), Role::part);
       for (std::size_t i = 0; i < count; ++i) changes[i] = or_zeros(changes[i], outputs[i].shape());
       return joined(outputs, changes);
     });
@@ -100,13 +101,14 @@ class Cond final : public ControlPrimitive {
            Adjoints& into) const override {
     const Flags wanted = into.wanted();
     std::vector<Cotangent> seeds(cotangents.begin(), cotangents.end());
-    for (Cotangent& seed : seeds) {
-      if (seed.guard != Guard::none) seed.guard = Guard::always;
-    }
+    for (Cotangent& seed : seeds) seed.guard = without_last_step(seed.guard);
+    Flags steep(wanted.size());
     const Leaves pulled = choose_flagged(call[0], wanted, [&](bool taken) {
       const Side side(call.attributes, taken);
       const auto found =
-          Tape(side.program, side.own(call.operands), side.own(wanted)).pull_back(seeds);
+          Tape(side.program, side.own(call.operands), side.own(wanted), side.own(into.hazards()))
+              .pull_back(seeds);
+      for (std::size_t i = 0; i < found.size(); ++i) steep[side.begin + i] = found[i].steep;
       Leaves all;
       for (std::size_t i = 0; i < wanted.size(); ++i) {
         const bool own = i >= side.begin && i < side.end;
@@ -114,7 +116,8 @@ class Cond final : public ControlPrimitive {
       }
       return all;
     });
-    for (std::size_t i = 0; i < pulled.size(); ++i) into.add(i, {pulled[i], Guard::always});
+    for (std::size_t i = 0; i < pulled.size(); ++i)
+      into.add(i, {pulled[i], Guard::always, steep[i]});
   }
 
   std::vector<Batched> batch(const Call& call, const Flags& batched,

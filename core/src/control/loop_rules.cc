@@ -119,7 +119,7 @@ std::pair<Leaves, Leaves> LoopRules::jvp(const Call& call, Arrays tangents) cons
   const Leaves inputs = enter(loop, layout, call.operands);
   Leaves input_changes = enter(loop, layout, written_out({tangents.begin(), tangents.end()}));
   input_changes[0] = {};
-  auto [outputs, changes] = run_jvp(layout.body, inputs, input_changes);
+  auto [outputs, changes] = run_jvp(layout.body, inputs, input_changes, Role::part);
   changes = written_out(changes);
   const std::size_t count = outputs.size();
   const Leaves all = finish(loop, joined(part(outputs, 0, carries), part(changes, 0, carries)),

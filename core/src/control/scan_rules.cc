@@ -21,8 +21,6 @@ bool runs_at_once(const LoopLayout& layout) {
          !contains_op(layout.body, is_unbounded);
 }
 
-Guard across_loop(Guard guard) { return guard == Guard::none ? guard : Guard::always; }
-
 class Scan final : public LoopRules {
  public:
   Scan() : LoopRules(Op::scan) {}
@@ -80,32 +78,35 @@ class Scan final : public LoopRules {
     const Flags needed = needed_operands(call.attributes, has_cotangent);
     const Flags varies = dependent_results(call.attributes, into.wanted(), Dependence::derivative);
     Flags flows;
-    Guard guard = Guard::none;
+    Cotangent marks;
     for (std::size_t i = 0; i < needed.size(); ++i) {
       flows.push_back(needed[i] && (i < layout.carries ? varies[i] : into.wants(i)));
       if (i >= layout.carries || !flows[i]) continue;
       const Guard unused = layout.length > 1 ? Guard::last_step : Guard::always;
-      guard = std::max(guard, has_cotangent[i] ? across_loop(cotangents[i].guard) : unused);
+      marks.guard =
+          std::max(marks.guard, has_cotangent[i] ? without_last_step(cotangents[i].guard) : unused);
+      marks.steep = marks.steep || cotangents[i].steep;
     }
     const Arrays saved_carries = recorded.subspan(cotangents.size());
-    if (!pull_back(call, saved_carries, cotangents, flows, guard, into)) {
-      pull_back(call, saved_carries, cotangents, flows, Guard::always, into);
+    while (!pull_back(call, saved_carries, cotangents, flows, marks, into)) {
     }
   }
 
  private:
-  // Does nothing, and says so, if the carries' cotangents turn out to need more than `guard`.
+  // If the carries' cotangents turn out to need more than `marks`, it only raises those, and says
+  // so.
   bool pull_back(const Call& call, Arrays saved_carries, std::span<const Cotangent> cotangents,
-                 const Flags& flows, Guard guard, Adjoints& into) const {
+                 const Flags& flows, Cotangent& marks, Adjoints& into) const {
     const LoopLayout layout(call.op, call.attributes);
     const std::size_t count = call.operands.size();
     Loop loop(layout.length, !layout.reverse);
     std::vector<Cotangent> seeds(cotangents.size());
     for (std::size_t i = 0; i < seeds.size(); ++i) {
       if (i < layout.carries && flows[i]) {
-        seeds[i] = {loop.carry(or_zeros(cotangents[i].value, call[i].shape())), guard};
+        seeds[i] = marks.with(loop.carry(or_zeros(cotangents[i].value, call[i].shape())));
       } else if (i >= layout.carries && cotangents[i].value.has_value()) {
-        seeds[i] = {loop.element(cotangents[i].value), across_loop(cotangents[i].guard)};
+        seeds[i] = {loop.element(cotangents[i].value), without_last_step(cotangents[i].guard),
+                    cotangents[i].steep};
       }
     }
     Leaves inputs{loop.position()};
@@ -117,12 +118,19 @@ class Scan final : public LoopRules {
       if (constant && flows[i]) totals[1 + i] = {loop.carry(zeros(call[i].shape()))};
     }
     const std::vector<Cotangent> pulled =
-        Tape(layout.body, inputs, joined(Flags{false}, flows)).pull_back(seeds, totals);
+        Tape(layout.body, inputs, joined(Flags{false}, flows),
+             hazards_in_loop(call.op, call.attributes, into.hazards()))
+            .pull_back(seeds, totals);
 
     Leaves steps(count);
     for (std::size_t i = 0; i < count; ++i) {
       if (!flows[i]) continue;
-      if (i < layout.carries && pulled[1 + i].guard > guard) return false;
+      const Cotangent& found = pulled[1 + i];
+      if (i < layout.carries && (found.guard > marks.guard || (found.steep && !marks.steep))) {
+        if (found.guard > marks.guard) marks.guard = Guard::always;
+        marks.steep = marks.steep || found.steep;
+        return false;
+      }
       steps[i] = or_zeros(pulled[1 + i].value, inputs[1 + i].shape());
     }
     const std::size_t constants = count - layout.first_constant();
@@ -130,12 +138,12 @@ class Scan final : public LoopRules {
         loop, joined(part(steps, 0, layout.carries), part(steps, layout.first_constant(), count)),
         part(steps, layout.carries, layout.first_constant()));
     for (std::size_t i = 0; i < count; ++i) {
-      const Guard found = pulled[1 + i].guard;
+      const Cotangent& found = pulled[1 + i];
       if (i >= layout.carries && i < layout.first_constant()) {
-        into.add(i, {results[constants + i], across_loop(found)});
+        into.add(i, {results[constants + i], without_last_step(found.guard), found.steep});
       } else {
         into.add(i, {results[i < layout.carries ? i : i - layout.series],
-                     found == Guard::always ? found : Guard::none});
+                     found.guard == Guard::always ? found.guard : Guard::none, found.steep});
       }
     }
     return true;

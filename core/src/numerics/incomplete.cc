@@ -5,6 +5,7 @@
 #include <boost/math/special_functions/beta.hpp>
 #include <boost/math/special_functions/gamma.hpp>
 #include <cmath>
+#include <numbers>
 
 #include "core/src/numerics/quiet.h"
 #include "core/src/numerics/scalar.h"
@@ -12,9 +13,19 @@
 namespace tracery::detail::scalar {
 namespace {
 
+using std::numbers::inv_sqrtpi;
+using std::numbers::pi;
+using std::numbers::sqrt2;
+
 constexpr int most_terms = 10000000;
 
 constexpr double smallest_exact = 1e-290;
+
+// From here on, Stirling's series has full precision.
+constexpr double large_shape = 30;
+
+// From here on, series take too many terms near the mean, and a normal approximation is exact.
+constexpr double huge_shape = 1e8;
 
 struct Dual {
   Dual(double value, double slope = 0) : value(value), slope(slope) {}
@@ -31,11 +42,13 @@ Dual operator/(Dual a, Dual b) {
   return {ratio, (a.slope - ratio * b.slope) / b.value};
 }
 Dual log(Dual x) { return {std::log(x.value), x.slope / x.value}; }
-Dual log_gamma(Dual x) { return {lgamma(x.value), x.slope * polygamma(0, x.value)}; }
+Dual square_root(Dual x) { return {std::sqrt(x.value), 0.5 * x.slope / std::sqrt(x.value)}; }
 
 // The logarithm of one tail from that of the other.
 Dual complement(Dual log_tail) {
-  return {std::log1p(-std::exp(log_tail.value)), -log_tail.slope / std::expm1(-log_tail.value)};
+  const double value = log_tail.value > -1 ? std::log(-std::expm1(log_tail.value))
+                                           : std::log1p(-std::exp(log_tail.value));
+  return {value, -log_tail.slope / std::expm1(-log_tail.value)};
 }
 
 bool negligible(Dual change, Dual total) {
@@ -60,8 +73,48 @@ Dual continued_fraction(Dual first, const Term& term) {
   return total;
 }
 
+// log(1 + excess), given a form of it that holds where the excess is not small.
+double log_ratio(double excess, double plain) {
+  return std::abs(excess) < 0.5 ? std::log1p(excess) : plain;
+}
+
+// The logarithm of x^a exp(-x) / Gamma(a), without the cancellation of its terms.
+double gamma_front(double a, double x) {
+  if (a < large_shape) return a * std::log(x) - x - lgamma(a);
+  return a * log_ratio((x - a) / a, std::log(x) - std::log(a)) - (x - a) +
+         0.5 * std::log(a / (2 * pi)) - stirling_remainder(a);
+}
+
+// Likewise of x^a (1 - x)^b / B(a, b).
+double beta_front(double a, double b, double x) {
+  const double least = std::min(a, b);
+  if (least < large_shape) {
+    return a * std::log(x) + b * std::log1p(-x) + log_rising_factorial(std::max(a, b), least) -
+           lgamma(least);
+  }
+  const double n = a + b;
+  const double excess = x * b - (1 - x) * a;
+  return a * log_ratio(excess / a, std::log(x) + std::log(n / a)) +
+         b * log_ratio(-excess / b, std::log1p(-x) + std::log(n / b)) +
+         0.5 * std::log(a / n * b / (2 * pi)) +
+         (stirling_remainder(n) - stirling_remainder(a) - stirling_remainder(b));
+}
+
+// The normal tail at the signed root of the deviance, with Barndorff-Nielsen's correction.
+Dual nearly_normal_gamma_tail(Dual a, double x, bool upper) {
+  const Dual excess = (x - a) / a;
+  Dual series = 0;
+  for (int k = 10; k >= 2; --k) series = 2.0 / k - excess * series;
+  const Dual root = ((x - a) * square_root(series) + (1.0 / 3 - excess / 36)) / square_root(a);
+  const Dual z = upper ? 0 - root : root;
+  return {log_ndtr(z.value), z.slope * sqrt2 * inv_sqrtpi / erfcx(-z.value / sqrt2)};
+}
+
 Dual expanded_gamma_tail(Dual a, double x, bool upper) {
-  const Dual front = a * std::log(x) - x - log_gamma(a);
+  if (a.value > huge_shape && std::abs(x - a.value) < 0.01 * a.value) {
+    return nearly_normal_gamma_tail(a, x, upper);
+  }
+  const Dual front(gamma_front(a.value, x), a.slope * (std::log(x) - polygamma(0, a.value)));
   if (x >= a.value + 1) {
     const Dual tail = front - log(continued_fraction(x + 1 - a, [&](double k) {
                         return std::pair{k * (a - k), x + 2 * k + 1 - a};
@@ -77,18 +130,21 @@ Dual expanded_gamma_tail(Dual a, double x, bool upper) {
   return upper ? complement(front + log(total)) : front + log(total);
 }
 
+// The fraction is DiDonato and Morris's (1992), which does not cancel for an argument near 1.
 Dual expanded_beta_tail(Dual a, Dual b, double x, bool upper) {
-  const Dual front =
-      a * std::log(x) + b * std::log1p(-x) + log_gamma(a + b) - log_gamma(a) - log_gamma(b);
+  const Dual front(beta_front(a.value, b.value, x),
+                   a.slope * (std::log(x) + digamma_difference(a.value, b.value)) +
+                       b.slope * (std::log1p(-x) + digamma_difference(b.value, a.value)));
   const bool mirrored = x > (a.value + 1) / (a.value + b.value + 2);
+  const Dual lead = 1 + (mirrored ? b * x - a * (1 - x) : a * (1 - x) - b * x);
   if (mirrored) std::swap(a, b);
   const double z = mirrored ? 1 - x : x;
-  const Dual tail = front - log(a * continued_fraction(1, [&](int k) {
-                                  const double m = std::floor(k / 2.0);
-                                  const Dual top =
-                                      k % 2 == 0 ? m * (b - m) : -1 * (a + m) * (a + b + m);
-                                  return std::pair{top * z / ((a + (k - 1)) * (a + k)), Dual(1)};
-                                }));
+  const Dual tail = front - log(continued_fraction(a / (a + 1) * lead, [&](double m) {
+                      const Dual before = a + (2 * m - 1);
+                      const Dual part = m * (b - m) * z / before;
+                      return std::pair{(a + (m - 1)) / before * (a + b + (m - 1)) * z * part,
+                                       m + part + (a + m) / (before + 2) * (lead + m * (2 - z))};
+                    }));
   return upper == mirrored ? tail : complement(tail);
 }
 
@@ -112,7 +168,7 @@ double log_gamma_tail_by_series(double a, double x, bool upper) {
 }
 
 double log_gamma_tail(double a, double x, bool upper) {
-  if (!is_shape(a) || !is_shape(x)) return log_gamma_tail_by_series(a, x, upper);
+  if (!is_shape(a) || !is_shape(x) || a > huge_shape) return log_gamma_tail_by_series(a, x, upper);
   return log_of_tail(
       upper,
       [&](bool side) {
@@ -144,7 +200,7 @@ double log_beta_tail_by_series(double a, double b, double x, bool upper) {
 }
 
 double log_beta_tail(double a, double b, double x, bool upper) {
-  if (!is_shape(a) || !is_shape(b) || !(x > 0 && x < 1))
+  if (!is_shape(a) || !is_shape(b) || !(x > 0 && x < 1) || std::min(a, b) > huge_shape)
     return log_beta_tail_by_series(a, b, x, upper);
   return log_of_tail(
       upper,

@@ -21,16 +21,23 @@ using std::numbers::sqrt2;
 // From here on, the terms that the expansions below keep reach full precision.
 constexpr double stirling_from = 30;
 
-// lgamma(x) - ((x - 1/2) log x - x + log(2 pi) / 2)
-double stirling_remainder(double x) {
-  const double w = 1 / (x * x);
-  return (1.0 / 12 - w * (1.0 / 360 - w * (1.0 / 1260 - w / 1680))) / x;
-}
-
 // log x - 1 / (2 x) - digamma(x)
 double digamma_remainder(double x) {
   const double w = 1 / (x * x);
   return w * (1.0 / 12 - w * (1.0 / 120 - w * (1.0 / 252 - w / 240)));
+}
+
+// Debye's expansion of log_ive, for a large `size`, which is the hypotenuse of the order and x.
+double log_ive_by_debye(double order, double x, double size) {
+  const double q = (order / size) * (order / size);
+  const double u1 = (3 - 5 * q) / 24;
+  const double u2 = (81 + q * (-462 + q * 385)) / 1152;
+  const double u3 = (30375 + q * (-369603 + q * (765765 - q * 425425))) / 414720;
+  const double u4 =
+      (4465125 + q * (-94121676 + q * (349922430 + q * (-446185740 + q * 185910725)))) / 39813120;
+  const double angle = order < x ? std::asinh(order / x) : std::log(order + size) - std::log(x);
+  return order * (order / (size + x) - angle) - 0.5 * (std::log(2 * pi) + std::log(size)) +
+         std::log1p((u1 + (u2 + (u3 + u4 / size) / size) / size) / size);
 }
 
 }  // namespace
@@ -76,7 +83,13 @@ double lgamma(double x) {
   return lgamma_r(x, &sign);
 }
 
+double stirling_remainder(double x) {
+  const double w = 1 / (x * x);
+  return (1.0 / 12 - w * (1.0 / 360 - w * (1.0 / 1260 - w / 1680))) / x;
+}
+
 double polygamma(int order, double x) {
+  if (x == 0) return order % 2 == 0 ? -1 / x : HUGE_VAL;
   if (!std::isfinite(x)) return x > 0 ? (order == 0 ? x : 0.0) : NAN;
   if (order == 0) return boost::math::digamma(x, Quiet());
   if (order == 1) return boost::math::trigamma(x, Quiet());
@@ -86,6 +99,7 @@ double polygamma(int order, double x) {
 double log_rising_factorial(double x, double n) {
   if (n == 0) return std::isnan(x) ? x : 0;
   if (x < stirling_from || x + n < stirling_from) return lgamma(x + n) - lgamma(x);
+  if (std::isinf(x + n)) return n * HUGE_VAL;
   return ((x - 0.5) * std::log1p(n / x) - n) + n * std::log(x + n) +
          (stirling_remainder(x + n) - stirling_remainder(x));
 }
@@ -107,12 +121,13 @@ double log_ive(double order, double x) {
       term *= ((2.0 * k - 1) * (2.0 * k - 1) - 4 * order * order) / (8 * k * x);
       rest += term;
     }
-    return std::log1p(rest) - 0.5 * std::log(2 * pi * x);
+    return std::log1p(rest) - 0.5 * (std::log(2 * pi) + std::log(x));
   }
+  const double size = std::hypot(order, x);
+  if (size > 500) return log_ive_by_debye(order, x, size);
   // The power series, summed outwards from its largest term.
   const double quarter = x * x / 4;
-  const double peak = std::floor(std::max(std::hypot(order, x) - order, 0.0) / 2);
-  if (!std::isfinite(peak)) return NAN;
+  const double peak = std::floor(std::max(size - order, 0.0) / 2);
   for (std::int64_t step = 1; term > 1e-17; ++step) {
     const double k = peak + static_cast<double>(step);
     rest += term *= quarter / (k * (k + order));
@@ -122,8 +137,8 @@ double log_ive(double order, double x) {
     const double k = peak - static_cast<double>(step);
     rest += term *= k * (k + order) / quarter;
   }
-  return (2 * peak + order) * std::log(x / 2) - lgamma(peak + 1) - lgamma(peak + order + 1) - x +
-         std::log1p(rest);
+  return (2 * peak + order) * (std::log(x) - std::log(2.0)) - lgamma(peak + 1) -
+         lgamma(peak + order + 1) - x + std::log1p(rest);
 }
 
 }  // namespace tracery::detail::scalar

@@ -10,6 +10,8 @@ double ndtri(double p);
 double ndtri_exp(double log_p);
 
 double lgamma(double x);
+// lgamma(x) - ((x - 1/2) log x - x + log(2 pi) / 2), for x of at least 30.
+double stirling_remainder(double x);
 double polygamma(int order, double x);
 double log_rising_factorial(double x, double n);
 double digamma_difference(double x, double n);  // digamma(x + n) - digamma(x)

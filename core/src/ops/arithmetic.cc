@@ -33,6 +33,12 @@ double floored_remainder(double x, double y) {
   return rest != 0 && (rest < 0) != (y < 0) ? rest + y : rest;
 }
 
+double floored_quotient(double x, double y) {
+  if (y == 0) return x / y;
+  const double rest = std::fmod(x, y);
+  return std::round((x - rest) / y) - (rest != 0 && (rest < 0) != (y < 0) ? 1 : 0);
+}
+
 Int saturated(double x) {
   if (std::isnan(x)) return 0;
   if (x >= 0x1p63) return std::numeric_limits<Int>::max();
@@ -84,13 +90,13 @@ class GuardedMultiply final : public Elementwise {
   }
   void vjp(const Call& call, const Array& /*result*/, const Cotangent& cotangent,
            Adjoints& operands) const override {
-    if (operands.wants(0))
-      operands.add(0, cotangent.with(guarded_multiply(cotangent.value, call[1])));
+    const auto& [value, guard, steep] = cotangent;
+    if (operands.wants(0)) {
+      operands.add(0, cotangent.with(Cotangent{value, Guard::always, steep}.times(call[1]).value));
+    }
     if (operands.wants(1)) {
-      const Array product = guarded_multiply(call[0], cotangent.value);
-      const bool masked = cotangent.guard != Guard::none;
-      operands.add(1,
-                   {masked ? where(cotangent.value == 0, 0.0, product) : product, Guard::always});
+      const Array product = Cotangent{value, without_last_step(guard), true}.times(call[0]).value;
+      operands.add(1, {product, Guard::always});
     }
   }
 };
@@ -122,9 +128,7 @@ const std::vector<Elementwise>& family() {
             },
         .simplify = [](Arrays in) { return is_literal(in[1], 1) ? in[0] : Array(); }}},
       {{.op = Op::floor_divide,
-        .real = each([](double x, double y) {
-          return y == 0 ? x / y : std::round((x - floored_remainder(x, y)) / y);
-        }),
+        .real = each([](double x, double y) { return floored_quotient(x, y); }),
         .integer = each([](Int x, Int y) { return floored_quotient(x, y); })}},
       {{.op = Op::remainder,
         .real = each([](double x, double y) { return floored_remainder(x, y); }),

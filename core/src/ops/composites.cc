@@ -16,19 +16,46 @@ Array diagonals_of(const char* op, const Array& x) {
   return arange(x.shape().back()) - expand_dims(arange(x.shape().last(2)[0]), 1);
 }
 
+// A power of the base must give a whole number, or the floor of log10(1000) would be 2.
+Array log_to_base(const Array& x, double log_base) {
+  const Array quotient = log(x) / log_base;
+  const Array whole = round(stop_gradient(quotient));
+  return detail::apply_op(detail::Op::patch,
+                          {!(abs(quotient - whole) < 0x1p-51 * abs(whole)), quotient, whole});
+}
+
+Array twice_sinh(const Array& x) { return expm1(x) - expm1(-x); }
+
+// exp(x) overflows before half of it does.
+Array half_exp(const Array& x) { return exp(x - 1.0) * (std::numbers::e / 2); }
+
 }  // namespace
 
 Array log1mexp(const Operand& x) {
-  return where(x > -std::numbers::ln2, log(-expm1(x)), log1p(-exp(x)));
+  return where(x > -std::numbers::ln2, log(0.0 - expm1(x)), log1p(-exp(x)));
 }
 
-Array sinh(const Operand& x) { return 0.5 * (expm1(x) - expm1(-x)); }
-Array cosh(const Operand& x) { return 0.5 * (exp(x) + exp(-x)); }
+Array sinh(const Operand& x) {
+  return where(abs(x) < 700.0, 0.5 * twice_sinh(x), sign(x) * half_exp(abs(x)));
+}
+
+// In this form its derivative does not cancel near zero.
+Array cosh(const Operand& x) {
+  const Array chord = twice_sinh(0.5 * x);
+  return where(abs(x) < 700.0, 1.0 + 0.5 * chord * chord, half_exp(abs(x)));
+}
+
 Array atanh(const Operand& x) { return 0.5 * (log1p(x) - log1p(-x)); }
 Array asin(const Operand& x) { return 2.0 * atan(x / (1.0 + sqrt((1.0 - x) * (1.0 + x)))); }
-Array acos(const Operand& x) { return 2.0 * atan(sqrt((1.0 - x) / (1.0 + x))); }
-Array log2(const Operand& x) { return log(x) / std::numbers::ln2; }
-Array log10(const Operand& x) { return log(x) / std::numbers::ln10; }
+
+Array acos(const Operand& x) {
+  const Array size = where(x < 0.0, -detail::as_real(x), x);
+  const Array acute = 2.0 * atan(sqrt((1.0 - size) / (1.0 + size)));
+  return where(x < 0.0, std::numbers::pi - acute, acute);
+}
+
+Array log2(const Operand& x) { return log_to_base(x, std::numbers::ln2); }
+Array log10(const Operand& x) { return log_to_base(x, std::numbers::ln10); }
 
 Array linspace(const Operand& start, const Operand& stop, detail::Position count) {
   if (count.value < 0) detail::fail("linspace: the count is ", count.value);
@@ -57,6 +84,7 @@ Array tile(const Operand& x, detail::Position count, int axis) {
 }
 
 Array diff(const Operand& x, int axis) {
+  if (x.shape()[detail::normalise_axis("diff", axis, x.rank())] == 0) return x - x;
   return slice(x, {.start = 1, .axis = axis}) - slice(x, {.stop = -1, .axis = axis});
 }
 

@@ -127,9 +127,15 @@ void Elementwise::vjp(const Call& call, const Array& result, const Cotangent& co
     if (!operands.wants(k)) continue;
     const Array partial = rule_.partial({call.operands, result, k});
     if (!partial.has_value()) continue;
-    operands.add(k, rule_.selects
-                        ? Cotangent{guarded_multiply(partial, cotangent.value), Guard::always}
-                        : cotangent.times(partial));
+    if (!rule_.selects) {
+      operands.add(k, cotangent.times(partial));
+      continue;
+    }
+    // Of the two slopes at a tie, as in sqrt(maximum(x, 0)), the finite one is taken.
+    const Array& value = cotangent.value;
+    const Array passed =
+        cotangent.steep ? where(partial < 1.0 && !isfinite(value), 0.0, value) : value;
+    operands.add(k, {guarded_multiply(partial, passed), Guard::always});
   }
 }
 

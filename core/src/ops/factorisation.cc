@@ -1,7 +1,9 @@
 // Cholesky factors, solves, determinants and symmetric eigendecompositions.
 #include <tracery/core/ops.h>
 
+#include "core/src/control/branch.h"
 #include "core/src/numerics/dense.h"
+#include "core/src/ops/eigh_derivatives.h"
 #include "core/src/ops/elementwise.h"
 #include "core/src/ops/matmul.h"
 #include "core/src/ops/routine.h"
@@ -25,9 +27,10 @@ Array half_lower(const Array& x) {
 
 // A matrix that a mask has dropped may be singular, and must still pass back zeros.
 Cotangent passed_back(const Cotangent& cotangent, const Array& value, int event_rank = 2) {
-  if (cotangent.guard == Guard::none) return {value};
+  if (cotangent.guard == Guard::none) return cotangent.with(value);
   const Array used = any(cotangent.value != 0.0, Axes::last(event_rank));
-  return {where(reshape(used, used.shape() + Shape{1, 1}), value, 0.0), Guard::always};
+  return {where(reshape(used, used.shape() + Shape{1, 1}), value, 0.0), Guard::always,
+          cotangent.steep};
 }
 
 // One matrix against a batch of right-hand sides is factored once, with the batch as more columns.
@@ -91,32 +94,14 @@ class Slogdet final : public OfMatrix<&DenseKernels::slogdet> {
   }
 };
 
-Eigh unpack_eigh(const Array& packed) {
-  return {squeeze(slice(packed, {.stop = 1, .axis = -2}), -2),
-          slice(packed, {.start = 1, .axis = -2})};
-}
-
-// Equal eigenvalues matter only if the eigenvectors do.
-Array over_gaps(const Array& x, const Array& values) {
-  const Array same = eye(values.shape().back());
-  const Array gaps = expand_dims(values, -2) - expand_dims(values, -1);
-  return guarded_multiply(x, (1.0 - same) / (gaps + same));
-}
-
 class EighRules final : public OfMatrix<&DenseKernels::eigh> {
   Shape result_shape(Size n) const override { return {n + 1, n}; }
   Array jvp(const Call&, const Array& packed, Arrays tangents) const override {
-    const auto [values, vectors] = unpack_eigh(packed);
-    const Array rotated = matmul(flipped(vectors), matmul(tangents[0], vectors));
-    return concatenate(
-        {expand_dims(diagonal(rotated), -2), matmul(vectors, over_gaps(rotated, values))}, -2);
+    return eigh_tangent(packed, tangents[0]);
   }
   void vjp(const Call&, const Array& packed, const Cotangent& cotangent,
            Adjoints& into) const override {
-    const auto [values, vectors] = unpack_eigh(packed);
-    const auto [of_values, of_vectors] = unpack_eigh(cotangent.value);
-    const Array inner = diag(of_values) + over_gaps(matmul(flipped(vectors), of_vectors), values);
-    into.add(0, passed_back(cotangent, matmul(vectors, matmul(inner, flipped(vectors)))));
+    into.add(0, passed_back(cotangent, eigh_cotangent(packed, cotangent.value, into)));
   }
 };
 
@@ -149,7 +134,7 @@ class Solve final : public Routine {
                               : solve(flipped(call[0]), cotangent.value));
     into.add(1, of_b);
     if (!into.wants(0)) return;
-    const MatmulGuard guard = of_b.guard == Guard::none ? MatmulGuard::none : MatmulGuard::left;
+    const MatmulGuard guard = guard_for(of_b, MatmulGuard::left);
     into.add(0, of_b.with(-read(guarded_matmul(of_b.value, flipped(x), guard))));
   }
   Array batch(const Call& call, const Flags&, std::int64_t) const override {
@@ -175,6 +160,25 @@ Array solve_with(const char* op, const Array& a, const Array& b, const Solver& s
   }
   const Array solved = solver(matrix, sides);
   return b.rank() == 1 ? squeeze(solved, -1) : solved;
+}
+
+// Zero, without a derivative, at a singular matrix.
+Array det_of_regular(const Array& a) {
+  const auto [sign, size] = slogdet(a);
+  return where(sign == 0.0, 0.0, stop_gradient(sign) * exp(size));
+}
+
+// A determinant is linear along a matrix of rank one, so it is the mean of those on both sides. If
+// its derivative is not zero, they are regular for all but a few such matrices.
+Array det_between_neighbours(const Array& a) {
+  const auto sizes = [](const Array& x, int axis) {
+    const Array largest = max(abs(x), axis, true);
+    return where(largest > 0.0, largest, 1.0);
+  };
+  const Array uneven = 2.0 + sin(square(arange(1, a.shape().back() + 1)));
+  const Array rows = sizes(a, -1);
+  const Array step = stop_gradient(rows * sizes(a / rows, -2) * outer(uneven, uneven));
+  return 0.5 * (det_of_regular(a + step) + det_of_regular(a - step));
 }
 
 }  // namespace
@@ -242,8 +246,17 @@ Slogdet slogdet(const Operand& a) {
 }
 
 Array det(const Operand& a) {
-  const auto [sign, size] = slogdet(a);
-  return sign * exp(size);
+  const Array matrix = square_matrix("det", a);
+  if (matrix.is_concrete() || matrix.size() == 0) return detail::det_of_regular(matrix);
+  const Array singular = slogdet(matrix).sign == 0.0;
+  const Array harmless =
+      where(reshape(singular, singular.shape() + Shape{1, 1}), eye(matrix.shape().back()), matrix);
+  const Array regular = where(singular, 0.0, detail::det_of_regular(harmless));
+  return regular + detail::choose_branch(any(singular), [&](bool some_are_singular) {
+           if (!some_are_singular) return detail::Leaves{zeros_like(regular)};
+           const Array nearly_zero = where(singular, detail::det_between_neighbours(matrix), 0.0);
+           return detail::Leaves{detail::patch(false, nearly_zero, 0)};
+         })[0];
 }
 
 Eigh eigh(const Operand& a) {

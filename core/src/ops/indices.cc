@@ -6,6 +6,7 @@
 
 #include "core/src/effects.h"
 #include "core/src/primitive.h"
+#include "core/src/table_column.h"
 
 namespace tracery::detail {
 namespace {
@@ -29,7 +30,8 @@ Array checked_indices(const char* op, const Array& given, std::int64_t size) {
   const bool fractional = given.dtype() == DType::f64 &&
                           !(given.is_concrete() && all(floor(given) == given).item<bool>());
   if (fractional && given.is_concrete() && any(isnan(given)).item<bool>()) {
-    fail(op, ": an index is missing (NaN); replace it with where, and mask those elements");
+    fail(op, ": an index is missing (NaN)", cite_gaps(given),
+         "; replace it with where, and mask those elements");
   }
   if (fractional || given.dtype() == DType::boolean) {
     fail(op, ": indices must be integers, not ", given.dtype(),
@@ -47,7 +49,7 @@ Array checked_indices(const char* op, const Array& given, std::int64_t size) {
     fail(op, ": index ", size, " is out of range for size ", size, "; the indices run from 1 to ",
          size, ", so the data looks 1-based: subtract 1, since indices start at 0");
   }
-  return apply_op(Op::check_index, {indices, size});
+  return with_categories_of(given, apply_op(Op::check_index, {indices, size}));
 }
 
 std::int64_t checked_position(std::int64_t index, std::int64_t size) {

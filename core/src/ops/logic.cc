@@ -81,6 +81,11 @@ const std::vector<Elementwise>& family() {
       {{.op = Op::check_index,
         .integer = each([](Int index, Int size) {
           if (index >= 0 && index < size) return index;
+          // No axis is that long: it is how the draws of counts find that they have overflowed.
+          if (size == std::numeric_limits<Int>::max()) {
+            fail("a drawn count does not fit an i64, whose limit is 9.2e18. Use a narrower prior ",
+                 "for its rate, or a continuous distribution");
+          }
           fail("take: index ", index, " is out of range for size ", size, "; indices start at 0",
                index == size ? ", so subtract 1 if the data counts from 1" : "");
         })}},

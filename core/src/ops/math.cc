@@ -106,16 +106,19 @@ Array tanh(const Operand& x) { return apply_real(Op::tanh, {x}); }
 Array sigmoid(const Operand& x) { return apply_real(Op::sigmoid, {x}); }
 Array softplus(const Operand& x) { return apply_real(Op::softplus, {x}); }
 Array log_sigmoid(const Operand& x) { return -softplus(-x); }
-Array logit(const Operand& x) { return log(x) - log1p(-x); }
+Array logit(const Operand& x) {
+  // Near one half, the two logarithms would cancel.
+  return where(abs(x - 0.5) < 0.25, 2.0 * atanh(2.0 * x - 1.0), log(x) - log1p(-x));
+}
 Array xlogy(const Operand& x, const Operand& y) { return guarded_multiply(x, log(y)); }
 Array xlog1py(const Operand& x, const Operand& y) { return guarded_multiply(x, log1p(y)); }
 
 Array logaddexp(const Operand& x, const Operand& y) {
   const Array first_is_larger = x > y;
   const Array larger = where(first_is_larger, x, y);
-  const Array gap = where(first_is_larger, y, x) - larger;
-  // Equal infinities have no difference.
-  return larger + softplus(where(isinf(x) && x == y, 0.0, gap));
+  const Array smaller = where(first_is_larger, y, x);
+  // A term of minus infinity is not selected, and equal infinities have no difference.
+  return larger + softplus(where(isinf(smaller), -HUGE_VAL, smaller - larger));
 }
 
 }  // namespace tracery

@@ -15,6 +15,11 @@ namespace tracery {
 namespace detail {
 namespace {
 
+MatmulGuard operator|(MatmulGuard a, MatmulGuard b) {
+  if (a == MatmulGuard::none) return b;
+  return b == MatmulGuard::none || a == b ? a : MatmulGuard::both;
+}
+
 template <MatmulGuard Side>
 void multiply(const RoutineSizes* sizes, const double* const* operands, double* out) {
   const auto [batch, rows, inner, columns] = *sizes;
@@ -29,7 +34,8 @@ void multiply(const RoutineSizes* sizes, const double* const* operands, double* 
       for (std::int64_t k = 0; k < inner; ++k) {
         const double left = x[at / columns * inner + k];
         const double right = y[k * columns + at % columns];
-        if ((Side == MatmulGuard::left ? left : right) != 0) out[at] += left * right;
+        if (left == 0 && Side != MatmulGuard::right) continue;
+        if (right != 0 || Side == MatmulGuard::left) out[at] += left * right;
       }
     }
   }
@@ -44,7 +50,7 @@ class Matmul final : public Routine {
   }
   Plan plan(const Attributes& attributes, std::span<const Type> in) const override {
     constexpr std::array by_guard{multiply<MatmulGuard::none>, multiply<MatmulGuard::left>,
-                                  multiply<MatmulGuard::right>};
+                                  multiply<MatmulGuard::right>, multiply<MatmulGuard::both>};
     const Shape& left = in[0].shape;
     return {by_guard[attributes.ints[0]],
             {left.drop_last(2).elements(), left.last(2)[0], left.back(), in[1].shape.back()}};
@@ -66,19 +72,13 @@ class Matmul final : public Routine {
     // annihilating from the other side.
     const MatmulGuard own = guard_of(call);
     const Guard passed = own == MatmulGuard::none ? cotangent.guard : Guard::always;
-    const auto guard = [&](MatmulGuard cotangent_side) {
-      if (own != MatmulGuard::none) return own;
-      return cotangent.guard == Guard::none ? MatmulGuard::none : cotangent_side;
-    };
     if (into.wants(0)) {
-      into.add(
-          0, {guarded_matmul(cotangent.value, matrix_transpose(call[1]), guard(MatmulGuard::left)),
-              passed});
+      const MatmulGuard guard = own | guard_for(cotangent.against(call[1]), MatmulGuard::left);
+      into.add(0, {guarded_matmul(cotangent.value, matrix_transpose(call[1]), guard), passed});
     }
     if (into.wants(1)) {
-      into.add(
-          1, {guarded_matmul(matrix_transpose(call[0]), cotangent.value, guard(MatmulGuard::right)),
-              passed});
+      const MatmulGuard guard = own | guard_for(cotangent.against(call[0]), MatmulGuard::right);
+      into.add(1, {guarded_matmul(matrix_transpose(call[0]), cotangent.value, guard), passed});
     }
   }
   Array batch(const Call& call, const Flags& batched, std::int64_t size) const override {
@@ -104,6 +104,12 @@ class Matmul final : public Routine {
 const Primitive* matmul_rules(Op /*op*/) {
   static const Matmul matmul;
   return &matmul;
+}
+
+MatmulGuard guard_for(const Cotangent& cotangent, MatmulGuard side) {
+  const MatmulGuard opposite = side == MatmulGuard::left ? MatmulGuard::right : MatmulGuard::left;
+  return (cotangent.guard == Guard::none ? MatmulGuard::none : side) |
+         (cotangent.steep ? opposite : MatmulGuard::none);
 }
 
 Array guarded_matmul(const Array& x, const Array& y, MatmulGuard guard) {

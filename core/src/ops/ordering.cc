@@ -102,7 +102,9 @@ Array searchsorted(const Operand& sorted, const Operand& values) {
   for (auto stride = std::bit_floor(static_cast<std::uint64_t>(sorted.size())); stride > 0;
        stride /= 2) {
     const Array further = minimum(below + stride, sorted.size());
-    below = where(sorted[further - 1] < values, further, below);
+    const Array entry = sorted[further - 1];
+    // As in `sort`, NaN comes last.
+    below = where(!(entry >= values || isnan(entry)), further, below);
   }
   return below;
 }

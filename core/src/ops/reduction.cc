@@ -193,7 +193,11 @@ Array logsumexp(const Operand& x, const Axes& axes, bool keepdims) {
   const Array peak =
       stop_gradient(reduce(Op::reduce_max, "logsumexp", detail::as_real(x), axes, true));
   const Array shift = where(isfinite(peak), peak, 0.0);
-  const Array total = log(sum(exp(x - shift), axes, keepdims));
+  // A term of minus infinity is not selected, so its own derivative, which may be NaN, adds
+  // nothing.
+  constexpr double impossible = -std::numeric_limits<double>::infinity();
+  const Array terms = where(x == impossible, impossible, x - shift);
+  const Array total = log(sum(exp(terms), axes, keepdims));
   return total + reshape(shift, total.shape());
 }
 

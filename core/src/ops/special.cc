@@ -20,6 +20,23 @@ Array erf_slope(const Array& x) { return 2 * inv_sqrtpi * exp(-square(x)); }
 Array log_ndtr_slope(const Array& x) { return sqrt2 * inv_sqrtpi / erfcx(x * (-1 / sqrt2)); }
 Array trigamma(const Array& x) { return polygamma(1, x); }
 
+// For large x the plain formula cancels, and an asymptotic series takes over.
+Array erfcx_slope(const Array& x, const Array& value) {
+  const Array step = 0.5 / square(x);
+  Array series = 1.0;
+  for (int k = 8; k > 0; --k) series = 1.0 - (2 * k + 1) * step * series;
+  return 2.0 * where(x < 25.0, x * value - inv_sqrtpi, -inv_sqrtpi * step * series);
+}
+
+// Likewise, by Hankel's expansion.
+Array log_ive_slope(const Array& order, const Array& x, const Array& value) {
+  const Array log_ratio = where(x == 0.0, -HUGE_VAL, log_ive(order + 1.0, x) - value);
+  const Array c = 0.5 * square(order) - 0.125;
+  const Array series = (-0.5 + c * (1.0 + (1.0 - 0.5 * (c - 3.0) / x) / x) / x) / x;
+  return where(x > 1e3 * (1.0 + order), series,
+               expm1(log_ratio) + guarded_multiply(order, 1.0 / x));
+}
+
 const std::vector<Elementwise>& family() {
   static const std::vector<Elementwise> rules{
       {{.op = Op::erf,
@@ -30,7 +47,7 @@ const std::vector<Elementwise>& family() {
         .partial = [](const Point& at) { return -erf_slope(at.x()); }}},
       {{.op = Op::erfcx,
         .real = each([](double x) { return scalar::erfcx(x); }),
-        .partial = [](const Point& at) { return 2.0 * (at.x() * at.result - inv_sqrtpi); }}},
+        .partial = [](const Point& at) { return erfcx_slope(at.x(), at.result); }}},
       {{.op = Op::erfinv,
         .real = each([](double x) { return scalar::erfinv(x); }),
         .partial = [](const Point& at) { return 1.0 / erf_slope(at.result); }}},
@@ -77,9 +94,8 @@ const std::vector<Elementwise>& family() {
         .real = each([](double order, double x) { return scalar::log_ive(order, x); }),
         .partial =
             [](const Point& at) {
-              if (at.wrt == 0) return by_differences(Op::log_ive, at);
-              return expm1(log_ive(at.x() + 1.0, at.y()) - at.result) +
-                     guarded_multiply(at.x(), 1.0 / at.y());
+              return at.wrt == 0 ? by_differences(Op::log_ive, at)
+                                 : log_ive_slope(at.x(), at.y(), at.result);
             }}},
   };
   return rules;
@@ -135,10 +151,26 @@ Array betaln(const Operand& a, const Operand& b) {
 Array log_ive(const Operand& order, const Operand& x) {
   return apply_real(Op::log_ive, {order, x});
 }
-Array iv(const Operand& order, const Operand& x) { return exp(log_ive(order, x) + x); }
+
+Array iv(const Operand& order, const Operand& x) {
+  // By way of the logarithm, the slope would cancel near zero and be lost at it.
+  const Array quarter = 0.25 * x * x;
+  const Array series = pow(0.5 * x, order) * exp(-lgamma(order + 1.0)) *
+                       (1.0 + quarter / (order + 1.0) * (1.0 + 0.5 * quarter / (order + 2.0)));
+  const Array scaled = log_ive(order, x);
+  return where(x < 1e-3 && !isnan(scaled), series,
+               exp(where(isinf(x) && isinf(scaled), 0.0, scaled) + x));
+}
+
 Array i0e(const Operand& x) { return exp(log_ive(0.0, abs(x))); }
-Array i1e(const Operand& x) { return where(x == 0, 0.5 * x, sign(x) * exp(log_ive(1.0, abs(x)))); }
-Array i0(const Operand& x) { return iv(0.0, abs(x)); }
-Array i1(const Operand& x) { return i1e(x) * exp(abs(x)); }
+Array i1e(const Operand& x) {
+  return where(abs(x) < 1e-8, 0.5 * x * exp(-abs(x)), sign(x) * exp(log_ive(1.0, abs(x))));
+}
+// These two are smooth at zero, where abs has no slope.
+Array i0(const Operand& x) { return iv(0.0, where(x < 0.0, -1.0, 1.0) * x); }
+Array i1(const Operand& x) {
+  const Array side = where(x < 0.0, -1.0, 1.0);
+  return side * iv(1.0, side * x);
+}
 
 }  // namespace tracery

@@ -67,7 +67,8 @@ std::pair<Flat, Flat> jvp(const FlatFunction& f, const Flat& at, const Flat& tan
   }
   StagedCall call(f, arguments);
   const auto& [program, captures] = call.closure();
-  auto [outputs, changes] = run_jvp(*program, joined(arguments, captures), tangents);
+  auto [outputs, changes] =
+      run_jvp(*program, joined(arguments, captures), tangents, Role::function);
   changes.resize(call.result_def().num_leaves());
   write_out_zeros(changes, outputs);
   return {call.finish(outputs), {changes, call.result_def()}};
@@ -81,7 +82,8 @@ Array jacobian(const std::function<Array(Array)>& f, const Array& at) {
   // The sites fire once, not once for each direction.
   if (call.has_effects()) call.finish(run_jvp(*closure.program, inputs, {}).first);
   const Array columns = tracery::vmap([&](const Array& direction) {
-    const auto [outputs, changes] = run_jvp(*closure.program, inputs, {&direction, 1});
+    const auto [outputs, changes] =
+        run_jvp(*closure.program, inputs, {&direction, 1}, Role::function);
     return or_zeros(changes[0], outputs[0].shape());
   })(reshape(eye(at.size()), Shape{at.size()} + at.shape()));
   return reshape(moveaxis(columns, 0, -1), columns.shape().drop_first(1) + at.shape());

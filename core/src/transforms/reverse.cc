@@ -7,6 +7,7 @@
 #include "core/src/analysis.h"
 #include "core/src/interpreter.h"
 #include "core/src/stage.h"
+#include "core/src/transforms/forward.h"
 
 namespace tracery::detail {
 namespace {
@@ -14,6 +15,7 @@ namespace {
 void accumulate(Cotangent& total, const Cotangent& term) {
   total.value = total.value.has_value() ? total.value + term.value : term.value;
   total.guard = std::max(total.guard, term.guard);
+  total.steep = total.steep || term.steep;
 }
 
 }  // namespace
@@ -30,31 +32,111 @@ Array sum_to(const Array& x, const Shape& shape) {
 
 Array or_zeros(const Array& x, const Shape& shape) { return x.has_value() ? x : zeros(shape); }
 
+Cotangent Cotangent::against(const Array& factor) const {
+  if ((guard == Guard::none && !steep) || value.is_concrete() || !factor.is_concrete())
+    return *this;
+  return {value, guard == Guard::none || all(isfinite(factor)).item<bool>() ? Guard::none : guard,
+          steep && hazards_of(factor).zero};
+}
+
 Cotangent Cotangent::times(const Array& factor) const {
-  const bool guarded =
-      guard == Guard::always || (guard == Guard::last_step && Stage::innermost()->owns(factor));
-  return with(guarded ? guarded_multiply(value, factor) : value * factor);
+  const Cotangent needs = against(factor);
+  const bool guarded = needs.guard == Guard::always ||
+                       (needs.guard == Guard::last_step && Stage::innermost()->owns(factor));
+  if (!needs.steep) return with(guarded ? guarded_multiply(value, factor) : value * factor);
+  // Selecting a plain zero instead would lose the second derivative there.
+  const Array product = guarded_multiply(factor, value);
+  return with(guarded ? where(value == 0.0, guarded_multiply(value, factor), product) : product);
+}
+
+bool Adjoints::wants(std::size_t operand) const {
+  return tape_.active_[equation_.operands[operand]];
+}
+
+Flags Adjoints::wanted() const { return pick(tape_.active_, equation_.operands); }
+
+std::vector<Hazards> Adjoints::hazards() const {
+  return pick(tape_.hazards_.all(), equation_.operands);
+}
+
+Cotangent Adjoints::marked(std::size_t operand, Cotangent term) const {
+  if (is_control(equation_.op)) return term;
+  const HazardMap& hazards = tape_.hazards_;
+  const std::size_t other = equation_.operands.size() - 1 - operand;
+  const bool is_product = equation_.op == Op::multiply || equation_.op == Op::guarded_multiply;
+  // A guard has already stopped the zero that comes back to a pole.
+  term.steep = term.steep || sweep_.totals[equation_.results[0]].steep ||
+               hazards.is_steep(equation_, operand) ||
+               (hazards.has_pole(equation_) && term.guard != Guard::always) ||
+               (is_product && wants(other) && hazards.is_absorbed(equation_.operands[other]));
+  if (hazards.overflows(equation_, operand) ||
+      hazards.is_flattened(equation_, operand, wants(other))) {
+    term.guard = Guard::always;
+  }
+  return term;
 }
 
 void Adjoints::add(std::size_t operand, const Cotangent& term) {
   if (!wants(operand) || !term.value.has_value()) return;
   const ValueId id = equation_.operands[operand];
-  accumulate(totals_[id], term.with(sum_to(term.value, program_.types[id].shape)));
+  const Cotangent summed =
+      marked(operand, term.with(sum_to(term.value, tape_.program_.types[id].shape)));
+  accumulate(sweep_.totals[id], summed);
+  if (equation_.op == Op::eigh) sweep_.sources.emplace_back(id, summed);
 }
 
 Array Adjoints::total(std::size_t operand) const {
   const ValueId id = equation_.operands[operand];
-  return or_zeros(totals_[id].value, program_.types[id].shape);
+  return or_zeros(sweep_.totals[id].value, tape_.program_.types[id].shape);
 }
 
 void Adjoints::set_total(std::size_t operand, const Cotangent& total) {
-  Cotangent& running = totals_[equation_.operands[operand]];
-  running = {total.value, std::max(running.guard, total.guard)};
+  Cotangent& running = sweep_.totals[equation_.operands[operand]];
+  running.value = {};
+  accumulate(running, total);
+}
+
+// Differentiates the way back through all that follows from the result. What later
+// eigendecompositions passed back is held fixed, or a chain of them would take exponential work.
+Array Adjoints::cotangent_change(const Array& direction) const {
+  const Program& program = tape_.program_;
+  const ValueId result = equation_.results[0];
+  Program rest{program.types, {result}, {}, {}};
+  Flags follows(program.types.size());
+  follows[result] = true;
+  for (const Equation& equation : program.equations) {
+    if (equation.op == Op::eigh || !any_of(pick(follows, equation.operands))) continue;
+    for (const ValueId id : equation.operands) {
+      if (!follows[id] && std::ranges::count(rest.inputs, id) == 0) rest.inputs.push_back(id);
+    }
+    for (const ValueId id : equation.results) follows[id] = true;
+    rest.equations.push_back(equation);
+  }
+  std::vector<Cotangent> seeds;
+  for (const auto& [id, seed] : sweep_.sources) {
+    if (!follows[id]) continue;
+    rest.outputs.push_back(id);
+    seeds.push_back({seed.value, without_last_step(seed.guard), seed.steep});
+  }
+  const Closure back = stage_function({&program.types[result], 1}, [&](Arrays moved) {
+    Leaves inputs = pick(tape_.values_, rest.inputs);
+    inputs[0] = moved[0];
+    const Tape tape(rest, inputs, joined(Flags{true}, Flags(inputs.size() - 1)),
+                    pick(tape_.hazards_.all(), rest.inputs));
+    return Leaves{or_zeros(tape.pull_back(seeds)[0].value, direction.shape())};
+  });
+  const Leaves inputs = joined(Leaves{tape_.values_[result]}, back.captures);
+  return or_zeros(run_jvp(*back.program, inputs, {&direction, 1}).second[0], direction.shape());
 }
 
 Tape::Tape(const Program& program, Arrays inputs, const Flags& active_inputs)
+    : Tape(program, inputs, active_inputs, hazards_of(inputs, active_inputs), true) {}
+
+Tape::Tape(const Program& program, Arrays inputs, const Flags& active_inputs,
+           std::span<const Hazards> input_hazards, bool finite_outputs)
     : program_(program),
       active_(dependent_values(program, active_inputs, Dependence::derivative)),
+      hazards_(program, input_hazards, finite_outputs),
       values_(environment(program, inputs)) {
   for (const Equation& equation : program.equations) {
     const OriginScope origin(equation.origin);
@@ -72,13 +154,21 @@ Tape::Tape(const Program& program, Arrays inputs, const Flags& active_inputs)
 
 std::vector<Cotangent> Tape::pull_back(std::span<const Cotangent> outputs,
                                        std::span<const Cotangent> totals) const {
-  std::vector<Cotangent> running = environment(program_, totals);
+  Sweep sweep{environment(program_, totals)};
+  std::vector<Cotangent>& running = sweep.totals;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const ValueId id = program_.outputs[i];
-    if (active_[id] && outputs[i].value.has_value()) accumulate(running[id], outputs[i]);
+    if (!active_[id] || !outputs[i].value.has_value()) continue;
+    accumulate(running[id], outputs[i]);
+    sweep.sources.emplace_back(id, outputs[i]);
   }
   for (auto equation = program_.equations.rbegin(); equation != program_.equations.rend();
        ++equation) {
+    // The outputs do not change with an infinite value that they survive, so its cotangent is zero.
+    for (const ValueId id : equation->results) {
+      if (running[id].value.has_value() && hazards_.is_absorbed(id))
+        running[id].guard = Guard::always;
+    }
     const std::vector<Cotangent> cotangents = pick(running, equation->results);
     if (std::ranges::none_of(cotangents, [](const Cotangent& c) { return c.value.has_value(); })) {
       continue;
@@ -86,7 +176,7 @@ std::vector<Cotangent> Tape::pull_back(std::span<const Cotangent> outputs,
     const OriginScope origin(equation->origin);
     const Leaves operands = pick(values_, equation->operands);
     const Call call{equation->op, operands, equation->attributes};
-    Adjoints adjoints(program_, *equation, active_, running);
+    Adjoints adjoints(*this, *equation, sweep);
     if (is_control(call.op)) {
       control_rules(call.op).vjp(call, recorded_.at(&*equation), cotangents, adjoints);
     } else {

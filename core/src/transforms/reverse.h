@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "core/src/primitive.h"
+#include "core/src/transforms/hazards.h"
 
 namespace tracery::detail {
 
@@ -16,40 +17,65 @@ enum class Guard {
   always,
 };
 
+// The guard for a cotangent that enters or leaves a nested program.
+inline Guard without_last_step(Guard guard) { return guard == Guard::none ? guard : Guard::always; }
+
 struct Cotangent {
   Array value{};
   Guard guard = Guard::none;
+  // It has passed a slope that may be infinite, which a factor of zero must annihilate: what does
+  // not move changes nothing, however steep the function of it.
+  bool steep = false;
 
-  Cotangent with(const Array& other) const { return {other, guard}; }
+  Cotangent with(const Array& other) const { return {other, guard, steep}; }
   Cotangent times(const Array& factor) const;
+  // Without the marks that a product with this factor is known not to need.
+  Cotangent against(const Array& factor) const;
+};
+
+class Tape;
+
+// What the way back has found so far.
+struct Sweep {
+  std::vector<Cotangent> totals;  // by value
+  // The cotangents that came from the outputs, and from each eigendecomposition.
+  std::vector<std::pair<ValueId, Cotangent>> sources{};
 };
 
 // The running cotangents of one equation's operands.
 class Adjoints {
  public:
-  Adjoints(const Program& program, const Equation& equation, const Flags& active,
-           std::vector<Cotangent>& totals)
-      : program_(program), equation_(equation), active_(active), totals_(totals) {}
+  Adjoints(const Tape& tape, const Equation& equation, Sweep& sweep)
+      : tape_(tape), equation_(equation), sweep_(sweep) {}
 
-  bool wants(std::size_t operand) const { return active_[equation_.operands[operand]]; }
-  Flags wanted() const { return pick(active_, equation_.operands); }
+  bool wants(std::size_t operand) const;
+  Flags wanted() const;
+  std::vector<Hazards> hazards() const;
   // Sums over the axes along which the operand was broadcast. Ignored unless it is wanted.
   void add(std::size_t operand, const Cotangent& term);
   // For rules that update a few elements of the total in place.
   Array total(std::size_t operand) const;
   void set_total(std::size_t operand, const Cotangent& total);
+  // The derivative of the result's cotangent, as the result moves in the given direction.
+  Array cotangent_change(const Array& direction) const;
 
  private:
-  const Program& program_;
+  // With the marks that it earns on the way to the operand.
+  Cotangent marked(std::size_t operand, Cotangent term) const;
+
+  const Tape& tape_;
   const Equation& equation_;
-  const Flags& active_;
-  std::vector<Cotangent>& totals_;
+  Sweep& sweep_;
 };
 
 // Runs a program forwards, keeping what the way back needs.
 class Tape {
  public:
+  // Of a whole function.
   Tape(const Program& program, Arrays inputs, const Flags& active_inputs);
+  // Of a part of one, such as the body of a loop.
+  Tape(const Program& program, Arrays inputs, const Flags& active_inputs,
+       std::span<const Hazards> input_hazards, bool finite_outputs = false);
 
   Leaves outputs() const { return pick(values_, program_.outputs); }
   // The cotangents of the inputs, added to `totals` where these are given.
@@ -57,8 +83,11 @@ class Tape {
                                    std::span<const Cotangent> totals = {}) const;
 
  private:
+  friend class Adjoints;
+
   const Program& program_;
   Flags active_;
+  HazardMap hazards_;
   Leaves values_;
   std::unordered_map<const Equation*, Leaves> recorded_;
 };

@@ -161,7 +161,7 @@ Array of_matrices(const NormalCall& call, const Type& declared) {
   require(left.drop_last(2) == right.drop_last(2) && left.back() == right.last(2)[0],
           "matrices that fit");
   if (call.op == Op::matmul) {
-    require(is_within(call.attributes[0], 0, static_cast<int>(MatmulGuard::right)), "a guard");
+    require(is_within(call.attributes[0], 0, static_cast<int>(MatmulGuard::both)), "a guard");
   } else {
     require(left.back() == left.last(2)[0] && left.back() > 0, "a square matrix");
   }

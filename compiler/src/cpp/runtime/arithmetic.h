@@ -42,7 +42,9 @@ inline double floor_remainder(double x, double y) {
 }
 
 inline double floor_divide(double x, double y) {
-  return y == 0 ? x / y : std::round((x - floor_remainder(x, y)) / y);
+  if (y == 0) return x / y;
+  const double rest = std::fmod(x, y);
+  return std::round((x - rest) / y) - ((y < 0 ? rest > 0 : rest < 0) ? 1 : 0);
 }
 
 inline std::int64_t integer_add(std::int64_t x, std::int64_t y) {

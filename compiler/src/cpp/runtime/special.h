@@ -33,7 +33,7 @@ inline double lgamma(double x) {
 // By recurrence up to where the Euler-Maclaurin series is precise. Order 0 is digamma.
 inline double polygamma(double order, double x) {
   if (!std::isfinite(x)) return x > 0 ? (order == 0 ? x : 0) : not_a_number;
-  if (x <= 0 && x == std::floor(x)) return not_a_number;
+  if (x < 0 && x == std::floor(x)) return not_a_number;
   const double sign = std::fmod(order, 2) == 0 ? 1 : -1;
   if (x < -1) {  // the term that reflection adds has period 1
     const double near = x - std::round(x);
