@@ -69,6 +69,7 @@ Array check_events(const Constraint& set, const Array& x) {
     case Kind::less_than:
       return x <= set.upper();
     case Kind::interval:
+    case Kind::circular:
       return x >= set.lower() && x <= set.upper();
     case Kind::unit_interval:
       return x >= 0.0 && x <= 1.0;
@@ -178,6 +179,7 @@ std::string to_string(const Constraint& constraint) {
     case Kind::less_than:
       return "at most " + upper;
     case Kind::interval:
+    case Kind::circular:
       return "between " + lower + " and " + upper;
     case Kind::unit_interval:
       return "between 0 and 1";
@@ -220,6 +222,9 @@ Constraint greater_than(const Operand& lower) { return {Kind::greater_than, lowe
 Constraint less_than(const Operand& upper) { return {Kind::less_than, {}, upper}; }
 Constraint interval(const Operand& lower, const Operand& upper) {
   return {Kind::interval, lower, upper};
+}
+Constraint circular(const Operand& lower, const Operand& upper) {
+  return {Kind::circular, lower, upper};
 }
 
 Constraint integer_greater_than(const Operand& lower) {

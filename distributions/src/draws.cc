@@ -4,8 +4,10 @@
 #include <tracery/core/ops.h>
 
 #include <cmath>
+#include <limits>
 #include <numbers>
 
+#include "core/src/ops/indices.h"
 #include "core/src/ops/special.h"
 #include "distributions/src/families/counting.h"
 
@@ -123,12 +125,19 @@ Array von_mises_draw(const Array& key, const Array& concentration, const Shape& 
   });
 }
 
+Array as_count(const Array& draws) {
+  // The conversion saturates, so the magnitude reaches this limit only by overflow.
+  constexpr std::int64_t limit = std::numeric_limits<std::int64_t>::max();
+  const Array size = checked_indices("a draw", astype(abs(draws), DType::i64), limit);
+  return where(draws < 0.0, -size, size);
+}
+
 Array poisson_draw(const Array& key, const Array& rate, const Shape& shape) {
   const Array keys = rng::split(key);
   const Array fixed = stop_gradient(rate);
-  return astype(where(fixed < 10, poisson_by_inversion(keys[0], minimum(fixed, 10), shape),
-                      poisson_by_rejection(keys[1], maximum(fixed, 10), shape)),
-                DType::i64);
+  return as_count(
+      where(fixed < 10, poisson_by_inversion(keys[0], minimum(fixed, 10), shape),
+            where(isinf(fixed), fixed, poisson_by_rejection(keys[1], maximum(fixed, 10), shape))));
 }
 
 Array binomial_draw(const Array& key, const Array& total_count, const Array& probs,
@@ -139,7 +148,7 @@ Array binomial_draw(const Array& key, const Array& total_count, const Array& pro
   const Array few = n * p < 10;
   const Array rarer = where(few, binomial_by_inversion(keys[0], where(few, n, 0.0), p, shape),
                             binomial_by_rejection(keys[1], where(few, NAN, n), p, shape));
-  return astype(where(probs > 0.5, n - rarer, rarer), DType::i64);
+  return as_count(where(probs > 0.5, n - rarer, rarer));
 }
 
 }  // namespace tracery::detail

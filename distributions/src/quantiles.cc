@@ -5,6 +5,8 @@
 
 #include <numbers>
 
+#include "core/src/ops/elementwise.h"
+
 namespace tracery::detail {
 namespace {
 
@@ -88,6 +90,16 @@ Constraint set_between(const Ends& ends, bool discrete) {
   }
   if (discrete) return integer_interval(ends.least, ends.most);
   return open_below ? less_than(ends.most) : interval(ends.least, ends.most);
+}
+
+Array where_needed(const Array& condition, const Array& x, const Array& y) {
+  if (known_equal(condition, 1)) return x;
+  return known_equal(condition, 0) ? y : where(condition, x, y);
+}
+
+Array vanishing_at_infinity(const Array& x, const Array& log_p) {
+  const Array fine = abs(x) != unbounded;
+  return known_equal(fine, 1) ? log_p : patch(fine, log_p, -unbounded);
 }
 
 Array tail_or_limit(const Array& within, const Array& before, const Array& after, bool upper) {

@@ -11,12 +11,18 @@ inline constexpr double unbounded = std::numeric_limits<double>::infinity();
 
 // The least and greatest numbers of a set; infinite where it has none.
 struct Ends {
-  Array least;
-  Array most;
+  Array least{};
+  Array most{};
 };
 Ends ends_of(const Constraint& set);
 // The reverse. Ends that are known to be infinite are dropped, so that biject_to can map onto it.
 Constraint set_between(const Ends& ends, bool discrete);
+
+// `where`, but nothing of a side that is known to be unused reaches the program, not even its
+// shape.
+Array where_needed(const Array& condition, const Array& x, const Array& y);
+// A log density, but -inf where x is infinite, since its terms would give NaN there.
+Array vanishing_at_infinity(const Array& x, const Array& log_p);
 
 // The logarithm of the upper or lower tail: `within`, except before and after all the mass.
 Array tail_or_limit(const Array& within, const Array& before, const Array& after, bool upper);

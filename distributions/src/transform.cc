@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "core/src/ops/elementwise.h"
+#include "distributions/src/circle.h"
 
 namespace tracery {
 namespace {
@@ -111,6 +112,8 @@ Transform biject_to(const Constraint& constraint) {
       return away_from(upper, -1);
     case Kind::interval:
       return transforms::interval(lower, upper);
+    case Kind::circular:
+      return detail::onto_circle(lower, upper);
     case Kind::unit_interval:
       return transforms::sigmoid();
     case Kind::simplex:

@@ -7,6 +7,7 @@
 
 #include "core/src/array_node.h"
 #include "core/src/origin.h"
+#include "core/src/table_column.h"
 #include "distributions/src/combinators/masked.h"
 
 namespace tracery::detail {
@@ -80,7 +81,13 @@ Array has_valid_parameters(const Distribution& distribution) {
 }
 
 Array is_possible(const Distribution& distribution, const Array& value) {
-  Array possible = staged_check(distribution.support(), value);
+  const Constraint support = distribution.support();
+  Array possible = staged_check(support, value);
+  // Infinite entries of a vector would cancel each other in its density.
+  if (support.kind() == Constraint::Kind::real && support.event_rank() > 0 && value.is_concrete()) {
+    const Array bounded = all(!isinf(value), Axes::last(support.event_rank()));
+    if (!known_true(bounded)) possible = bounded;
+  }
   for (const Requirement& requirement :
        distribution.family()->value_requirements(distribution.parameters(), value)) {
     if (!known_true(requirement.holds)) possible = possible && requirement.holds;
@@ -98,7 +105,9 @@ void check_within(const Constraint& constraint, const Array& value, const Array&
   if (!bad.has_value()) return;
   const auto [event, index] = event_at(value, constraint.event_rank(), first_true(bad));
   fail(what, subscript(index), " is ", event, ", but must be ", to_string(constraint),
-       any(isnan(event)).item<bool>() ? "; for missing data, use obs_mask or Mask" : "");
+       any(isnan(event)).item<bool>()
+           ? cite_gaps(value, index) + "; for missing data, use obs_mask or Mask"
+           : "");
 }
 
 void check_observation(const Distribution& distribution, const Array& value, const Array& mask) {

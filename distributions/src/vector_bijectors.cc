@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "core/src/origin.h"
+#include "distributions/src/bijectors.h"
 
 namespace tracery {
 namespace {
@@ -40,6 +41,7 @@ class StickBreaking final : public Bijector {
   }
   Array log_det(Parameters, const Array& x) const override { return sum(log_entries(x), -1); }
 
+ public:
   static Array offsets(const Array& x) { return log(arange(x.shape().back(), 0, -1)); }
   static Array log_entries(const Array& x) {
     const Array logits = x - offsets(x);
@@ -242,6 +244,10 @@ class Correlation final : public OntoMatrices {
   Correlation(std::string name, const Constraint& set, bool squared)
       : OntoMatrices(std::move(name), set, /*free_diagonal=*/false, squared) {}
 
+  Array log_diagonal(const Array& x) const {
+    return sum(StrictTriangle(rows_for(x.shape())).filled(log_sech(x)), -1);
+  }
+
  private:
   Array factor(const Array& x) const override {
     const std::int64_t n = rows_for(x.shape());
@@ -269,6 +275,12 @@ Transform single(const Arguments&... arguments) {
 }
 
 }  // namespace
+
+Array detail::log_simplex(const Array& x) { return StickBreaking::log_entries(x); }
+Array detail::log_correlation_diagonal(const Array& x) {
+  return Correlation("corr_cholesky", constraints::corr_cholesky, /*squared=*/false)
+      .log_diagonal(x);
+}
 
 Transform transforms::stick_breaking() { return single<StickBreaking>(); }
 Transform transforms::ordered() { return single<Ordered>(); }

@@ -25,12 +25,7 @@ bool is_structural(const std::string& name) {
 }
 
 Tolerance tolerance_of(const json& test) {
-  for (const auto& [name, value] : test["params"].items()) {
-    const bool feeds_lgamma = name.starts_with("concentration") || name == "total_count" ||
-                              name == "df" || (name == "rate" && test["value"].is_number_integer());
-    if (feeds_lgamma && max(reference_array(value)).item() >= 1e8) return {1e-4, 1e-6};
-  }
-  // A large count too: the slope is the difference of two terms of its size.
+  // At a large count, the slope is the difference of two terms of its size.
   if (test["distribution"] == "Geometric" && max(reference_array(test["value"])).item() >= 1e8) {
     return {1e-4, 1e-6};
   }

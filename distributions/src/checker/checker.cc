@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "distributions/src/checker/inspection.h"
+#include "distributions/src/circle.h"
 #include "distributions/src/validity.h"
 
 namespace tracery {
@@ -128,7 +129,7 @@ void check_slope(Inspection& inspection, const std::string& name, const Constrai
     inspection.skip(name + " has no declared domain");
     return;
   }
-  const Transform onto = biject_to(set);
+  const Transform onto = biject_to(cut_open(set));
   const Array free = onto.inverse(x);
   const Array start = where(isfinite(free), free, 0.0);
   constexpr double step = 1e-6;

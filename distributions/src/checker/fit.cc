@@ -10,6 +10,7 @@
 #include <numbers>
 
 #include "distributions/src/checker/inspection.h"
+#include "distributions/src/circle.h"
 
 namespace tracery::detail {
 namespace {
@@ -173,7 +174,7 @@ Array panel_masses(const Distribution& distribution, const Transform& onto, cons
 void fit_scalars(Inspection& inspection, const std::vector<Numbers>& values,
                  const std::vector<Numbers>& log_probs) {
   const Distribution& distribution = inspection.distribution;
-  const Transform onto = biject_to(distribution.support());
+  const Transform onto = biject_to(cut_open(distribution.support()));
   const std::vector<Numbers> free = columns_of(onto.inverse(inspection.draws));
   std::vector<ScalarDraws> members;
   std::vector<Numbers> edges;
@@ -257,7 +258,7 @@ void test_constant(Inspection& inspection, std::size_t member, const Array& cent
 
 void fit_vectors(Inspection& inspection, std::size_t member_count) {
   const Distribution& distribution = inspection.distribution;
-  const Transform onto = biject_to(distribution.support());
+  const Transform onto = biject_to(cut_open(distribution.support()));
   const Array free = onto.inverse(inspection.draws);
   const std::int64_t count = inspection.options.draws;
   const Array repeats = diff(sort(free, 0), 0) == 0.0;

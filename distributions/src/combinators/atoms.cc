@@ -8,10 +8,10 @@ namespace tracery {
 namespace detail {
 namespace {
 
-struct DeltaFamily final : Family {
+struct DeltaFamily final : PriorFamily {
   DeltaFamily()
-      : Family("Delta",
-               {{"value", constraints::real}, {"log_density", constraints::extended_real}}) {}
+      : PriorFamily("Delta",
+                    {{"value", constraints::real}, {"log_density", constraints::extended_real}}) {}
   Constraint support(Parameters) const override { return constraints::real; }
   Array log_prob(Parameters p, const Array& x) const override {
     return where(x == p[0], p[1], -unbounded);
@@ -23,6 +23,11 @@ struct DeltaFamily final : Family {
     return where(x >= p[0], 0.0, -unbounded);
   }
   Array icdf(Parameters p, const Array&) const override { return p[0]; }
+  std::vector<Requirement> latent_requirements(Parameters) const override {
+    return {{false,
+             "it has mass at a single point. Use a deterministic site for that value; in a "
+             "mixture, choose it with a Categorical marked {.enumerate = true}"}};
+  }
 };
 
 enum class Gate : std::uint8_t { inflates, hurdle };
@@ -81,6 +86,14 @@ class Gated final : public Wrapper {
     if (drops_zeros_) {
       all.push_back({ends_of(base(p).support()).least >= 0.0, "the counts must not be negative"});
     }
+    return all;
+  }
+  std::vector<Requirement> latent_requirements(Parameters p) const override {
+    std::vector<Requirement> all = Wrapper::latent_requirements(p);
+    all.push_back(
+        {gate(p).success() == 0.0,
+         "it has mass at exactly 0. Write it as a latent of the base distribution, times "
+         "a Bernoulli marked {.enumerate = true}; or drop missing observations with Mask"});
     return all;
   }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/src/program.h"
+#include "distributions/src/prior.h"
 #include "distributions/src/validity.h"
 
 namespace tracery::detail {
@@ -12,10 +13,10 @@ namespace {
 
 // The parameters are the predicate, then those of each side, which only `requirements` checks,
 // since those of the side not taken may be anything.
-class Either final : public Family {
+class Either final : public PriorFamily {
  public:
   Either(std::shared_ptr<const Family> if_true, std::shared_ptr<const Family> if_false)
-      : Family(if_true->name() + " or " + if_false->name(), declare(*if_true, *if_false)),
+      : PriorFamily(if_true->name() + " or " + if_false->name(), declare(*if_true, *if_false)),
         sides_{std::move(if_true), std::move(if_false)} {}
 
   Constraint support(Parameters p) const override {
@@ -23,6 +24,22 @@ class Either final : public Family {
   }
   Array log_prob(Parameters p, const Array& value) const override {
     return where(p[0], side(p, 0).log_prob(value), side(p, 1).log_prob(value));
+  }
+  Array log_prior(Parameters p, const Unrounded& x) const override {
+    // Each branch has mapped the same coordinates onto a support of its own.
+    const auto of = [&](const Distribution& one) {
+      return log_prior_of(one, unrounded(one.support(), x.point, x.value));
+    };
+    return where(p[0], of(side(p, 0)), of(side(p, 1)));
+  }
+  std::vector<Requirement> latent_requirements(Parameters p) const override {
+    std::vector<Requirement> all;
+    for (const int index : {0, 1}) {
+      for (const auto& [holds, description] : latent_requirements_of(side(p, index))) {
+        all.push_back({holds || p[0] != (index == 0), description});
+      }
+    }
+    return all;
   }
   Array sample(Parameters p, const Array& key, const Shape& shape) const override {
     return choose(p, [&](const Distribution& one) { return one.expand(shape).sample(key); });

@@ -4,6 +4,7 @@
 #include <tracery/core/ops.h>
 
 #include "core/src/origin.h"
+#include "distributions/src/prior.h"
 
 namespace tracery {
 namespace detail {
@@ -16,10 +17,10 @@ std::vector<Parameter> with_more_event_axes(std::vector<Parameter> parameters, i
   return parameters;
 }
 
-class Independent final : public Family {
+class Independent final : public PriorFamily {
  public:
   Independent(std::shared_ptr<const Family> base, const Shape& axes)
-      : Family(base->name(), with_more_event_axes(base->parameters(), axes.rank())),
+      : PriorFamily(base->name(), with_more_event_axes(base->parameters(), axes.rank())),
         base_(std::move(base)),
         axes_(axes) {}
 
@@ -29,8 +30,16 @@ class Independent final : public Family {
     return constraints::independent(base_->support(p), axes_.rank());
   }
   Array log_prob(Parameters p, const Array& value) const override {
-    const Distribution members({base_, axes_}, {p.begin(), p.end()});
-    return sum(members.log_prob(value), Axes::last(axes_.rank()));
+    return sum(members(p).log_prob(value), Axes::last(axes_.rank()));
+  }
+  Array log_prior(Parameters p, const Unrounded& x) const override {
+    return sum(log_prior_of(members(p), x), Axes::last(axes_.rank()));
+  }
+  Array sample_point(Parameters p, const Array& key, const Shape& shape) const override {
+    return sample_point_of(members(p).expand(shape + axes_), key);
+  }
+  std::vector<Requirement> latent_requirements(Parameters p) const override {
+    return whole_latent_requirements_of(members(p));
   }
   Array sample(Parameters p, const Array& key, const Shape& shape) const override {
     return base_->sample(p, key, shape + axes_);
@@ -54,6 +63,8 @@ class Independent final : public Family {
   }
 
  private:
+  Distribution members(Parameters p) const { return {{base_, axes_}, {p.begin(), p.end()}}; }
+
   std::shared_ptr<const Family> base_;
   Shape axes_;
 };

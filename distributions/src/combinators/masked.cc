@@ -18,6 +18,13 @@ class Masked final : public Wrapper {
   Array log_prob(Parameters p, const Array& x) const override {
     return where(p.back(), base(p).log_prob(x), 0.0);
   }
+  // A masked latent keeps its prior, since a flat density would be improper.
+  Array log_prior(Parameters p, const Unrounded& x) const override {
+    return log_prior_of(base(p), x);
+  }
+  Array sample_point(Parameters p, const Array& key, const Shape& shape) const override {
+    return sample_point_of(base(p).expand(shape), key);
+  }
   std::vector<Requirement> requirements(Parameters p) const override {
     return {{!p.back() || has_valid_parameters(base(p)),
              "the parameters that are not masked must be valid"}};
@@ -35,6 +42,10 @@ class Masked final : public Wrapper {
   }
 };
 
+constexpr const char* censored_latent =
+    "censoring describes an observation, and gives no density to a value that is unknown. Use the "
+    "base distribution, truncated to the range that is known";
+
 class Censored final : public Wrapper {
  public:
   Censored(const Distribution& base, bool right)
@@ -44,6 +55,14 @@ class Censored final : public Wrapper {
 
   Array log_prob(Parameters p, const Array& x) const override {
     return where(p.back(), steady_tail(base(p), x, right_), base(p).log_prob(x));
+  }
+  Array log_prior(Parameters p, const Unrounded& x) const override {
+    return log_prior_of(base(p), x);
+  }
+  std::vector<Requirement> latent_requirements(Parameters p) const override {
+    std::vector<Requirement> all = Wrapper::latent_requirements(p);
+    all.push_back({!p.back(), censored_latent});
+    return all;
   }
 
  private:
@@ -56,6 +75,9 @@ class IntervalCensored final : public Wrapper {
       : Wrapper("IntervalCensored", of_single_numbers("censoring", base), {}) {}
 
   Shape event_shape(Parameters) const override { return {2}; }
+  std::vector<Requirement> latent_requirements(Parameters) const override {
+    return {{false, censored_latent}};
+  }
   Constraint support(Parameters) const override {
     return constraints::independent(constraints::extended_real, 1);
   }

@@ -1,5 +1,6 @@
 // Finite mixtures, with the choice of component summed out.
 #include "distributions/src/combinators/wrapper.h"
+#include "distributions/src/validity.h"
 
 namespace tracery {
 namespace detail {
@@ -7,17 +8,59 @@ namespace {
 
 using Families = std::vector<std::shared_ptr<const Family>>;
 
+// log_term for a latent, which may lie outside the support of this component.
+Array prior_term(const Distribution& component, const Unrounded& x) {
+  const Array density = log_prior_of(component, x);
+  const Constraint set = component.support();
+  if (set.kind() == Constraint::Kind::real) return density;
+  Array inside = is_possible(component, x.value);
+  if (set.kind() == Constraint::Kind::positive && x.ends.least.has_value()) {
+    inside = inside || all(x.ends.least == 0.0);  // even if it has rounded to 0
+  }
+  return flat_at_zero(patch(inside, density, -unbounded));
+}
+
+// Whether the intervals along the last axis join up into one.
+Array are_connected(const Array& least, const Array& most) {
+  const Array end = expand_dims(most, -1);
+  const Array carried_on = any(expand_dims(least, -2) <= end && end < expand_dims(most, -2), -1);
+  return all(carried_on || most == max(most, -1, true), -1);
+}
+
 // The parameters are the Categorical's, then those of the components.
-class Mixture : public Family {
+class Mixture : public PriorFamily {
  public:
   Mixture(std::string name, Families families, const std::vector<Parameter>& of_components)
-      : Family(std::move(name), joined(families.front()->parameters(), of_components)),
+      : PriorFamily(std::move(name), joined(families.front()->parameters(), of_components)),
         families_(std::move(families)) {}
 
   Shape event_shape(Parameters p) const final { return member(p, 0).event_shape(); }
   bool checks_values() const final { return true; }
   Array log_prob(Parameters p, const Array& x) const final {
     return log_mean(p, at(p, x, log_term));
+  }
+  Array log_prior(Parameters p, const Unrounded& x) const final {
+    return log_mean(p, prior_terms(p, x));
+  }
+  std::vector<Requirement> latent_requirements(Parameters p) const final {
+    std::vector<Requirement> found;
+    for (std::size_t k = 0; k < members(); ++k) {
+      found = joined(found, whole_latent_requirements_of(member(p, k)));
+    }
+    if (!event_shape(p).empty()) return found;
+    const auto ends = [&](Array Ends::* which) {
+      return each(p, [&](const Distribution& one) {
+        return broadcast_to(ends_of(one.support()).*which, one.batch_shape());
+      });
+    };
+    const Array least = ends(&Ends::least);
+    const Array most = ends(&Ends::most);
+    if (least.is_concrete() && most.is_concrete() && most.rank() > 0) {
+      found.push_back({are_connected(least, most),
+                       "it cannot cross the gap between the supports of its components. Give each "
+                       "a latent, and choose with a Categorical marked {.enumerate = true}"});
+    }
+    return found;
   }
   Array sample(Parameters p, const Array& key, const Shape& shape) const final {
     const Array keys = rng::split(key);
@@ -59,9 +102,10 @@ class Mixture : public Family {
   int axis(Parameters p) const { return -1 - event_shape(p).rank(); }
 
  private:
-  // These three give a result for every component, on the last batch axis.
+  // These give a result for every component, on the last batch axis.
   virtual Array each(Parameters p, const Property& of) const = 0;
   virtual Array at(Parameters p, const Array& x, const AtValue& of) const = 0;
+  virtual Array prior_terms(Parameters p, const Unrounded& x) const = 0;
   virtual Array draws(Parameters p, const Array& key, const Shape& shape) const = 0;
 
   bool has_logits() const { return parameters()[0].name == "logits"; }
@@ -119,6 +163,9 @@ class SameFamily final : public Mixture {
   Array at(Parameters p, const Array& x, const AtValue& of) const override {
     return of(member(p, 0), expand_dims(x, axis(p)));
   }
+  Array prior_terms(Parameters p, const Unrounded& x) const override {
+    return prior_term(member(p, 0), x.with_batch_axis(event_shape(p).rank()));
+  }
   Array draws(Parameters p, const Array& key, const Shape& shape) const override {
     return member(p, 0).expand(shape + p[0].shape().last(1)).sample(key);
   }
@@ -141,7 +188,11 @@ class General final : public Mixture {
       const bool open_above = is_literal(a.most, unbounded) || is_literal(b.most, unbounded);
       const Ends ends{open_below ? Array(-unbounded) : minimum(a.least, b.least),
                       open_above ? Array(unbounded) : maximum(a.most, b.most)};
-      hull = constraints::independent(set_between(ends, hull.is_discrete()), hull.event_rank());
+      const bool of_angles =
+          hull.kind() == Constraint::Kind::circular && next.kind() == hull.kind();
+      hull = constraints::independent(of_angles ? constraints::circular(ends.least, ends.most)
+                                                : set_between(ends, hull.is_discrete()),
+                                      hull.event_rank());
     }
     return hull;
   }
@@ -172,6 +223,9 @@ class General final : public Mixture {
   }
   Array at(Parameters p, const Array& x, const AtValue& of) const override {
     return stacked(listed(p, [&](const Distribution& one) { return of(one, x); }), -1);
+  }
+  Array prior_terms(Parameters p, const Unrounded& x) const override {
+    return stacked(listed(p, [&](const Distribution& one) { return prior_term(one, x); }), -1);
   }
   Array draws(Parameters p, const Array& key, const Shape& shape) const override {
     int drawn = 0;

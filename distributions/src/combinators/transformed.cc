@@ -6,7 +6,8 @@
 #include <algorithm>
 
 #include "core/src/program.h"
-#include "distributions/src/quantiles.h"
+#include "distributions/src/bijectors.h"
+#include "distributions/src/combinators/independent.h"
 
 namespace tracery {
 namespace detail {
@@ -28,10 +29,10 @@ Array decreases(const Transform& transform) {
 
 // Its parameters are those of the base, then those of each step, which broadcast against whole
 // events.
-class Transformed final : public Family {
+class Transformed final : public PriorFamily {
  public:
   Transformed(const Distribution& base, const Transform& transform)
-      : Family("Transformed" + base.name(), declare(base, transform)), base_(base.family()) {
+      : PriorFamily("Transformed" + base.name(), declare(base, transform)), base_(base.family()) {
     for (const auto& [bijector, parameters] : transform.steps()) {
       steps_.emplace_back(bijector, parameters.size());
     }
@@ -56,7 +57,29 @@ class Transformed final : public Family {
     const auto [base, transform] = parts(p);
     const Array x = transform.inverse(value);
     const int summed = base.event_shape().rank() - transform.event_rank();
-    return base.log_prob(x) - sum(transform.log_det(x), Axes::last(summed));
+    const Array density = base.log_prob(x) - sum(transform.log_det(x), Axes::last(summed));
+    return vanishing_at_infinity(sum(abs(x), Axes::last(base.event_shape().rank())), density);
+  }
+  Array log_prior(Parameters p, const Unrounded& y) const override {
+    const auto [base, transform] = parts(p);
+    if (!without_event_axes(base).event_shape().empty()) return log_prob(p, y.value);
+    const std::vector<Transform::Step>& steps = transform.steps();
+    std::vector<Constraint> domains{base.support()};
+    for (const auto& [bijector, parameters] : steps) {
+      domains.push_back(bijector->codomain(parameters, domains.back()));
+    }
+    Unrounded x = y;
+    Array log_det = zeros(y.value.shape());
+    for (std::size_t k = steps.size(); k-- > 0;) {
+      const std::optional<Preimage> earlier = preimage(steps[k], domains[k], x);
+      if (!earlier) return log_prob(p, y.value);
+      x = earlier->x;
+      log_det += earlier->log_det;
+    }
+    return log_prior_of(base, x) - sum(log_det, Axes::last(base.event_shape().rank()));
+  }
+  std::vector<Requirement> latent_requirements(Parameters p) const override {
+    return latent_requirements_of(parts(p).base);
   }
   Array sample(Parameters p, const Array& key, const Shape& shape) const override {
     const auto [base, transform] = parts(p);
@@ -69,7 +92,16 @@ class Transformed final : public Family {
   Array icdf(Parameters p, const Array& probability) const override {
     if (!event_shape(p).empty()) lacks("icdf");
     const auto [base, transform] = parts(p);
-    return transform(base.icdf(where(decreases(transform), 1.0 - probability, probability)));
+    const Array flips = decreases(transform);
+    const Array plain = transform(base.icdf(where(flips, 1.0 - probability, probability)));
+    // 1 - probability loses the digits of a small one.
+    const Array far = flips && probability < 1e-4;
+    if (far.is_concrete() ? !any(far).item<bool>()
+                          : flips.is_concrete() && !any(flips).item<bool>()) {
+      return plain;
+    }
+    const Array found = search_tail(*base_, base.parameters(), log(probability), true);
+    return where(far, transform(found), plain);
   }
   Shape event_shape(Parameters p) const override {
     const auto [base, transform] = parts(p);
@@ -100,8 +132,11 @@ class Transformed final : public Family {
     Shape event = base.event_shape();
     for (const auto& [bijector, parameters] : transform.steps()) {
       for (std::size_t k = 0; k < parameters.size(); ++k) {
-        all.push_back({text(bijector->name(), "_", k),
-                       constraints::independent(constraints::real, event.rank())});
+        all.push_back(
+            {text(bijector->name(), "_", k),
+             constraints::independent(
+                 bijector->name() == "interval" ? constraints::extended_real : constraints::real,
+                 event.rank())});
       }
       event = bijector->forward_shape(event);
     }

@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "distributions/src/combinators/wrapper.h"
+#include "distributions/src/draws.h"
 #include "distributions/src/families/continuous_family.h"
 
 namespace tracery {
@@ -42,9 +43,12 @@ class Truncated final : public Wrapper {
     const Distribution whole = base(p);
     return whole.family()->log_prob(whole.parameters(), x) - log_kept(p);
   }
+  Array log_prior(Parameters p, const Unrounded& x) const override {
+    return log_prior_of(base(p), x) - log_kept(p);
+  }
   Array sample(Parameters p, const Array& key, const Shape& shape) const override {
     const Array draws = icdf(p, open_uniform(key, shape));
-    return discrete_ ? astype(draws, DType::i64) : draws;
+    return discrete_ ? as_count(draws) : draws;
   }
   Array log_cdf(Parameters p, const Array& x) const override {
     const auto [below, above] = tails(p, x);

@@ -8,14 +8,14 @@
 
 #include "core/src/ops/elementwise.h"
 #include "core/src/program.h"
-#include "distributions/src/quantiles.h"
+#include "distributions/src/prior.h"
 
 namespace tracery::detail {
 
-class Wrapper : public Family {
+class Wrapper : public PriorFamily {
  public:
   Wrapper(std::string name, std::shared_ptr<const Family> base, std::vector<Parameter> parameters)
-      : Family(std::move(name), std::move(parameters)), base_(std::move(base)) {}
+      : PriorFamily(std::move(name), std::move(parameters)), base_(std::move(base)) {}
   Wrapper(const char* prefix, const Distribution& base, const std::vector<Parameter>& own)
       : Wrapper(prefix + base.name(), base.family(), joined(base.family()->parameters(), own)) {}
 
@@ -35,6 +35,9 @@ class Wrapper : public Family {
   Shape event_shape(Parameters p) const override { return base(p).event_shape(); }
   std::vector<Requirement> requirements(Parameters p) const override {
     return base_->requirements(p.first(base_->parameters().size()));
+  }
+  std::vector<Requirement> latent_requirements(Parameters p) const override {
+    return latent_requirements_of(base(p));
   }
   bool equals(const Family& other) const override {
     return Family::equals(other) && base_->equals(*dynamic_cast<const Wrapper&>(other).base_) &&

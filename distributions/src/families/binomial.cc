@@ -4,6 +4,7 @@
 
 #include "distributions/src/draws.h"
 #include "distributions/src/families/counting.h"
+#include "distributions/src/families/large_shapes.h"
 
 namespace tracery {
 namespace {
@@ -72,9 +73,16 @@ struct BetaBinomialFamily final : CountFamily {
   Constraint support(Parameters p) const override { return integer_interval(0, p[2]); }
   Array log_prob(Parameters p, const Array& x) const override {
     const Array rest = p[2] - x;
-    return log_rising_factorial(p[0], x) + log_rising_factorial(p[1], rest) -
-           log_rising_factorial(p[0] + p[1], p[2]) +
-           (lgamma(p[2] + 1.0) - lgamma(x + 1.0) - lgamma(rest + 1.0));
+    Array plain = log_rising_factorial(p[0], x) + log_rising_factorial(p[1], rest) -
+                  log_rising_factorial(p[0] + p[1], p[2]) +
+                  (lgamma(p[2] + 1.0) - lgamma(x + 1.0) - lgamma(rest + 1.0));
+    if (detail::known_small(p[2])) return plain;
+    // They are two negative binomial counts of any one scale, given their sum.
+    const Array scale = stop_gradient(p[2] / (p[0] + p[1]));
+    const Array conditioned = detail::negative_binomial_log_prob(x, p[0], scale) +
+                              detail::negative_binomial_log_prob(rest, p[1], scale) -
+                              detail::negative_binomial_log_prob(p[2], p[0] + p[1], scale);
+    return where(p[2] >= detail::large_shape && isfinite(conditioned), conditioned, plain);
   }
   Array sample(Parameters p, const Array& key, const Shape& shape) const override {
     const Array keys = rng::split(key, 3);

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "distributions/src/circle.h"
 #include "distributions/src/draws.h"
 #include "distributions/src/families/continuous_family.h"
 
@@ -22,7 +23,7 @@ struct IntervalFamily : detail::ContinuousFamily {
   std::vector<Requirement> requirements(Parameters p) const final {
     return {{p[0] < p[1], "low must be less than high"}};
   }
-  Constraint support(Parameters p) const final { return constraints::interval(p[0], p[1]); }
+  Constraint support(Parameters p) const override { return constraints::interval(p[0], p[1]); }
   Array log_below(Parameters p, const Array& x) const final {
     return log_share(distance(p[0], x), distance(x, p[1]));
   }
@@ -38,6 +39,9 @@ struct IntervalFamily : detail::ContinuousFamily {
 
 struct UniformFamily final : IntervalFamily {
   UniformFamily() : IntervalFamily("Uniform", real) {}
+  Constraint support(Parameters p) const override {
+    return detail::closed_if_full_turn(IntervalFamily::support(p));
+  }
   Array distance(const Array& from, const Array& to) const override { return to - from; }
   Array log_prob(Parameters p, const Array&) const override { return -log(p[1] - p[0]); }
   Array sample(Parameters p, const Array& key, const Shape& shape) const override {
@@ -78,7 +82,7 @@ Array wrapped(const Array& angle) {
 
 struct VonMisesFamily final : Family {
   VonMisesFamily() : Family("VonMises", {{"loc", real}, {"concentration", positive}}) {}
-  Constraint support(Parameters) const override { return constraints::interval(-pi, pi); }
+  Constraint support(Parameters) const override { return constraints::circular(-pi, pi); }
   Array log_prob(Parameters p, const Array& x) const override {
     return -2.0 * p[1] * square(sin(0.5 * (x - p[0]))) - (log_ive(0.0, p[1]) + std::log(2 * pi));
   }

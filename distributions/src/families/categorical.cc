@@ -5,6 +5,7 @@
 #include "core/src/ops/elementwise.h"
 #include "distributions/src/draws.h"
 #include "distributions/src/families/counting.h"
+#include "distributions/src/families/large_shapes.h"
 
 namespace tracery {
 namespace {
@@ -12,7 +13,11 @@ namespace {
 using constraints::independent;
 using constraints::nonnegative_integer;
 using detail::CountFamily;
+using detail::known_small;
+using detail::large_shape;
+using detail::negative_binomial_log_prob;
 using detail::OnLogScale;
+using detail::poisson_log_prob;
 using detail::unbounded;
 
 // The entry of the last axis at each index, or the nearest one.
@@ -183,7 +188,11 @@ class MultinomialFamily : public TallyFamily {
   explicit MultinomialFamily(bool are_logits = false)
       : TallyFamily("Multinomial", Shares::declare(are_logits)), are_logits_(are_logits) {}
   Array log_prob(Parameters p, const Array& x) const override {
-    return sum(guarded_multiply(x, shares(p).log_probs()), -1) + log_orderings(p, x);
+    Array plain = sum(guarded_multiply(x, shares(p).log_probs()), -1) + log_orderings(p, x);
+    if (known_small(p[0])) return plain;
+    // They are Poisson counts, given their sum.
+    const Array conditioned = sum(poisson_log_prob(x, mean(p)), -1) - poisson_log_prob(p[0], p[0]);
+    return where(p[0] >= large_shape && isfinite(conditioned), conditioned, plain);
   }
   Array sample(Parameters p, const Array& key, const Shape& shape) const override {
     return multinomial_draw(key, p[0], shares(p).probs(), shape);
@@ -205,8 +214,15 @@ struct DirichletMultinomialFamily final : TallyFamily {
       : TallyFamily("DirichletMultinomial",
                     {"concentration", independent(constraints::positive, 1)}) {}
   Array log_prob(Parameters p, const Array& x) const override {
-    return sum(log_rising_factorial(p[1], x), -1) - log_rising_factorial(sum(p[1], -1), p[0]) +
-           log_orderings(p, x);
+    const Array total = sum(p[1], -1);
+    Array plain = sum(log_rising_factorial(p[1], x), -1) - log_rising_factorial(total, p[0]) +
+                  log_orderings(p, x);
+    if (known_small(p[0])) return plain;
+    // They are negative binomial counts of any one scale, given their sum.
+    const Array scale = stop_gradient(p[0] / total);
+    const Array conditioned = sum(negative_binomial_log_prob(x, p[1], expand_dims(scale, -1)), -1) -
+                              negative_binomial_log_prob(p[0], total, scale);
+    return where(p[0] >= large_shape && isfinite(conditioned), conditioned, plain);
   }
   Array sample(Parameters p, const Array& key, const Shape& shape) const override {
     const Array keys = rng::split(key);

@@ -6,13 +6,15 @@
 
 #include <limits>
 
+#include "distributions/src/prior.h"
+
 namespace tracery::detail {
 
 // Its tails need only be right strictly inside the support. At and past the ends they are constant,
 // with a gradient of zero.
-class ContinuousFamily : public Family {
+class ContinuousFamily : public PriorFamily {
  public:
-  using Family::Family;
+  using PriorFamily::PriorFamily;
 
   Array log_cdf(Parameters p, const Array& x) const final {
     return between_ends(p, x, -infinity, log_below(p, x), 0);

@@ -45,9 +45,12 @@ class CountFamily : public Family {
   Array anywhere(Parameters p, const Array& value, bool upper) const;
 };
 
-// These two do not cancel for large counts.
+// These do not cancel for large counts.
 Array poisson_log_prob(const Array& count, const Array& rate);
 Array binomial_log_prob(const Array& count, const Array& total_count, const Chance& chance);
+// Of a Poisson count whose rate has a gamma distribution.
+Array negative_binomial_log_prob(const Array& count, const Array& concentration,
+                                 const Array& scale);
 
 // log_betainc or log_betaincc at x, from the more precise of x and rest = 1 - x.
 Array log_beta_tail(const Array& a, const Array& b, const Array& x, const Array& rest, bool upper);

@@ -1,29 +1,16 @@
 // Counts without an upper limit, and the shared parts of all families of integers.
 #include <tracery/distributions/discrete.h>
 
-#include <numbers>
-
 #include "distributions/src/draws.h"
 #include "distributions/src/families/counting.h"
+#include "distributions/src/families/large_shapes.h"
 
 namespace tracery {
 namespace detail {
 namespace {
 
-// Below this, what log-gamma formulas lose to cancellation is at most about 1e-9.
-constexpr double large_count = 1e6;
-
-bool known_small(const Array& counts) {
-  return counts.is_concrete() && !any(counts >= large_count).item<bool>();
-}
-
-// `plain`, but by Stirling's series where a large count is near the rate.
 Array refined_poisson(const Array& plain, const Array& count, const Array& rate) {
-  if (known_small(count)) return plain;
-  const Array excess = (rate - count) / count;
-  const Array series = count * (log1p(excess) - excess) -
-                       (0.5 * log(2 * std::numbers::pi * count) + 1.0 / (12.0 * count));
-  return where(count >= large_count && abs(excess) < 0.5, series, plain);
+  return known_small(count) ? plain : refined_gamma(plain, count, rate, log(count));
 }
 
 class PoissonFamily : public CountFamily {
@@ -34,9 +21,10 @@ class PoissonFamily : public CountFamily {
         is_log_(is_log) {}
   Constraint support(Parameters) const override { return constraints::nonnegative_integer; }
   Array log_prob(Parameters p, const Array& x) const override {
-    if (!is_log_) return poisson_log_prob(x, p[0]);
+    if (!is_log_) return vanishing_at_infinity(p[0], poisson_log_prob(x, p[0]));
     const Array rate = mean(p);
-    return refined_poisson(guarded_multiply(x, p[0]) - rate - lgamma(x + 1), x, rate);
+    return vanishing_at_infinity(
+        rate, refined_poisson(guarded_multiply(x, p[0]) - rate - lgamma(x + 1), x, rate));
   }
   Array sample(Parameters p, const Array& key, const Shape& shape) const override {
     return poisson_draw(key, mean(p), shape);
@@ -59,14 +47,7 @@ class NegativeBinomialFamily : public CountFamily {
   Constraint support(Parameters) const override { return constraints::nonnegative_integer; }
   Array log_prob(Parameters p, const Array& x) const override {
     const auto [concentration, scale] = gamma(p);
-    Array plain = xlogy(x, scale) - (x + concentration) * log1p(scale) +
-                  (log_rising_factorial(concentration, x) - lgamma(x + 1));
-    if (known_small(x)) return plain;
-    // The same, with the terms that grow with the count cancelled by hand.
-    const Array regrouped =
-        -(x * log1p(1.0 / scale)) - concentration * log1p(scale) +
-        (log_rising_factorial(x + 1.0, concentration - 1.0) - lgamma(concentration));
-    return where(x >= large_count && x > concentration, regrouped, plain);
+    return negative_binomial_log_prob(x, concentration, scale);
   }
   Array sample(Parameters p, const Array& key, const Shape& shape) const override {
     const auto [concentration, scale] = gamma(p);
@@ -81,7 +62,13 @@ class NegativeBinomialFamily : public CountFamily {
 
   Array log_tail(Parameters p, const Array& k, bool upper) const override {
     const auto [concentration, scale] = gamma(p);
-    return log_beta_tail(concentration, k + 1.0, 1.0 / (1.0 + scale), scale / (1.0 + scale), upper);
+    // Near the Poisson limit, 1 / (1 + scale) rounds towards 1, and a Poisson tail is exact.
+    const Array nearly_poisson = concentration > 1e8 * (k + 1.0);
+    const Array rate = where(nearly_poisson, (concentration + 0.5 * k) * log1p(scale), 0.0);
+    return where_needed(nearly_poisson,
+                        upper ? log_gammainc(k + 1.0, rate) : log_gammaincc(k + 1.0, rate),
+                        log_beta_tail(where_needed(nearly_poisson, 1.0, concentration), k + 1.0,
+                                      1.0 / (1.0 + scale), scale / (1.0 + scale), upper));
   }
 };
 
@@ -89,7 +76,10 @@ struct NegativeBinomial2Family final : NegativeBinomialFamily {
   NegativeBinomial2Family()
       : NegativeBinomialFamily("NegativeBinomial2", {{"mean", constraints::nonnegative},
                                                      {"concentration", constraints::positive}}) {}
-  std::pair<Array, Array> gamma(Parameters p) const override { return {p[1], p[0] * (1.0 / p[1])}; }
+  std::pair<Array, Array> gamma(Parameters p) const override {
+    const Array concentration = short_of_infinity(p[1]);
+    return {concentration, p[0] * (1.0 / concentration)};
+  }
   Array mean(Parameters p) const override { return p[0]; }
 };
 
@@ -110,7 +100,7 @@ class GeometricFamily : public CountFamily {
     return guarded_multiply(x, chance(p).log_failure()) + chance(p).log_success();
   }
   Array sample(Parameters p, const Array& key, const Shape& shape) const override {
-    return astype(log1p(-rng::uniform(key, shape)) / chance(p).log_failure(), DType::i64);
+    return as_count(log1p(-rng::uniform(key, shape)) / chance(p).log_failure());
   }
   Array mean(Parameters p) const override { return chance(p).failure() / chance(p).success(); }
   Array variance(Parameters p) const override { return mean(p) / chance(p).success(); }
@@ -144,15 +134,32 @@ Array poisson_log_prob(const Array& count, const Array& rate) {
 
 Array binomial_log_prob(const Array& count, const Array& total_count, const Chance& chance) {
   const Array rest = total_count - count;
-  Array plain = guarded_multiply(count, chance.log_success()) +
-                guarded_multiply(rest, chance.log_failure()) +
-                (lgamma(total_count + 1.0) - lgamma(count + 1.0) - lgamma(rest + 1.0));
-  if (known_small(total_count)) return plain;
+  const Array powers =
+      guarded_multiply(count, chance.log_success()) + guarded_multiply(rest, chance.log_failure());
+  if (known_small(total_count)) {
+    return powers + (lgamma(total_count + 1.0) - lgamma(count + 1.0) - lgamma(rest + 1.0));
+  }
+  const Array fewer = minimum(count, rest);
+  const Array plain =
+      powers + (log_rising_factorial(total_count - fewer + 1.0, fewer) - lgamma(fewer + 1.0));
   // Successes and failures are two Poisson counts, given their sum.
   const Array conditioned = poisson_log_prob(count, total_count * chance.success()) +
                             poisson_log_prob(rest, total_count * chance.failure()) -
                             poisson_log_prob(total_count, total_count);
-  return where(total_count >= large_count && isfinite(conditioned), conditioned, plain);
+  return where(total_count >= large_shape && isfinite(conditioned), conditioned, plain);
+}
+
+Array negative_binomial_log_prob(const Array& count, const Array& concentration,
+                                 const Array& scale) {
+  Array plain = xlogy(count, scale) - (count + concentration) * log1p(scale) +
+                (log_rising_factorial(concentration, count) - lgamma(count + 1));
+  if (known_small(count)) return plain;
+  // The same, with the terms that grow with the count cancelled by hand.
+  const Array regrouped =
+      -(count * log1p(1.0 / scale)) - concentration * log1p(scale) +
+      (log_rising_factorial(count + 1.0, concentration - 1.0) - lgamma(concentration));
+  return refined_beta(where(count >= large_shape && count > concentration, regrouped, plain),
+                      concentration, count, 1.0 / (1.0 + scale), scale / (1.0 + scale), log(count));
 }
 
 Array log_beta_tail(const Array& a, const Array& b, const Array& x, const Array& rest, bool upper) {

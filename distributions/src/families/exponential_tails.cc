@@ -65,7 +65,7 @@ struct LogisticFamily final : SampledByQuantile {
   LogisticFamily() : SampledByQuantile("Logistic", {{"loc", real}, {"scale", positive}}) {}
   Array log_prob(Parameters p, const Array& x) const override {
     const Array z = over(x - p[0], p[1]);
-    return z - 2.0 * softplus(z) - log(p[1]);
+    return -(softplus(z) + softplus(-z)) - log(p[1]);
   }
   Array mean(Parameters p) const override { return p[0]; }
   Array variance(Parameters p) const override { return square(pi * p[1]) / 3.0; }
@@ -82,7 +82,7 @@ struct GumbelFamily final : SampledByQuantile {
   GumbelFamily() : SampledByQuantile("Gumbel", {{"loc", real}, {"scale", positive}}) {}
   Array log_prob(Parameters p, const Array& x) const override {
     const Array below = over(p[0] - x, p[1]);
-    return below - exp(below) - log(p[1]);
+    return detail::vanishing_at_infinity(x, below - exp(below) - log(p[1]));
   }
   Array mean(Parameters p) const override { return p[0] + std::numbers::egamma * p[1]; }
   Array variance(Parameters p) const override { return square(pi * p[1]) / 6.0; }

@@ -1,14 +1,14 @@
 // A family whose event shape is chosen by the user, and does not follow from its parameters.
 #pragma once
 
-#include <tracery/distributions/family.h>
+#include "distributions/src/prior.h"
 
 namespace tracery::detail {
 
-class FixedEventFamily : public Family {
+class FixedEventFamily : public PriorFamily {
  public:
   FixedEventFamily(std::string name, std::vector<Parameter> parameters, const Shape& event)
-      : Family(std::move(name), std::move(parameters)), event_(event) {}
+      : PriorFamily(std::move(name), std::move(parameters)), event_(event) {}
 
   const Shape& event() const { return event_; }
   Shape event_shape(Parameters /*parameters*/) const final { return event_; }

@@ -1,6 +1,7 @@
 // The gamma and beta distributions, their other parameterisations, and the inverse gamma.
 #include "distributions/src/draws.h"
 #include "distributions/src/families/continuous_family.h"
+#include "distributions/src/families/large_shapes.h"
 
 namespace tracery {
 namespace {
@@ -8,7 +9,9 @@ namespace {
 using constraints::positive;
 using constraints::unit_interval;
 using detail::ContinuousFamily;
+using detail::gamma_log_prob;
 using detail::log_gamma_draw;
+using detail::Unrounded;
 
 struct GammaFamily : ContinuousFamily {
   using ContinuousFamily::ContinuousFamily;
@@ -18,11 +21,16 @@ struct GammaFamily : ContinuousFamily {
 
   Constraint support(Parameters) const override { return constraints::nonnegative; }
   Array log_prob(Parameters p, const Array& x) const override {
-    const Array a = concentration(p);
-    return xlogy(a - 1.0, x) - rate(p) * x + (a * log(rate(p)) - lgamma(a));
+    return detail::vanishing_at_infinity(x, gamma_log_prob(concentration(p), rate(p), x, log(x)));
+  }
+  Array log_prior(Parameters p, const Unrounded& x) const override {
+    return gamma_log_prob(concentration(p), rate(p), x.value, x.log_distance(0.0));
   }
   Array sample(Parameters p, const Array& key, const Shape& shape) const override {
     return detail::above_zero(exp(log_gamma_draw(key, concentration(p), shape)) / rate(p));
+  }
+  Array sample_point(Parameters p, const Array& key, const Shape& shape) const override {
+    return log_gamma_draw(key, concentration(p), shape) - log(rate(p));
   }
   Array mean(Parameters p) const override { return concentration(p) / rate(p); }
   Array variance(Parameters p) const override { return mean(p) / rate(p); }
@@ -48,10 +56,17 @@ struct InverseGammaFamily final : ContinuousFamily {
       : ContinuousFamily("InverseGamma", {{"concentration", positive}, {"rate", positive}}) {}
   Constraint support(Parameters) const override { return positive; }
   Array log_prob(Parameters p, const Array& x) const override {
-    return -(p[0] + 1.0) * log(x) - p[1] / x + (p[0] * log(p[1]) - lgamma(p[0]));
+    return density(p, p[1] / x, log(x));
+  }
+  Array log_prior(Parameters p, const Unrounded& x) const override {
+    const Array log_x = x.log_distance(0.0);
+    return density(p, p[1] * exp(-log_x), log_x);
   }
   Array sample(Parameters p, const Array& key, const Shape& shape) const override {
     return p[1] * exp(-log_gamma_draw(key, p[0], shape));
+  }
+  Array sample_point(Parameters p, const Array& key, const Shape& shape) const override {
+    return log(p[1]) - log_gamma_draw(key, p[0], shape);
   }
   Array mean(Parameters p) const override {
     return where(p[0] > 1.0, p[1] / (p[0] - 1.0), infinity);
@@ -66,6 +81,12 @@ struct InverseGammaFamily final : ContinuousFamily {
     return log_gammainc(p[0], p[1] / x);
   }
   Array icdf(Parameters p, const Array& q) const override { return p[1] / gammainccinv(p[0], q); }
+
+ private:
+  static Array density(Parameters p, const Array& rate_over_x, const Array& log_x) {
+    const Array plain = -(p[0] + 1.0) * log_x - rate_over_x + (p[0] * log(p[1]) - lgamma(p[0]));
+    return detail::refined_gamma(plain, p[0], rate_over_x, log_x);
+  }
 };
 
 struct BetaFamily : ContinuousFamily {
@@ -76,14 +97,19 @@ struct BetaFamily : ContinuousFamily {
 
   Constraint support(Parameters) const override { return unit_interval; }
   Array log_prob(Parameters p, const Array& x) const override {
-    const auto [a, b] = concentrations(p);
-    return xlogy(a - 1.0, x) + xlog1py(b - 1.0, -x) - betaln(a, b);
+    return density(p, x, log(x), 1.0 - x, log1p(-x));
+  }
+  Array log_prior(Parameters p, const Unrounded& x) const override {
+    const Array log_rest = x.log_distance(1.0);
+    return density(p, x.value, x.log_distance(0.0), exp(log_rest), log_rest);
   }
   Array sample(Parameters p, const Array& key, const Shape& shape) const override {
+    return detail::inside_unit_interval(sigmoid(sample_point(p, key, shape)));
+  }
+  Array sample_point(Parameters p, const Array& key, const Shape& shape) const override {
     const auto [a, b] = concentrations(p);
     const Array keys = rng::split(key);
-    return detail::inside_unit_interval(
-        sigmoid(log_gamma_draw(keys[0], a, shape) - log_gamma_draw(keys[1], b, shape)));
+    return log_gamma_draw(keys[0], a, shape) - log_gamma_draw(keys[1], b, shape);
   }
   Array mean(Parameters p) const override {
     const auto [a, b] = concentrations(p);
@@ -91,7 +117,7 @@ struct BetaFamily : ContinuousFamily {
   }
   Array variance(Parameters p) const override {
     const auto [a, b] = concentrations(p);
-    return mean(p) * b / ((a + b) * (a + b + 1.0));
+    return mean(p) * (b / (a + b)) / (a + b + 1.0);
   }
   Array log_below(Parameters p, const Array& x) const override {
     const auto [a, b] = concentrations(p);
@@ -104,6 +130,15 @@ struct BetaFamily : ContinuousFamily {
   Array icdf(Parameters p, const Array& q) const override {
     const auto [a, b] = concentrations(p);
     return betaincinv(a, b, q);
+  }
+
+ private:
+  Array density(Parameters p, const Array& x, const Array& log_x, const Array& rest,
+                const Array& log_rest) const {
+    const auto [a, b] = concentrations(p);
+    const Array plain =
+        guarded_multiply(a - 1.0, log_x) + guarded_multiply(b - 1.0, log_rest) - betaln(a, b);
+    return detail::refined_beta(plain, a, b, x, rest, log_x + log_rest);
   }
 };
 

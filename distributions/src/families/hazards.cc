@@ -6,6 +6,17 @@ namespace {
 
 using constraints::nonnegative;
 using constraints::positive;
+using detail::Unrounded;
+using detail::vanishing_at_infinity;
+
+// lgamma(x + 2 t) - 2 lgamma(x + t) + lgamma(x), by its series where those would cancel.
+Array lgamma_curvature(const Array& x, const Array& t) {
+  const Array series =
+      polygamma(1, x) +
+      t * (polygamma(2, x) + t * (7.0 / 12 * polygamma(3, x) + t * 0.25 * polygamma(4, x)));
+  return where(t < 1e-3 * x, square(t) * series,
+               log_rising_factorial(x, 2.0 * t) - 2.0 * log_rising_factorial(x, t));
+}
 
 struct HazardFamily : detail::ContinuousFamily {
   using ContinuousFamily::ContinuousFamily;
@@ -38,14 +49,18 @@ struct WeibullFamily final : HazardFamily {
   Constraint support(Parameters) const override { return nonnegative; }
   Array log_prob(Parameters p, const Array& x) const override {
     const Array z = detail::over(x, p[0]);
-    return xlogy(p[1] - 1.0, z) - pow(z, p[1]) + log(p[1] / p[0]);
+    return vanishing_at_infinity(x, xlogy(p[1] - 1.0, z) - pow(z, p[1]) + log(p[1] / p[0]));
+  }
+  Array log_prior(Parameters p, const Unrounded& x) const override {
+    const Array log_z = x.log_distance(0.0) - log(p[0]);
+    return (p[1] - 1.0) * log_z - exp(p[1] * log_z) + log(p[1] / p[0]);
   }
   Array sample(Parameters p, const Array& key, const Shape& shape) const override {
     return detail::above_zero(HazardFamily::sample(p, key, shape));
   }
   Array mean(Parameters p) const override { return p[0] * exp(lgamma(1.0 + 1.0 / p[1])); }
   Array variance(Parameters p) const override {
-    return square(mean(p)) * expm1(lgamma(1.0 + 2.0 / p[1]) - 2.0 * lgamma(1.0 + 1.0 / p[1]));
+    return square(mean(p)) * expm1(lgamma_curvature(1.0, 1.0 / p[1]));
   }
   Array log_hazard(Parameters p, const Array& x) const override {
     return p[1] * (log(x) - log(p[0]));
@@ -57,7 +72,7 @@ struct GompertzFamily final : HazardFamily {
   GompertzFamily() : HazardFamily("Gompertz", {{"concentration", positive}, {"rate", positive}}) {}
   Constraint support(Parameters) const override { return nonnegative; }
   Array log_prob(Parameters p, const Array& x) const override {
-    return p[1] * x - p[0] * expm1(p[1] * x) + (log(p[0]) + log(p[1]));
+    return vanishing_at_infinity(x, p[1] * x - p[0] * expm1(p[1] * x) + (log(p[0]) + log(p[1])));
   }
   Array mean(Parameters p) const override { return expectation(at_nodes(p)); }
   Array variance(Parameters p) const override {
@@ -86,7 +101,10 @@ struct ParetoFamily final : HazardFamily {
   ParetoFamily() : HazardFamily("Pareto", {{"scale", positive}, {"alpha", positive}}) {}
   Constraint support(Parameters p) const override { return constraints::greater_than(p[0]); }
   Array log_prob(Parameters p, const Array& x) const override {
-    return -(p[1] + 1.0) * log(x) + (log(p[1]) + p[1] * log(p[0]));
+    return density(p, detail::log_ratio(x, p[0]));
+  }
+  Array log_prior(Parameters p, const Unrounded& x) const override {
+    return density(p, softplus(x.log_distance(p[0]) - log(p[0])));
   }
   Array mean(Parameters p) const override {
     return where(p[1] > 1.0, p[0] * p[1] / (p[1] - 1.0), infinity);
@@ -98,6 +116,11 @@ struct ParetoFamily final : HazardFamily {
     return log(p[1] * detail::log_ratio(x, p[0]));
   }
   Array at_hazard(Parameters p, const Array& h) const override { return p[0] * exp(h / p[1]); }
+
+ private:
+  static Array density(Parameters p, const Array& log_ratio) {
+    return -(p[1] + 1.0) * log_ratio + (log(p[1]) - log(p[0]));
+  }
 };
 
 struct KumaraswamyFamily final : HazardFamily {
@@ -105,15 +128,22 @@ struct KumaraswamyFamily final : HazardFamily {
       : HazardFamily("Kumaraswamy", {{"concentration1", positive}, {"concentration0", positive}}) {}
   Constraint support(Parameters) const override { return constraints::unit_interval; }
   Array log_prob(Parameters p, const Array& x) const override {
-    // 1 - x^a. At 0 the density is finite only for a = 1, and the logarithm would lose its slope.
-    const Array rest = where(x == 0.0, 1.0 - x, -expm1(p[0] * log(x)));
-    return xlogy(p[0] - 1.0, x) + xlogy(p[1] - 1.0, rest) + (log(p[0]) + log(p[1]));
+    // At 0 the density is finite only for a = 1, and the logarithm would lose its slope.
+    return density(p, log(x), where(x == 0.0, log1p(-x), log1mexp(p[0] * log(x))));
+  }
+  Array log_prior(Parameters p, const Unrounded& x) const override {
+    const Array log_x = x.log_distance(0.0);
+    const Array to_one = x.log_distance(1.0);
+    return density(p, log_x, where(to_one < -200.0, log(p[0]) + to_one, log1mexp(p[0] * log_x)));
   }
   Array sample(Parameters p, const Array& key, const Shape& shape) const override {
     return detail::inside_unit_interval(HazardFamily::sample(p, key, shape));
   }
   Array mean(Parameters p) const override { return moment(p, 1); }
-  Array variance(Parameters p) const override { return moment(p, 2) - square(moment(p, 1)); }
+  Array variance(Parameters p) const override {
+    const Array t = 1.0 / p[0];
+    return -moment(p, 2) * expm1(lgamma_curvature(1.0 + p[1], t) - lgamma_curvature(1.0, t));
+  }
   Array log_hazard(Parameters p, const Array& x) const override {
     const Array log_power = p[0] * log(x);
     return log(p[1]) + where(log_power < -40.0, log_power, log(-log1mexp(log_power)));
@@ -123,6 +153,11 @@ struct KumaraswamyFamily final : HazardFamily {
   }
 
  private:
+  // `log_rest` is log(1 - x^a).
+  static Array density(Parameters p, const Array& log_x, const Array& log_rest) {
+    return guarded_multiply(p[0] - 1.0, log_x) + guarded_multiply(p[1] - 1.0, log_rest) +
+           (log(p[0]) + log(p[1]));
+  }
   static Array moment(Parameters p, double order) {
     return p[1] * exp(betaln(1.0 + order / p[0], p[1]));
   }

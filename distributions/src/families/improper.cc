@@ -2,6 +2,7 @@
 #include <tracery/distributions/improper.h>
 
 #include "core/src/origin.h"
+#include "distributions/src/circle.h"
 
 namespace tracery {
 namespace {
@@ -76,7 +77,7 @@ struct UnitFamily final : Family {
 }  // namespace
 
 Flat::Flat(const Constraint& support, const Shape& shape, Location where)
-    : Distribution(flat_on(support, shape, where)) {}
+    : Distribution(flat_on(detail::closed_if_full_turn(support), shape, where)) {}
 
 Unit::Unit(const Operand& log_factor) : Distribution(family_of<UnitFamily>(), {log_factor}) {}
 

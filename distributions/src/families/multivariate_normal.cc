@@ -8,6 +8,7 @@
 
 #include "distributions/src/draws.h"
 #include "distributions/src/families/fixed_event.h"
+#include "distributions/src/families/large_shapes.h"
 #include "distributions/src/families/scale_matrix.h"
 
 namespace tracery {
@@ -19,6 +20,7 @@ using detail::fail;
 using detail::matrix_parameter;
 using detail::MatrixForm;
 using detail::ScaleMatrix;
+using detail::short_of_infinity;
 using detail::square_size;
 using std::numbers::pi;
 
@@ -133,21 +135,22 @@ struct MultivariateStudentTFamily final : Family {
   Array log_prob(Parameters p, const Array& x) const override {
     const ScaleMatrix scale(p[2], MatrixForm::factor);
     const double half_size = 0.5 * static_cast<double>(x.shape().back());
-    return (log_rising_factorial(0.5 * p[0], half_size) - half_size * log(pi * p[0]) -
+    const Array df = short_of_infinity(p[0]);
+    return (log_rising_factorial(0.5 * df, half_size) - half_size * log(pi * df) -
             scale.half_log_det()) -
-           (0.5 * p[0] + half_size) * log1p(scale.mahalanobis(x - p[1]) * (1.0 / p[0]));
+           (0.5 * df + half_size) * log1p(scale.mahalanobis(x - p[1]) * (1.0 / df));
   }
   Array sample(Parameters p, const Array& key, const Shape& shape) const override {
     const Array keys = rng::split(key);
-    const Array log_precision =
-        detail::log_gamma_draw(keys[0], 0.5 * p[0], shape) - log(0.5 * p[0]);
+    const Array half_df = 0.5 * short_of_infinity(p[0]);
+    const Array log_precision = detail::log_gamma_draw(keys[0], half_df, shape) - log(half_df);
     return p[1] +
            expand_dims(exp(-0.5 * log_precision), -1) *
                correlated_normals({p[2], MatrixForm::factor}, keys[1], shape + event_shape(p));
   }
   Array mean(Parameters p) const override { return where(expand_dims(p[0], -1) > 1.0, p[1], NAN); }
   Array variance(Parameters p) const override {
-    const Array df = expand_dims(p[0], -1);
+    const Array df = expand_dims(short_of_infinity(p[0]), -1);
     return where(df > 2.0, df / (df - 2.0) * sum(square(p[2]), -1), where(df > 1.0, INFINITY, NAN));
   }
 };

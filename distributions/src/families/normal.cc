@@ -64,12 +64,15 @@ struct HalfNormalFamily final : ContinuousFamily {
 struct LogNormalFamily final : ContinuousFamily {
   LogNormalFamily() : ContinuousFamily("LogNormal", {{"loc", real}, {"scale", positive}}) {}
   Constraint support(Parameters) const override { return positive; }
-  Array log_prob(Parameters p, const Array& x) const override {
-    const Array log_x = log(x);
-    return normal_log_prob(log_x - p[0], p[1]) - log_x;
+  Array log_prob(Parameters p, const Array& x) const override { return density(p, log(x)); }
+  Array log_prior(Parameters p, const detail::Unrounded& x) const override {
+    return density(p, x.log_distance(0.0));
   }
   Array sample(Parameters p, const Array& key, const Shape& shape) const override {
-    return exp(p[0] + p[1] * rng::normal(key, shape));
+    return exp(sample_point(p, key, shape));
+  }
+  Array sample_point(Parameters p, const Array& key, const Shape& shape) const override {
+    return p[0] + p[1] * rng::normal(key, shape);
   }
   Array mean(Parameters p) const override { return exp(p[0] + 0.5 * square(p[1])); }
   Array variance(Parameters p) const override { return expm1(square(p[1])) * square(mean(p)); }
@@ -80,6 +83,11 @@ struct LogNormalFamily final : ContinuousFamily {
     return log_ndtr(over(p[0] - log(x), p[1]));
   }
   Array icdf(Parameters p, const Array& q) const override { return exp(p[0] + p[1] * ndtri(q)); }
+
+ private:
+  static Array density(Parameters p, const Array& log_x) {
+    return normal_log_prob(log_x - p[0], p[1]) - log_x;
+  }
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "distributions/src/draws.h"
 #include "distributions/src/families/continuous_family.h"
+#include "distributions/src/families/large_shapes.h"
 
 namespace tracery {
 namespace {
@@ -95,12 +96,15 @@ Array t_log_tail_divisor(const Array& df) { return log(0.5 * df) + betaln(0.5 * 
 
 Array t_log_cdf(const Array& df, const Array& z) {
   const Array log_x = -log1p_square(over(z, sqrt(df)));
+  // With so many degrees, x rounds towards 1, and a normal tail is exact to full precision.
+  const Array nearly_normal = df > 1e7;
+  const Array half = detail::where_needed(nearly_normal, 1.0, 0.5 * df);
   const Array inner = log_x > -ln2;  // here 1 - x is the precise argument
-  const Array both_tails =
-      where(inner, log_betaincc(0.5, 0.5 * df, where(inner, -expm1(log_x), 1.0)),
-            where(log_x < far_tail, 0.5 * df * log_x - t_log_tail_divisor(df),
-                  log_betainc(0.5 * df, 0.5, where(inner, 0.0, exp(log_x)))));
-  const Array tail = both_tails - ln2;
+  const Array both_tails = where(inner, log_betaincc(0.5, half, where(inner, -expm1(log_x), 1.0)),
+                                 where(log_x < far_tail, half * log_x - t_log_tail_divisor(df),
+                                       log_betainc(half, 0.5, where(inner, 0.0, exp(log_x)))));
+  const Array tail =
+      detail::where_needed(nearly_normal, log_ndtr(-sqrt((0.5 - df) * log_x)), both_tails - ln2);
   // Through z^2 the slope at zero would be lost.
   return where(abs(z) < 1e-8, log(0.5 + z * exp(t_log_peak(df))),
                where(z < 0.0, tail, log1p(-exp(tail))));
@@ -128,29 +132,32 @@ struct StudentTFamily final : ContinuousFamily {
       : ContinuousFamily("StudentT", {{"df", positive}, {"loc", real}, {"scale", positive}}) {}
   Constraint support(Parameters) const override { return real; }
   Array log_prob(Parameters p, const Array& x) const override {
-    return t_log_prob(p[0], x - p[1], p[2]);
+    return t_log_prob(df(p), x - p[1], p[2]);
   }
   Array sample(Parameters p, const Array& key, const Shape& shape) const override {
     const Array keys = rng::split(key);
     const Array log_precision =
-        detail::log_gamma_draw(keys[0], 0.5 * p[0], shape) - log(0.5 * p[0]);
+        detail::log_gamma_draw(keys[0], 0.5 * df(p), shape) - log(0.5 * df(p));
     return p[1] + p[2] * rng::normal(keys[1], shape) * exp(-0.5 * log_precision);
   }
   Array mean(Parameters p) const override { return where(p[0] > 1.0, p[1], undefined); }
   Array variance(Parameters p) const override {
-    return where(p[0] > 2.0, square(p[2]) * p[0] / (p[0] - 2.0),
+    return where(p[0] > 2.0, square(p[2]) * (df(p) / (df(p) - 2.0)),
                  where(p[0] > 1.0, infinity, undefined));
   }
   Array log_below(Parameters p, const Array& x) const override {
-    return t_log_cdf(p[0], over(x - p[1], p[2]));
+    return t_log_cdf(df(p), over(x - p[1], p[2]));
   }
   Array log_above(Parameters p, const Array& x) const override {
-    return t_log_cdf(p[0], over(p[1] - x, p[2]));
+    return t_log_cdf(df(p), over(p[1] - x, p[2]));
   }
   Array icdf(Parameters p, const Array& q) const override {
-    const Array z = t_lower_quantile(p[0], where(q < 0.5, q, 1.0 - q));
+    const Array z = t_lower_quantile(df(p), where(q < 0.5, q, 1.0 - q));
     return p[1] + p[2] * where(q < 0.5, z, -z);
   }
+
+ private:
+  static Array df(Parameters p) { return detail::short_of_infinity(p[0]); }
 };
 
 }  // namespace

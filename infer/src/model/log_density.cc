@@ -47,8 +47,9 @@ Array log_density(const std::function<void()>& model, const Values& values, Loca
     const detail::Barrier barrier;
     return trace([&] { run(false); }).log_prob();
   } catch (const RequireValues::Unsummed&) {
-    const detail::StagedModel staged([&] { run(true); },
-                                     {.method = "log_density", .inside_stage = true});
+    const detail::StagedModel staged(
+        [&] { run(true); },
+        {.method = "log_density", .inside_stage = true, .params_may_stay = true});
     // What latents it has are of branches that are not taken.
     std::vector<Array> absent;
     for (const detail::Type& type : staged.coordinate_types()) absent.push_back(zeros(type.shape));

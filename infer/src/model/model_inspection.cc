@@ -13,7 +13,9 @@ namespace {
 std::pair<StagedModel, ModelProgram> stage_with_stacks(const std::function<void()>& model) {
   std::optional<StagedModel> staged;
   ModelProgram program;
-  record_stacks([&] { program = program_of(staged.emplace(model)); });
+  record_stacks([&] {
+    program = program_of(staged.emplace(model, StagingOptions{.params_may_stay = true}));
+  });
   return {std::move(*staged), std::move(program)};
 }
 

@@ -1,14 +1,13 @@
 #include "infer/src/model/unconstrainer.h"
 
 #include <tracery/core/ops.h>
-#include <tracery/distributions/distributions.h>
+#include <tracery/distributions/bijections.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "handlers/src/enumerate_hint.h"
-#include "handlers/src/imputation.h"
 #include "handlers/src/stack.h"
+#include "infer/src/model/latent_density.h"
 
 namespace tracery::detail {
 namespace {
@@ -35,8 +34,14 @@ void Unconstrainer::process(Site& site) {
     fail(options_.method,
          " needs all of the data, so it cannot draw a subsample; leave out subsample_size");
   }
-  if (site.kind == SiteKind::param && options_.params_are_latent && !site.transit.supplied) {
-    return give_point(site, site.constraint, site.value.shape());
+  if (site.kind == SiteKind::param && !site.transit.supplied) {
+    if (options_.params_are_latent) return give_point(site, site.constraint, site.value.shape());
+    const bool is_forced = site.transit.intervention.value.has_value();
+    if (options_.params_may_stay || options_.constrained || is_forced) return;
+    fail(options_.method,
+         " does not fit a param, so the result would depend on its initial value. ",
+         "Give it a prior with sample or Lift, fix it with Substitute, or fit it with svi or "
+         "optimize");
   }
   if (site.kind != SiteKind::sample) return;
   if (site.transit.covers.has_value()) {
@@ -71,29 +76,33 @@ void Unconstrainer::give_state(Site& site) {
 
 void Unconstrainer::give_point(Site& site, const Constraint& support, const Shape& shape) {
   const Transform onto = biject_to(support);
+  const bool is_angle = support.kind() == Constraint::Kind::circular;
   Shape step = options_.constrained ? shape : onto.inverse_shape(shape);
   const int batch_rank = site.kind == SiteKind::param ? 0 : site.distribution.batch_shape().rank();
   const int event_rank = step.rank() - batch_rank;
-  double scale = 1;
   for (const PlateFrame& plate : site.plates) {
     if (!options_.whole_plates || !is_subsampled(plate)) continue;
     step[batch_rank + plate.dim] = plate.size;
-    scale *= static_cast<double>(plate.size) / static_cast<double>(plate.subsample_size);
     needs_scores = true;
   }
   const Shape whole = loops_around(site).first + step;
   Array& input = inputs_[text("point ", site.name, whole)];
   if (!input.has_value()) {
     latents.push_back({site.name, whole, event_rank});
+    if (is_angle) angles.insert(site.name);
     input = points.emplace_back(stage_.add_input({DType::f64, whole}));
   }
   const Array given = members_of(site, site.element(input), event_rank);
   const Array point = step_points_[site.name] = options_.constrained ? onto.inverse(given) : given;
   site.value = options_.constrained ? given : onto(point);
   if (site.kind == SiteKind::param) return;
-  const Array jacobian =
-      sum(onto.log_det(point), Axes::last(point.rank() - batch_rank - onto.event_rank()));
-  site.intermediates.push_back(options_.jacobians ? jacobian * scale : zeros_like(jacobian));
+  Array log_det = onto.log_det(point);
+  if (!options_.jacobians) {
+    // An angle's radius keeps its density, less that at its peak, or it would have no mode.
+    log_det = is_angle ? log_det - onto.log_det(zeros(point.shape())) : zeros_like(log_det);
+  }
+  site.intermediates.push_back(
+      sum(log_det, Axes::last(point.rank() - batch_rank - onto.event_rank())));
 }
 
 Array Unconstrainer::members_of(const Site& site, Array point, int event_rank) const {
@@ -112,25 +121,9 @@ void Unconstrainer::postprocess(Site& site) {
 
 Array Unconstrainer::term_of(const Site& site) const {
   const auto point = step_points_.find(site.name);
-  if (point != step_points_.end()) return latent_log_density(site, point->second);
+  if (point != step_points_.end()) return latent_log_density(site, point->second, options_);
   const auto summed = std::ranges::find(known_, site.name, &EnumeratedSite::name);
-  if (summed == known_.end()) return site.log_prob();
-  // Where it does not count, all its states are equally likely, and so add up to nothing.
-  return where(site.mask && site.active, site.log_prob(), -std::log(summed->states) * site.scale);
-}
-
-// A latent in a branch that is not taken keeps its prior, so that the posterior stays proper.
-// Where that prior is not defined, its coordinates are standard normal instead.
-Array latent_log_density(const Site& site, const Array& point) {
-  Site everywhere = site;
-  everywhere.active = true;
-  Array density = everywhere.log_prob() + site.intermediates.back();
-  if (literal_value(site.active) != 1) {
-    const int batch_rank = site.value.rank() - site.distribution.event_shape().rank();
-    const Array standard = sum(Normal().log_prob(point), Axes::last(point.rank() - batch_rank));
-    density = where(site.active || isfinite(density), density, standard);
-  }
-  return site.infer.contains(imputed_hint) ? where(site.mask, density, 0.0) : density;
+  return summed == known_.end() ? site.log_prob() : state_log_density(site, summed->states);
 }
 
 }  // namespace tracery::detail

@@ -22,6 +22,7 @@ class Unconstrainer final : public Handler {
   void postprocess(Site& site) override;
 
   std::vector<StagedModel::Latent> latents;
+  std::set<std::string> angles;
   Leaves points;
   std::vector<EnumeratedSite> enumerated;  // without their states and scales
   Leaves states;
@@ -42,8 +43,5 @@ class Unconstrainer final : public Handler {
   std::unordered_map<std::string, Array> step_points_;
   std::unordered_map<std::string, Array> subsamples_;
 };
-
-// The term of a continuous latent, whose last intermediate is its log Jacobian.
-Array latent_log_density(const Site& site, const Array& point);
 
 }  // namespace tracery::detail

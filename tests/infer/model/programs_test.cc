@@ -58,7 +58,20 @@ void expect_potential(const std::function<void()>& model, const Trace& sites,
     }
   }
   const Shape shape{position.size()};
-  const auto [density, gradient] = density_and_gradient(model, Array(position, shape));
+  // In the reference a param stays as it is, and a masked latent has no prior.
+  const auto as_in_reference = [&] {
+    Values params;
+    for (const Site& site : sites) {
+      if (site.kind == SiteKind::param) params.set(site.name, site.value);
+    }
+    const Substitute fixed(params);
+    for (const Site& site : trace(model)) {
+      const bool is_latent = site.kind == SiteKind::sample && !site.observed;
+      if (!is_latent || site.name.ends_with("_unobserved") || all(site.mask).item<bool>()) continue;
+      factor(site.name + "_flat", -site.distribution.log_prob(site.value));
+    }
+  };
+  const auto [density, gradient] = density_and_gradient(as_in_reference, Array(position, shape));
   EXPECT_TRUE(close(-density, reference_array(potential["energy"])));
   EXPECT_TRUE(close(-gradient, Array(slopes, shape), 1e-9, 1e-9));
 }

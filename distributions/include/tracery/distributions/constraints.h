@@ -32,6 +32,7 @@ class Constraint {
     nonnegative_integer,
     integer_greater_than,
     integer_interval,
+    circular,  // an interval whose ends are one point
   };
 
   constexpr Constraint() = default;
@@ -89,6 +90,8 @@ inline const Constraint counts_vector{Constraint::Kind::nonnegative_integer, 1};
 Constraint greater_than(const Operand& lower);
 Constraint less_than(const Operand& upper);
 Constraint interval(const Operand& lower, const Operand& upper);
+// The same numbers as the interval, but a sampler may pass from one end to the other.
+Constraint circular(const Operand& lower, const Operand& upper);
 Constraint integer_greater_than(const Operand& lower);
 Constraint integer_interval(const Operand& lower, const Operand& upper);
 // Arrays that sum to zero along each of their last `axes` axes.
