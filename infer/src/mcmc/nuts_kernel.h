@@ -9,6 +9,7 @@
 #include <variant>
 
 #include "infer/src/mcmc/adapt/fisher_warmup.h"
+#include "infer/src/mcmc/adapt/kernel_warmup.h"
 #include "infer/src/mcmc/adapt/stan_warmup.h"
 #include "infer/src/mcmc/kernels/kernel_runner.h"
 
@@ -19,8 +20,8 @@ namespace tracery::mcmc {
 struct NutsState {
   std::int64_t transitions = 0;  // made so far, warm-up included
   Chain chain;
-  std::variant<std::monostate, StanWarmup, FisherWarmup> warmup{};  // nothing once it is over
-  bool has_given_start = false;                                     // and so tries no second one
+  // Nothing once it is over.
+  std::variant<std::monostate, StanWarmup, FisherWarmup, KernelWarmup> warmup{};
 };
 
 // Used by one thread at a time. The target, the evaluator and the options must outlive it.
@@ -38,15 +39,11 @@ class NutsKernel {
   void learn(NutsState& state, const Transition& made);
 
  private:
-  void tune(NutsState& state, const Transition& made);
-  void try_second_start(NutsState& state);
-
   const Target& target_;
   Evaluator& evaluator_;
   const NutsOptions& options_;
   TreeBuilder tree_builder_;
   std::optional<KernelRunner> other_kernel_;
-  bool adapts_as_stan_;
 };
 
 }  // namespace tracery::mcmc

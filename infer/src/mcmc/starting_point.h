@@ -1,13 +1,36 @@
+// Finds a point from which a chain or an optimiser can set out.
 #pragma once
+
+#include <functional>
+#include <optional>
 
 #include "infer/src/mcmc/point.h"
 #include "infer/src/mcmc/random_stream.h"
 
 namespace tracery::mcmc {
 
+// A target that also derives from this one can start at a draw from its prior.
+class HasPrior {
+ public:
+  // The position need not have a finite density. Several threads may call it at once.
+  virtual std::vector<double> draw_from_prior(std::uint64_t seed) const = 0;
+
+ protected:
+  ~HasPrior() = default;
+};
+
 bool is_finite(const Point& point);
 
-// A random point near the origin with a finite density and gradient. Throws if none is found.
+// Takes a radius, and gives a position within it of the origin, or nothing if that try failed.
+using ProposeStart = std::function<std::optional<std::vector<double>>(double radius)>;
+
+// Tries `radius`, and then narrower ones, for a finite point that rounding does not swamp. If all
+// finite points are swamped, it gives the first.
+std::optional<Point> search_near_origin(Evaluator& evaluator, double radius,
+                                        const ProposeStart& propose);
+
+// A random point with a finite density and gradient: near the origin if there is one, or else from
+// the prior, or from anywhere. Throws if none is found.
 Point find_starting_point(const Target& target, Evaluator& evaluator, RandomStream& random,
                           const char* caller = "nuts");
 

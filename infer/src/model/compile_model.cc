@@ -5,6 +5,7 @@
 #include "distributions/src/validity.h"
 #include "handlers/src/stack.h"
 #include "infer/src/model/compile_staged.h"
+#include "infer/src/model/model_target.h"
 #include "infer/src/model/staged_model.h"
 
 namespace tracery {
@@ -39,7 +40,7 @@ void check_sites(const StagedModel& model, Arrays coordinates, Arrays gradient) 
 DensityCheck site_check(const StagedModel& model) { return std::bind_front(check_sites, model); }
 
 std::unique_ptr<Target> compile_staged(const StagedModel& model) {
-  return compile_program(program_of(model), site_check(model));
+  return with_model(compile_program(program_of(model), site_check(model)), model);
 }
 
 }  // namespace detail

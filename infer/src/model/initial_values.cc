@@ -8,9 +8,11 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "distributions/src/prior.h"
 #include "distributions/src/validity.h"
 #include "handlers/src/imputation.h"
 #include "handlers/src/stack.h"
+#include "infer/src/mcmc/starting_point.h"
 #include "infer/src/model/site_variable.h"
 
 namespace tracery::detail {
@@ -19,7 +21,7 @@ namespace {
 using Latent = StagedModel::Latent;
 
 constexpr int most_tries = 100;
-constexpr double farthest_point = 700;  // whose exponential is still finite
+constexpr double farthest_point = 700;  // stands in for a draw that has rounded to an end
 
 // No other try would mend it.
 struct Mismatch : Error {
@@ -91,7 +93,8 @@ class Initializer final : public Handler {
   Array random_point(const Site& site, const Transform& onto) {
     const Array key = next_key(site);
     if (plan_.others == StartPlan::Others::exact_prior) {
-      return clip(onto.inverse(site.distribution.sample(key)), -farthest_point, farthest_point);
+      const Array point = sample_point_of(site.distribution, key);
+      return where(isinf(point), sign(point) * farthest_point, point);
     }
     const Shape shape = onto.inverse_shape(site.distribution.shape());
     Array uniform = plan_.radius * (2.0 * rng::uniform(rng::fold_in(key, 0), shape) - 1.0);
@@ -130,11 +133,73 @@ void check_names(const StartPlan& plan, const std::vector<Latent>& latents) {
   }
 }
 
-bool is_finite_at(Evaluator& evaluator, std::span<const double> position) {
-  std::vector<double> gradient(position.size());
-  return std::isfinite(evaluator.log_density(position, gradient)) &&
-         std::ranges::all_of(gradient, [](double slope) { return std::isfinite(slope); });
-}
+// The search for one start. The support of a given value may depend on a random one, so any fault
+// is worth another try.
+class StartSearch {
+ public:
+  StartSearch(const std::function<void()>& model, const std::vector<Latent>& latents,
+              const Target& target, const StartPlan& plan, Array key)
+      : model_(model),
+        latents_(latents),
+        target_(target),
+        evaluator_(target.evaluator()),
+        plan_(plan),
+        key_(std::move(key)) {}
+
+  std::optional<mcmc::Point> run() {
+    if (plan_.given.size() == latents_.size()) return first_finite(1);
+    if (plan_.others != StartPlan::Others::uniform) return first_finite(most_tries);
+    std::optional<mcmc::Point> near =
+        mcmc::search_near_origin(*evaluator_, plan_.radius, [&](double radius) {
+          plan_.radius = radius;
+          return propose();
+        });
+    if (near) return near;
+    plan_.others = StartPlan::Others::prior;
+    plan_.radius = StartPlan().radius;
+    return first_finite(most_tries);
+  }
+
+  // Why the first try failed.
+  std::string cause() const { return first_fault_ ? *first_fault_ : target_.explain(first_); }
+  // Whether it was for more than a density that is not finite, such as a param out of its bounds.
+  bool met_fault() const { return first_fault_.has_value(); }
+  int tries() const { return tries_; }
+
+ private:
+  // Gives only finite positions.
+  std::optional<std::vector<double>> propose() {
+    ++tries_;
+    try {
+      const std::vector<double> position =
+          position_of(initial_coordinates(model_, latents_, plan_, rng::fold_in(key_, tries_)));
+      if (tries_ == 1) first_ = position;
+      if (is_finite(mcmc::Point(position, *evaluator_))) return position;
+    } catch (const Mismatch&) {
+      throw;
+    } catch (const Error& error) {
+      if (tries_ == 1) first_fault_ = error.what();
+    }
+    return std::nullopt;
+  }
+
+  std::optional<mcmc::Point> first_finite(int tries) {
+    for (int i = 0; i < tries; ++i) {
+      if (const auto position = propose()) return mcmc::Point(*position, *evaluator_);
+    }
+    return std::nullopt;
+  }
+
+  const std::function<void()>& model_;
+  const std::vector<Latent>& latents_;
+  const Target& target_;
+  std::unique_ptr<Evaluator> evaluator_;
+  StartPlan plan_;
+  Array key_;
+  int tries_ = 0;
+  std::vector<double> first_;
+  std::optional<std::string> first_fault_;
+};
 
 }  // namespace
 
@@ -152,6 +217,21 @@ Array unconstrained_param(const Site& site) {
   return point;
 }
 
+Array coordinates_of(const Latent& latent, const Array& point) {
+  if (!latent.imputed.has_value()) return point;
+  const Shape events = Shape{latent.shape.drop_last(latent.event_rank).elements()} +
+                       latent.shape.last(latent.event_rank);
+  return take(reshape(point, events), latent.imputed);
+}
+
+std::vector<double> position_of(Arrays coordinates) {
+  std::vector<double> position;
+  for (const Array& point : coordinates) {
+    position.insert(position.end(), point.reals().begin(), point.reals().end());
+  }
+  return position;
+}
+
 Leaves initial_coordinates(const std::function<void()>& model, const std::vector<Latent>& latents,
                            const StartPlan& plan, const Array& key) {
   check_names(plan, latents);
@@ -159,16 +239,12 @@ Leaves initial_coordinates(const std::function<void()>& model, const std::vector
   Initializer initializer(plan, key, latents);
   trace(model);
   Leaves coordinates;
-  for (const auto& [name, shape, event_rank, imputed] : latents) {
-    Array point = initializer.points.at(name);
-    if (!point.has_value() || point.shape() != shape) {
-      throw Error(text("the model does not have the same site '", name, "' on every call"));
+  for (const Latent& latent : latents) {
+    const Array point = initializer.points.at(latent.name);
+    if (!point.has_value() || point.shape() != latent.shape) {
+      throw Error(text("the model does not have the same site '", latent.name, "' on every call"));
     }
-    if (imputed.has_value()) {
-      const Shape events = Shape{shape.drop_last(event_rank).elements()} + shape.last(event_rank);
-      point = take(reshape(point, events), imputed);
-    }
-    coordinates.push_back(point);
+    coordinates.push_back(coordinates_of(latent, point));
   }
   return coordinates;
 }
@@ -176,37 +252,26 @@ Leaves initial_coordinates(const std::function<void()>& model, const std::vector
 mcmc::Starts find_starts(const std::function<void()>& model, const std::vector<Latent>& latents,
                          const Target& target, const StartPlan& plan, int count,
                          std::uint64_t seed) {
-  const std::unique_ptr<Evaluator> evaluator = target.evaluator();
-  // The support of a given value may depend on a random one, so any fault is worth another try.
-  const int tries = plan.given.size() == latents.size() ? 1 : most_tries;
-  const auto find_start = [&](const Array& key) {
-    std::string cause;
-    for (int attempt = 1; attempt <= tries; ++attempt) {
-      try {
-        std::vector<double> position;
-        for (const Array& point :
-             initial_coordinates(model, latents, plan, rng::fold_in(key, attempt))) {
-          position.insert(position.end(), point.reals().begin(), point.reals().end());
-        }
-        if (is_finite_at(*evaluator, position)) return position;
-        if (attempt == tries) cause = target.explain(position);
-      } catch (const Mismatch&) {
-        throw;
-      } catch (const Error& error) {
-        cause = error.what();
-      }
-    }
-    throw Error(text(plan.caller, ": cannot start from ",
-                     !plan.given.empty()                         ? "the initial values"
-                     : plan.others == StartPlan::Others::uniform ? "random values"
-                                                                 : "the prior",
-                     tries > 1 ? text(" in ", tries, " tries; at the last, ") : ": ", cause));
-  };
-
   mcmc::Starts starts;
   starts.reserve(count);
+  mcmc::RandomStream random(seed, mcmc::RandomStream::for_starts);
   for (int chain = 0; chain < count; ++chain) {
-    starts.push_back(find_start(rng::fold_in(rng::key(seed), chain)));
+    StartSearch search(model, latents, target, plan, rng::fold_in(rng::key(seed), chain));
+    std::optional<mcmc::Point> start = search.run();
+    if (!start && plan.given.empty() && plan.others == StartPlan::Others::uniform &&
+        !search.met_fault()) {
+      start = mcmc::find_starting_point(target, *target.evaluator(), random, plan.caller);
+    }
+    if (!start) {
+      const int tries = search.tries();
+      throw Error(text(plan.caller, ": cannot start from ",
+                       !plan.given.empty()                         ? "the initial values"
+                       : plan.others == StartPlan::Others::uniform ? "random values"
+                                                                   : "the prior",
+                       tries > 1 ? text(" in ", tries, " tries; at the first, ") : ": ",
+                       search.cause()));
+    }
+    starts.emplace_back(start->position.span().begin(), start->position.span().end());
   }
   return starts;
 }

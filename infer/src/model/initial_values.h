@@ -20,13 +20,19 @@ struct StartPlan {
 // A param's initial value, on the unconstrained scale.
 Array unconstrained_param(const Site& site);
 
+// Those parts of a latent's unconstrained value that are coordinates.
+Array coordinates_of(const StagedModel::Latent& latent, const Array& point);
+// The coordinates of all latents, as a Target takes them.
+std::vector<double> position_of(Arrays coordinates);
+
 // Runs the model once, and gives the latents' coordinates. The key may be symbolic if no values are
 // given. It throws where the values make no sense.
 Leaves initial_coordinates(const std::function<void()>& model,
                            const std::vector<StagedModel::Latent>& latents, const StartPlan& plan,
                            const Array& key);
 
-// `target` is the compiled model. Each start has a finite density and gradient.
+// `target` is the compiled model. Each start has a finite density and gradient. Where the plan's
+// uniform range has none, narrower ones and the prior are tried.
 mcmc::Starts find_starts(const std::function<void()>& model,
                          const std::vector<StagedModel::Latent>& latents, const Target& target,
                          const StartPlan& plan, int count, std::uint64_t seed);

@@ -100,7 +100,8 @@ INSTANTIATE_TEST_SUITE_P(Nuts, Kernel, ::testing::ValuesIn(testing::adapt_modes)
 
 TEST_P(Kernel, AllocatesNothingAfterWarmup) {
   AnalyticTarget target(10, testing::spiked_normal(30));
-  const NutsOptions options{.warmup = 300, .adapt = GetParam()};
+  // Memory grows with the deepest tree so far, which this limit puts within warm-up.
+  const NutsOptions options{.warmup = 300, .max_tree_depth = 2, .adapt = GetParam()};
   NutsKernel kernel(target, target, options);
   NutsState state = kernel.init(RandomStream(7, 0));
   const auto run = [&] {

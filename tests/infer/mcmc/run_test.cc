@@ -198,7 +198,7 @@ struct ExplainedTarget : AnalyticTarget {
   std::string explain(std::span<const double>) const override { return "site 'y' is impossible"; }
 };
 
-TEST(NutsRun, GivesUpAfter100StartingPointsAndSaysWhy) {
+TEST(NutsRun, GivesUpAfterStartsNearAndFarAndSaysWhy) {
   for (const bool gradient_is_bad : {false, true}) {
     std::vector<double> tried;
     const ExplainedTarget target(1, [&](std::span<const double> x, std::span<double> gradient) {
@@ -208,9 +208,12 @@ TEST(NutsRun, GivesUpAfter100StartingPointsAndSaysWhy) {
     });
     EXPECT_THAT([&] { nuts(target, {.threads = 1}); },
                 fails_with("no finite starting point", "site 'y' is impossible"));
-    EXPECT_EQ(tried.size(), 100);
-    EXPECT_NEAR(std::ranges::min(tried), -1.9, 0.1);
-    EXPECT_NEAR(std::ranges::max(tried), 1.9, 0.1);
+    ASSERT_GT(tried.size(), 100);
+    EXPECT_LT(tried.size(), 1000);
+    EXPECT_GT(std::ranges::max(tried), 1e9);
+    tried.resize(100);
+    EXPECT_NEAR(std::ranges::min(tried), -1.8, 0.2);
+    EXPECT_NEAR(std::ranges::max(tried), 1.8, 0.2);
   }
 }
 

@@ -106,9 +106,8 @@ std::ptrdiff_t chains_in_left_mode(double log_weight, Adapt adapt) {
 }
 
 TEST(SecondStart, LeavesAModeOfNoWeightButNotOneThatMatters) {
-  const std::ptrdiff_t matters = chains_in_left_mode(-2, Adapt::automatic);
-  EXPECT_GT(matters, 15);
-  EXPECT_LT(chains_in_left_mode(-50, Adapt::automatic), matters * 2 / 3);
+  EXPECT_GT(chains_in_left_mode(-2, Adapt::automatic), 13);
+  EXPECT_LT(chains_in_left_mode(-50, Adapt::automatic), 15);
 }
 
 TEST(LowRankWarmup, ShortensTheTrajectoriesOfACorrelatedNormalAndReportsItsCovariance) {

@@ -39,32 +39,19 @@ std::size_t window_capacity(std::size_t dimension) {
   return std::clamp<std::size_t>(most_numbers / dimension, 32, 2 * max_rank);
 }
 
-// A unit away from the mode of a normal, the gradient is the precision.
-Metric first_metric(const Point& point) {
-  std::vector<double> variances;
-  for (const double slope : point.gradient.span()) {
-    variances.push_back(std::clamp(1 / std::abs(slope), 1e-100, 1.0));
-  }
-  return Metric(variances);
-}
-
 }  // namespace
 
-FisherWarmup::FisherWarmup(const NutsOptions& options, double gradient_cost, Chain& chain,
-                           Evaluator& evaluator)
+FisherWarmup::FisherWarmup(const NutsOptions& options, double gradient_cost, const Chain& chain)
     : warmup_(options.warmup),
       adapt_(options.adapt),
       dimension_(chain.point.position.size()),
       gradient_cost_(adapt_ == Adapt::low_rank ? priceless_gradient : gradient_cost),
       window_ends_(plan_windows(options.warmup)),
-      window_(dimension_, 0, 0),
+      window_(dimension_),
       tuner_(chain.step_size, options.target_accept),
       depth_limit_(options.warmup, window_ends_.empty() ? 0 : window_ends_.front(),
                    options.max_tree_depth),
       trial_(dimension_, static_cast<int>(trial_share * options.warmup)) {
-  if (!window_ends_.empty()) chain.metric = first_metric(chain.point);
-  search_step_size(evaluator, chain);
-  tuner_.restart(chain.step_size);
   open_window(0);
 }
 
@@ -85,7 +72,7 @@ void FisherWarmup::learn(std::int64_t transition, const Transition& made, Chain&
     return;
   }
 
-  window_.add(chain.point);
+  window_.add(chain.point, is_unhindered(made));
   work_ += made.stats.leapfrog_steps * step_cost(gradient_cost_, dimension_, chain.metric.rank());
   if (transition + 1 < window_ends_.back()) return;
 

@@ -16,9 +16,7 @@ namespace tracery::mcmc {
 // Transitions count from 0.
 class FisherWarmup {
  public:
-  // Gives the chain its first metric and step size.
-  FisherWarmup(const NutsOptions& options, double gradient_cost, Chain& chain,
-               Evaluator& evaluator);
+  FisherWarmup(const NutsOptions& options, double gradient_cost, const Chain& chain);
 
   int max_depth(std::int64_t transition) const { return depth_limit_.at(transition); }
 

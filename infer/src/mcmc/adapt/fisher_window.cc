@@ -10,6 +10,9 @@ namespace {
 // a tail where the gradient hardly changes, and says little about the bulk.
 constexpr double max_extrapolation = 25;
 
+// Of a variance, by the gradient's size alone.
+constexpr double max_growth = 100;
+
 constexpr int long_window = 50;
 
 // The product of the two variances is 1 for an independent normal. Where it is larger the
@@ -28,7 +31,8 @@ FisherWindow::FisherWindow(std::size_t dimension, std::size_t length, std::size_
   stored_gradients_.reserve(capacity_ * dimension);
 }
 
-void FisherWindow::add(const Point& point) {
+void FisherWindow::add(const Point& point, bool unhindered) {
+  unhindered_ = unhindered_ && unhindered;
   const std::span<const double> position = point.position.span();
   const std::span<const double> gradient = point.gradient.span();
   positions_.add(position);
@@ -44,11 +48,16 @@ std::vector<double> FisherWindow::variances(std::span<const double> before) cons
   for (std::size_t i = 0; positions_.count() >= 2 && i < dimension_; ++i) {
     const double spread = positions_.variance(i);
     const double slope = gradients_.variance(i);
-    double estimate = spread;  // all that a constant gradient leaves
+    // A density without edges has a variance of at least 1 over its mean squared gradient. That
+    // holds the scale of a tail with a constant gradient, however little the draws have moved.
+    const double square = slope + gradients_.mean(i) * gradients_.mean(i);
+    const double least =
+        unhindered_ && square > 0 ? std::min(1 / square, max_growth * before[i]) : 0;
+    double estimate = std::max(spread, least);
     if (slope != 0) {
       estimate = std::sqrt(spread) / std::sqrt(slope);
       if (positions_.count() >= long_window) estimate *= widening(spread * slope);
-      estimate = std::min(estimate, max_extrapolation * spread);
+      estimate = std::min(estimate, std::max(max_extrapolation * spread, least));
     }
     if (std::isnormal(estimate)) estimates[i] = estimate;
   }

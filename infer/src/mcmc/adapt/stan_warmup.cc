@@ -3,18 +3,10 @@
 #include "infer/src/mcmc/adapt/step_size_search.h"
 
 namespace tracery::mcmc {
-namespace {
-
-double target_accept_of(const NutsOptions& options) {
-  return (options.kernel ? options.kernel->target_accept() : std::nullopt)
-      .value_or(options.target_accept);
-}
-
-}  // namespace
 
 StanWarmup::StanWarmup(const NutsOptions& options, const Chain& chain)
     : warmup_(options.warmup),
-      target_accept_(target_accept_of(options)),
+      target_accept_(options.target_accept),
       schedule_(options.warmup),
       averaging_(chain.step_size, target_accept_),
       window_(chain.point.position.size()) {}

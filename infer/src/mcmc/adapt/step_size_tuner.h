@@ -9,6 +9,9 @@ namespace tracery::mcmc {
 
 // Divergences are too rare to count in a warm-up, so their precursors stand in for them.
 inline bool is_unstable(const Transition& made) { return made.worst_energy_error > 10; }
+inline bool is_unhindered(const Transition& made) {
+  return made.worst_energy_error <= TreeBuilder::max_energy_error;
+}
 
 class StepSizeTuner {
  public:

@@ -15,6 +15,7 @@ class VarianceWindow {
   void add(std::span<const double> position);
 
   int count() const { return count_; }
+  double mean(std::size_t coordinate) const { return means_[coordinate]; }
   // Needs two draws.
   double variance(std::size_t coordinate) const { return squares_[coordinate] / (count_ - 1); }
 

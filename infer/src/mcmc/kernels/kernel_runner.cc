@@ -1,5 +1,6 @@
 #include "infer/src/mcmc/kernels/kernel_runner.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/src/origin.h"
@@ -10,6 +11,7 @@ namespace tracery::mcmc {
 DrawStats KernelRunner::step(Chain& chain) {
   chain_ = &chain;
   is_acceptable_ = false;
+  worst_fall_ = 0;
   DrawStats stats = kernel_.step(*this);
   if (!(stats.accept_stat >= 0 && stats.accept_stat <= 1)) {
     throw Error(detail::text("the kernel '", kernel_.name(), "' gave an accept_stat of ",
@@ -23,7 +25,9 @@ DrawStats KernelRunner::step(Chain& chain) {
 double KernelRunner::evaluate() {
   proposal_.evaluate(evaluator_);
   is_acceptable_ = is_finite(proposal_);
-  return is_acceptable_ ? proposal_.log_density : -HUGE_VAL;
+  const double found = is_acceptable_ ? proposal_.log_density : -HUGE_VAL;
+  worst_fall_ = std::max(worst_fall_, chain_->point.log_density - found);
+  return found;
 }
 
 void KernelRunner::accept() {

@@ -14,6 +14,8 @@ class KernelRunner final : private ChainState {
       : kernel_(kernel), evaluator_(evaluator), proposal_(dimension), scratch_(dimension) {}
 
   DrawStats step(Chain& chain);
+  // How far below the chain's point the worst proposal of the last step was, in log density.
+  double worst_fall() const { return worst_fall_; }
 
  private:
   std::span<const double> position() const override { return chain_->point.position.span(); }
@@ -34,6 +36,7 @@ class KernelRunner final : private ChainState {
   Chain* chain_ = nullptr;
   Point proposal_;
   bool is_acceptable_ = false;
+  double worst_fall_ = 0;
   Vector scratch_;
 };
 

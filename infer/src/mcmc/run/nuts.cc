@@ -1,6 +1,7 @@
 // Runs the chains of a fit in rounds until they are done or stopped, and makes a Fit of their
 // draws.
 #include <tracery/infer/nuts.h>
+#include <tracery/infer/output_error.h>
 #include <tracery/infer/summary.h>
 
 #include <algorithm>
@@ -35,8 +36,8 @@ void check(const Target& target, const NutsOptions& options, const Starts& start
     throw Error("nuts: there is nothing to sample: the model has no continuous latent values");
   }
   if (const double cost = target.gradient_cost(); !(std::isfinite(cost) && cost >= 0)) {
-    throw Error("nuts: the target's gradient_cost must be finite and at least 0, but is " +
-                std::to_string(cost));
+    throw Error(detail::text(
+        "nuts: the target's gradient_cost must be finite and at least 0, but is ", cost));
   }
   if (starts.empty() &&
       (!options.init_values.empty() || options.init_strategy == InitStrategy::prior)) {
@@ -185,6 +186,20 @@ std::vector<std::string> findings_of(Run& run, const Fit& fit) {
   return found;
 }
 
+// One that fails costs neither the others nor the fit.
+void end_sinks(const std::vector<Sink*>& sinks, const Fit& fit) {
+  std::string failures;
+  for (Sink* sink : sinks) {
+    try {
+      sink->note_fit(fit);
+      fit.stop_reason() == StopReason::completed ? sink->end_run() : sink->end_run_early(fit);
+    } catch (const Error& error) {
+      failures.append(failures.empty() ? "" : "\n").append(error.what());
+    }
+  }
+  if (!failures.empty()) throw OutputError(failures, fit);
+}
+
 }  // namespace
 
 double lowest_ess(const Summary& summary) {
@@ -239,10 +254,7 @@ Fit run_nuts(const Target& target, const NutsOptions& options, const Starts& giv
                 ? Fit(kept.variables(), std::move(run.store).release(), std::move(records))
                 : stopped_fit(run, std::move(records), reason);
   fit = fit.with_settings(settings_of(options)).with_findings(findings_of(run, fit));
-  for (Sink* sink : options.sinks) {
-    sink->note_fit(fit);
-    reason == StopReason::completed ? sink->end_run() : sink->end_run_early(fit);
-  }
+  end_sinks(options.sinks, fit);
   return fit;
 }
 

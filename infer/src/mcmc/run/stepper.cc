@@ -1,7 +1,5 @@
 #include "infer/src/mcmc/run/stepper.h"
 
-#include <string>
-
 #include "compiler/src/rows/team.h"
 #include "infer/src/mcmc/nuts_kernel.h"
 
@@ -52,12 +50,7 @@ class LocalStepper final : public Stepper {
     for (const auto& [made, random_words] : saved.warmup) {
       if (made.stats.step_size != state_.chain.step_size) return;
       Point point(positions.first(dimension), evaluator);
-      if (!equal_but_for_rounding(point.log_density, made.stats.lp)) {
-        throw Error(
-            "nuts: the checkpoint is of another model or other data: the log density differs "
-            "at transition " +
-            std::to_string(state_.transitions + 1));
-      }
+      if (!equal_but_for_rounding(point.log_density, made.stats.lp)) return;
       positions = positions.subspan(dimension);
       swap(state_.chain.point, point);
       state_.chain.random.seek(random_words);

@@ -1,0 +1,12 @@
+// Some starts lead to a local mode of no weight, which a chain never leaves.
+#pragma once
+
+#include "infer/src/mcmc/chain.h"
+
+namespace tracery::mcmc {
+
+// Climbs from another random start, for about `gradients` evaluations. The chain moves there only
+// if its own mode is shown to be negligible, so that modes which matter still show in R-hat.
+void try_second_start(const Target& target, Evaluator& evaluator, Chain& chain, int gradients);
+
+}  // namespace tracery::mcmc
