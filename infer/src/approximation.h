@@ -11,11 +11,11 @@ class Selection;
 
 // One chain, without statistics. Each array has a row for each draw.
 Fit fit_of_draws(std::vector<Variable> variables, const std::vector<Array>& draws,
-                 Approximation approximation, bool was_stopped = false);
+                 Approximation approximation, std::uint64_t seed, bool was_stopped = false);
 // Likewise, of a target's variables at unconstrained positions.
 Fit fit_at(const Target& target, const Selection& kept,
            const std::vector<std::vector<double>>& positions, Approximation approximation,
-           bool was_stopped = false);
+           std::uint64_t seed, bool was_stopped = false);
 
 // Adds the evidence and Pareto k, with a warning that ends in `advice` if k is high. The weights
 // are the posterior's density over the approximation's. Returns them smoothed, and summing to one.

@@ -1,28 +1,13 @@
-// Climbs a log density by L-BFGS, as a state and a step.
+// Climbs a log density by BFGS, with limited or whole memory, as a state and a step.
 #pragma once
 
-#include <tracery/infer/target.h>
-
-#include <Eigen/Core>
 #include <deque>
 #include <optional>
+#include <vector>
+
+#include "infer/src/optimize/iterate.h"
 
 namespace tracery::detail {
-
-using Vector = Eigen::VectorXd;
-
-inline std::span<const double> span_of(const Vector& vector) {
-  return {vector.data(), static_cast<std::size_t>(vector.size())};
-}
-
-struct Iterate {
-  Iterate(Evaluator& evaluator, Vector at);
-  bool is_finite() const { return std::isfinite(log_density) && gradient.allFinite(); }
-
-  Vector position;
-  Vector gradient;
-  double log_density;
-};
 
 // A step, and how much the gradient fell along it.
 struct Secant {
@@ -33,12 +18,17 @@ struct Secant {
 
 class Lbfgs {
  public:
-  // The density and its gradient must be finite at the start.
-  Lbfgs(Evaluator& evaluator, std::span<const double> start, std::size_t memory);
+  // As a memory: keeps a dense matrix instead of secants. That also converges where kinks meet
+  // (Lewis and Overton 2013), where a limited memory comes to a halt.
+  static constexpr std::size_t whole = 0;
 
-  // Returns false, and stays, if it has converged or can climb no further.
+  // The start must be finite. `scales` are the coordinates' units, and one of 0 holds it in place.
+  Lbfgs(Evaluator& evaluator, Iterate start, Vector scales, std::size_t memory);
+
+  // Returns false, and stays, once it can climb no further. That alone does not make a mode.
   bool step();
-  bool has_converged() const { return has_converged_; }
+  // For a limited memory, which it keeps.
+  void rescale(Vector scales);
 
   const Iterate& iterate() const { return iterate_; }
   const std::deque<Secant>& secants() const { return secants_; }  // the latest last
@@ -46,12 +36,16 @@ class Lbfgs {
  private:
   Vector direction() const;
   std::optional<Iterate> search_along(const Vector& direction) const;
+  void learn(Secant secant);
 
   Evaluator& evaluator_;
   std::size_t memory_;
   Iterate iterate_;
+  Vector scales_;
   std::deque<Secant> secants_;
-  bool has_converged_ = false;
+  std::vector<Eigen::Index> free_;  // the coordinates of the dense matrix
+  Eigen::MatrixXd inverse_;         // of minus the Hessian, in units; empty until it has learnt
+  std::int64_t idle_steps_ = 0;     // in a row, whose gain was lost in rounding
 };
 
 }  // namespace tracery::detail

@@ -11,6 +11,7 @@
 #include "infer/src/mcmc/run/chain_threads.h"
 #include "infer/src/optimize/lbfgs.h"
 #include "infer/src/optimize/methods.h"
+#include "infer/src/optimize/widths.h"
 #include "infer/src/variables.h"
 
 namespace tracery {
@@ -21,6 +22,8 @@ using Matrix = Eigen::MatrixXd;
 
 constexpr std::size_t secants_kept = 6;
 constexpr int draws_for_elbo = 25;
+constexpr int first_leg = 25;  // steps until the widths are measured again; each leg doubles it
+constexpr double least_gain = 1e-6;
 constexpr int most_iterations_for_starts = 1000;
 constexpr int draws_for_starts = 100;
 
@@ -33,22 +36,24 @@ struct Draw {
 // D (I + Q (L L^T - I) Q^T) D, for a few orthonormal columns Q.
 class LocalNormal {
  public:
-  LocalNormal(const Lbfgs& lbfgs, const Vector& variances) : scale_(variances.cwiseSqrt()) {
+  LocalNormal(const Iterate& at, const std::deque<Secant>& secants, const Vector& variances)
+      : scale_(variances.cwiseSqrt()) {
     const Eigen::Index size = scale_.size();
-    const Eigen::Index count = std::ssize(lbfgs.secants());
+    const Eigen::Index count = std::ssize(secants);
     Matrix columns(size, 2 * count);
     for (Eigen::Index k = 0; k < count; ++k) {
-      columns.col(k) = lbfgs.secants()[k].step.cwiseQuotient(scale_);
-      columns.col(count + k) = lbfgs.secants()[k].fall.cwiseProduct(scale_);
+      columns.col(k) = secants[k].step.cwiseQuotient(scale_);
+      columns.col(count + k) = secants[k].fall.cwiseProduct(scale_);
     }
     const Eigen::Index rank = std::min(size, 2 * count);
-    basis_ = columns.householderQr().householderQ() * Matrix::Identity(size, rank);
+    basis_ = Matrix::Identity(size, rank);
+    if (count > 0) basis_ = columns.householderQr().householderQ() * basis_;
 
     // The BFGS updates of the identity change nothing outside the columns' span.
     const Matrix within = basis_.transpose() * columns;
     Matrix covariance = Matrix::Identity(rank, rank);
     for (Eigen::Index k = 0; k < count; ++k) {
-      const Matrix shares = within.col(k) / lbfgs.secants()[k].curvature;
+      const Matrix shares = within.col(k) / secants[k].curvature;
       const Matrix projection =
           Matrix::Identity(rank, rank) - shares * within.col(count + k).transpose();
       covariance =
@@ -59,8 +64,9 @@ class LocalNormal {
     log_peak_ = -scale_.array().log().sum() - lower_.diagonal().array().log().sum() -
                 static_cast<double>(size) * std::log(2 * std::numbers::pi) / 2;
     is_valid_ = factor.info() == Eigen::Success && std::isfinite(log_peak_);
-    mean_ = lbfgs.iterate().position +
-            stretched(covariance, lbfgs.iterate().gradient.cwiseProduct(scale_));
+    mean_ = at.position;
+    // Without secants it stays at the iterate, since at a kink the gradient leads past the mode.
+    if (count > 0) mean_ += stretched(covariance, at.gradient.cwiseProduct(scale_));
   }
 
   bool is_valid() const { return is_valid_; }
@@ -100,35 +106,51 @@ Vector updated_variances(const Vector& variances, const Secant& secant) {
 }
 
 struct Path {
-  std::vector<Draw> draws;  // none if no normal served
-  std::vector<double> losses;
+  std::vector<Draw> draws{};  // none if no normal served
+  std::vector<double> losses{};
 };
 
 Path follow_path(const Target& target, std::span<const double> start,
                  const OptimizeOptions& options, mcmc::RandomStream random) {
   const std::unique_ptr<Evaluator> evaluator = target.evaluator();
   evaluator->use_threads(std::max(1, threads_or_processors(options.threads) / options.paths));
-  Lbfgs lbfgs(*evaluator, start, secants_kept);
-  Vector variances = Vector::Ones(std::ssize(start));
+  Widths widths(std::ssize(start));
+  Lbfgs lbfgs(*evaluator, Iterate(*evaluator, vector_of(start)), widths.values, secants_kept);
   std::optional<LocalNormal> best;
   // Fewer draws without a density are better, and then a higher mean weight of the others.
   std::pair<int, double> best_score{1, -INFINITY};
-  Path path;
-  while (std::ssize(path.losses) < options.iterations &&
-         !(best && options.stop_token.stop_requested()) && lbfgs.step()) {
-    path.losses.push_back(-lbfgs.iterate().log_density);
-    if (lbfgs.secants().empty()) continue;
-    variances = updated_variances(variances, lbfgs.secants().back());
-    LocalNormal normal(lbfgs, variances);
-    if (!normal.is_valid()) continue;
+  const auto consider = [&](LocalNormal normal) {
+    if (!normal.is_valid()) return;
     std::pair<int, double> score{0, 0};
     for (int i = 0; i < draws_for_elbo; ++i) {
       const double log_weight = normal.draw(*evaluator, random).log_weight;
       if (std::isfinite(log_weight)) score = {score.first + 1, score.second + log_weight};
     }
-    if (score <= best_score) continue;
+    if (score <= best_score) return;
     best_score = score;
     best = std::move(normal);
+  };
+  Path path{.losses = {-lbfgs.iterate().log_density}};
+  const auto can_go_on = [&] {
+    return std::ssize(path.losses) <= options.iterations &&
+           !(best && options.stop_token.stop_requested());
+  };
+  // Far from the posterior the widths say little about it, so each leg starts from fresh ones. The
+  // path ends once they open no way up.
+  for (std::int64_t leg = first_leg; can_go_on(); leg *= 2) {
+    const double before = lbfgs.iterate().log_density;
+    widths = widths_at(*evaluator, lbfgs.iterate(), widths);
+    lbfgs.rescale(widths.values);
+    Vector variances = widths.values.cwiseAbs2();
+    consider(LocalNormal(lbfgs.iterate(), {}, variances));
+    consider(LocalNormal(lbfgs.iterate(), lbfgs.secants(), variances));
+    for (std::int64_t step = 0; step < leg && can_go_on() && lbfgs.step(); ++step) {
+      path.losses.push_back(-lbfgs.iterate().log_density);
+      if (lbfgs.secants().empty()) continue;
+      variances = updated_variances(variances, lbfgs.secants().back());
+      consider(LocalNormal(lbfgs.iterate(), lbfgs.secants(), variances));
+    }
+    if (lbfgs.iterate().log_density < before + least_gain + lbfgs.iterate().rounding()) break;
   }
   while (best && std::ssize(path.draws) < options.draws) {
     path.draws.push_back(best->draw(*evaluator, random));
@@ -180,7 +202,8 @@ Fit run_pathfinder(const Target& target, const OptimizeOptions& options,
   for (const std::int64_t index : resample_shuffled(pool.weights, options.draws, random)) {
     positions.push_back(pool.positions[index]);
   }
-  return fit_at(target, kept, positions, pool.record, options.stop_token.stop_requested());
+  return fit_at(target, kept, positions, pool.record, options.seed,
+                options.stop_token.stop_requested());
 }
 
 mcmc::Starts pathfinder_starts(const Target& target, const NutsOptions& options,

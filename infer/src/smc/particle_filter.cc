@@ -87,7 +87,7 @@ class Filter {
           array(resample_shuffled(softmax(later).reals(), options_.draws, random_));
       for (Array& variable : draws) variable = take(variable, chosen);
     }
-    return fit_of_draws(model_.variables(), draws, record(later_evidence));
+    return fit_of_draws(model_.variables(), draws, record(later_evidence), options_.seed);
   }
 
  private:

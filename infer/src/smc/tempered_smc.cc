@@ -24,6 +24,13 @@ namespace {
 constexpr int teams = 16;  // of particles that share a random stream, whatever the threads
 constexpr std::size_t most_temperatures = 10'000;
 
+// The particles start as draws of the priors, which a power of one is not.
+void require_unscaled(const Site& site) {
+  if (site.scale.is_concrete() && all(site.scale == 1.0 || site.scale == 0.0).item<bool>()) return;
+  const OriginScope origin(site.location, &site.name);
+  fail("tempered_smc cannot draw from a prior that is scaled; keep Scale to the observed sites");
+}
+
 // The power of the likelihood is the target's last coordinate.
 std::unique_ptr<Target> compile_tempered(const StagedModel& model) {
   ModelProgram program = program_of(model);
@@ -34,6 +41,7 @@ std::unique_ptr<Target> compile_tempered(const StagedModel& model) {
     const Array power = stop_gradient(in.back());
     return Leaves{
         model.log_density_at(in.first(in.size() - 1), [&](const Site& site, const Array& term) {
+          if (!site.observed && site.kind == SiteKind::sample) require_unscaled(site);
           return site.observed ? guarded_multiply(power, term) : term;
         })};
   });
@@ -260,7 +268,7 @@ Fit tempered_smc(const std::function<void()>& model, const TemperedSmcOptions& o
         "Warning: at some temperatures the particles hardly moved, so the evidence may be off.\n"
         "  Try more moves, or a non-centred form of the model.");
   }
-  return fit_at(*target, kept, particles.positions(), record);
+  return fit_at(*target, kept, particles.positions(), record, options.seed);
 }
 
 }  // namespace tracery

@@ -10,6 +10,7 @@ constexpr double epsilon = 1e-8;
 // Smaller steps take longer to show their progress.
 constexpr double first_window = 100;
 constexpr double window_growth = 1.3;
+constexpr int steps_a_review = 16;
 
 }  // namespace
 
@@ -17,6 +18,9 @@ Adam::Adam(const SviOptions& options, Eigen::Index size)
     : options_(options),
       mean_(Numbers::Zero(size)),
       variance_(mean_),
+      move_(mean_),
+      recent_squares_(mean_),
+      units_(size),
       window_(size),
       last_loss_(INFINITY) {}
 
@@ -47,9 +51,20 @@ bool Adam::step(Numbers& params, const Numbers& gradient, double loss) {
   const double unbias = 1 / (1 - std::pow(beta2, count));
   mean_ = beta1 * mean_ + (1 - beta1) * clip * gradient;
   variance_ = beta2 * variance_ + (1 - beta2) * (clip * gradient).square();
-  params += size * mean_ / ((variance_ * unbias).sqrt() + epsilon);
+  if (loss < least_loss_) {
+    least_loss_ = loss;
+    best_params_ = params;
+  }
+  if (options_.schedule == Schedule::plateau) units_.add(params, gradient, move_);
+  move_ = size * units_.values() * mean_ / ((variance_ * unbias).sqrt() + epsilon);
+  params += move_;
   if (options_.schedule != Schedule::plateau) return true;
 
+  recent_squares_ += (clip * gradient).square();
+  if (steps_ % steps_a_review == 0) {
+    forget_stale_gradients();
+    units_.follow_drifts(params);
+  }
   window_.gradients += clip * gradient;
   window_.squares += (clip * gradient).square();
   window_.params += params;
@@ -58,6 +73,25 @@ bool Adam::step(Numbers& params, const Numbers& gradient, double loss) {
   window_.loss_spread += surprise * (loss - window_.mean_loss);
   return static_cast<double>(window_.steps) < first_window * std::pow(window_growth, halvings_) ||
          close_window(params);
+}
+
+void Adam::step_back(Numbers& params) {
+  if (steps_ == 0) return;
+  params = (params + best_params_) / 2;
+  if (options_.schedule == Schedule::plateau) units_.halve();
+}
+
+// Far from its optimum a param may meet a gradient of 1e100, which would halt it for good.
+void Adam::forget_stale_gradients() {
+  constexpr double stale_ratio = 1e6;
+  const Numbers recent = recent_squares_ / steps_a_review;
+  const Eigen::Array<bool, Eigen::Dynamic, 1> is_stale =
+      recent > 0 && variance_ > stale_ratio * recent;
+  recent_squares_.setZero();
+  if (!is_stale.any()) return;
+  variance_ = is_stale.select(recent, variance_);
+  mean_ = is_stale.select(0, mean_);
+  units_.forget(is_stale);
 }
 
 // A noisy loss can hide progress, which then still shows as a gradient that keeps its sign.
@@ -71,7 +105,9 @@ bool Adam::has_stalled() const {
 }
 
 bool Adam::close_window(Numbers& params) {
-  if (has_stalled()) {
+  // The wandering falls with the learning rate, and must end within the width of the optimum.
+  const double allowed = 0.5 * std::max(1.0, learning_rate() / options_.final_learning_rate);
+  if (const bool is_under_way = units_.close_window(allowed); !is_under_way && has_stalled()) {
     ++halvings_;
     if (learning_rate() < options_.final_learning_rate) {
       params = window_.params / static_cast<double>(window_.steps);

@@ -7,7 +7,6 @@
 #include "compiler/src/rows/team.h"
 #include "core/src/interpreter.h"
 #include "infer/src/approximation.h"
-#include "infer/src/model/site_variable.h"
 #include "infer/src/option_checks.h"
 #include "infer/src/svi/trainer.h"
 #include "infer/src/variables.h"
@@ -56,7 +55,7 @@ class Sampler {
       judge_weights(log_weights,
                     "Its spreads may be too narrow. Try a richer --guide, or sample with NUTS.",
                     record);
-    return fit_of_draws(variables_, draws, std::move(record), was_stopped);
+    return fit_of_draws(variables_, draws, std::move(record), options_.seed, was_stopped);
   }
 
  private:
@@ -70,7 +69,7 @@ class Sampler {
     std::vector<Variable> all;
     for (const Site& site : sites) {
       if (!draw.model.reports(site) && site.kind != SiteKind::param) continue;
-      all.push_back(variable_of(site));
+      all.push_back(draw.model.variable_of(site));
     }
     variables_ = Selection(all, options_.sites, options_.coords).variables();
     Leaves outputs;

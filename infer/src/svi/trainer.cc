@@ -1,16 +1,19 @@
 #include "infer/src/svi/trainer.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "compiler/src/rows/team.h"
 #include "core/src/primitive.h"
 #include "infer/src/model/model_program.h"
+#include "infer/src/optimize/widths.h"
 #include "infer/src/svi/adam.h"
 
 namespace tracery::detail {
 namespace {
 
 constexpr int most_skipped_in_a_row = 100;
+constexpr int skipped_by_chance = 20;  // after more in a row, the params are to blame
 
 std::vector<double> first_params(const SviInputs& inputs) {
   std::vector<double> params;
@@ -20,6 +23,38 @@ std::vector<double> first_params(const SviInputs& inputs) {
   if (!params.empty()) return params;
   throw Error("svi: there is nothing to fit: neither a param, nor a latent for an automatic guide");
 }
+
+// That param's entries among those of all; none if there is no such param.
+auto part_of(const SviInputs& inputs, std::string_view name, Adam::Numbers& all) {
+  Eigen::Index first = 0;
+  for (const auto& [own, param] : inputs.params()) {
+    if (own == name) return all.segment(first, param.input.size());
+    first += param.input.size();
+  }
+  return all.segment(0, 0);
+}
+
+// For probes far from anywhere that the steps would go, so an error there counts as no density.
+class FunctionEvaluator final : public Evaluator {
+ public:
+  using Density = std::function<double(std::span<const double>, std::span<double>)>;
+
+  explicit FunctionEvaluator(Density density) : density_(std::move(density)) {}
+
+  double log_density(std::span<const double> position, std::span<double> gradient) override {
+    try {
+      return density_(position, gradient);
+    } catch (const Error&) {
+      return NAN;
+    }
+  }
+  void constrain(std::span<const double> position, std::span<double> values) override {
+    std::ranges::copy(position, values.begin());
+  }
+
+ private:
+  Density density_;
+};
 
 Closure slopes_in_params(const StagedDraw& elbo) {
   Closure gradient = gradient_program(elbo.closure);
@@ -69,6 +104,35 @@ Trainer::Trainer(const std::function<void()>& model, const std::function<void()>
     call_.set_result(result++, next);
     next += param.input.size();
   }
+  if (options.schedule == Schedule::plateau) fit_to_widths();
+}
+
+// Where a param is very sensitive, as the coefficient of an income is, the usual first step or the
+// usual spread of an automatic guide would take the density past all bounds.
+void Trainer::fit_to_widths() {
+  constexpr double no_spread = -100;  // as a logarithm
+  constexpr double widths_a_spread = 10;
+  constexpr double widths_a_unit = 100;
+  const Adam::Numbers start = climb_->params;
+  part_of(elbo_.inputs, "auto_scale", climb_->params).setConstant(no_spread);
+  FunctionEvaluator one_draw([&](std::span<const double> params, std::span<double> slopes) {
+    std::ranges::copy(params, climb_->params.begin());
+    mcmc::RandomStream same = random_;
+    call_.run(same);
+    std::ranges::copy(climb_->slopes, slopes.begin());
+    return value_;
+  });
+  const Iterate here(one_draw, climb_->params.matrix());
+  Adam::Numbers widths = Adam::Numbers::Ones(start.size());
+  if (here.is_finite()) widths = widths_at(one_draw, here, Widths(start.size())).values;
+
+  climb_->params = start;
+  if (auto log_scales = part_of(elbo_.inputs, "auto_scale", climb_->params);
+      log_scales.size() > 0) {
+    log_scales =
+        log_scales.min((widths_a_spread * part_of(elbo_.inputs, "auto_loc", widths)).log());
+  }
+  climb_->adam.set_units((widths_a_unit * widths).min(1));
 }
 
 Trainer::~Trainer() = default;
@@ -98,7 +162,14 @@ bool Trainer::step() {
   ++skipped_;
   loss_ = NAN;
   if (++skipped_in_a_row_ >= std::min(most_skipped_in_a_row, options_.steps)) explain_failure();
+  if (skipped_in_a_row_ > skipped_by_chance) retreat();
   return true;
+}
+
+// The steps may have been too long, or an automatic guide too wide.
+void Trainer::retreat() {
+  climb_->adam.step_back(climb_->params);
+  part_of(elbo_.inputs, "auto_scale", climb_->params) -= 1;
 }
 
 void Trainer::explain_failure() const {

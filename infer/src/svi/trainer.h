@@ -25,8 +25,8 @@ class Trainer {
           const SviOptions& options);
   ~Trainer();
 
-  // Returns false once the run has converged. A step whose loss or gradient is not finite changes
-  // nothing, and many in a row are an error.
+  // Returns false once the run has converged. A step whose loss or gradient is not finite is left
+  // out, and many in a row are an error.
   bool step();
 
   double loss() const { return loss_; }
@@ -35,7 +35,9 @@ class Trainer {
   std::span<const double> params() const;
 
  private:
+  void fit_to_widths();
   bool estimate();
+  void retreat();
   [[noreturn]] void explain_failure() const;
 
   const SviOptions& options_;

@@ -10,7 +10,7 @@
 namespace tracery {
 
 struct OptimizeOptions {
-  int iterations = 5000;  // of L-BFGS, at most
+  int iterations = 20'000;  // of L-BFGS, at most
   std::uint64_t seed = 0;
   // By site, on the constrained scale. These need a model, not a Target.
   Values init_values{};
