@@ -18,13 +18,17 @@ std::string letters_of(std::string name) {
 
 const std::vector<std::string>* labels_of(const std::string& plate, const Coords& coords) {
   if (const auto exact = coords.find(plate); exact != coords.end()) return &exact->second;
-  const std::string wanted = letters_of(plate.substr(plate.rfind('/') + 1));  // without a Scope
-  const auto is_alike = [&](const auto& entry) { return letters_of(entry.first) == wanted; };
+  const auto is_alike = [&](const auto& entry) { return is_named_after(plate, entry.first); };
   if (std::ranges::count_if(coords, is_alike) != 1) return nullptr;
   return &std::ranges::find_if(coords, is_alike)->second;
 }
 
 }  // namespace
+
+bool is_named_after(const std::string& plate, const std::string& column) {
+  const std::string own = plate.substr(plate.rfind('/') + 1);  // without a Scope
+  return !plate.empty() && (plate == column || letters_of(own) == letters_of(column));
+}
 
 void attach_labels(std::vector<Variable>& variables, const Coords& coords) {
   for (Variable& variable : variables) {

@@ -9,8 +9,10 @@
 
 namespace tracery::detail {
 
-// Gives each axis the labels of its plate, if there are as many as it has positions. Names match
-// whatever their letter case and punctuation, as a table's headers do.
+// Names match whatever their letter case and punctuation, as a table's headers do.
+bool is_named_after(const std::string& plate, const std::string& column);
+
+// Gives each axis the labels of its plate, if there are as many as it has positions.
 void attach_labels(std::vector<Variable>& variables, const Coords& coords);
 
 class Selection {

@@ -1,7 +1,6 @@
 // The `predict` command: the posterior predictive from a stored fit, or the prior predictive.
 #include <tracery/core/ops.h>
 #include <tracery/handlers/handler.h>
-#include <tracery/handlers/trace.h>
 #include <tracery/infer/predictive.h>
 
 #include <algorithm>
@@ -13,11 +12,10 @@
 #include "cli/src/commands/commands.h"
 #include "cli/src/findings.h"
 #include "cli/src/inputs.h"
-#include "cli/src/new_data.h"
 #include "cli/src/outputs.h"
 #include "cli/src/summary_table.h"
 #include "handlers/src/imputation.h"
-#include "infer/src/model/site_variable.h"
+#include "infer/src/model/predictions.h"
 #include "io/src/csv/cells.h"
 #include "io/src/data_entries.h"
 #include "io/src/stored_fit.h"
@@ -51,24 +49,24 @@ Flags flags_of(Arguments& arguments) {
     return flag;
   };
   Flags flags = arguments.inputs.flags();
-  flags.insert(
-      flags.end(),
-      {
-          paths_flag("--fit", "PATH",
-                     "A netCDF file, or Stan CSV files or their folder; may repeat",
-                     arguments.fits),
-          paths_flag("--fit-data", "FILE",
-                     "The table that was fitted, for labels that the fit lacks",
-                     arguments.fit_data),
-          names_flag("--redraw", "Draw these latents although the fit has them", arguments.redraw),
-          switch_flag("--keep-observed", "Keep the observations, to forecast from them",
-                      arguments.keep_observed),
-          switch_flag("--prior", "Draw from the prior, without a fit", arguments.prior),
-          for_prior(
-              number_flag("--chains", "N", "Chains, with --prior", settings, &NutsOptions::chains)),
-          for_prior(number_flag("--draws", "N", "Draws a chain, with --prior", settings,
-                                &NutsOptions::draws)),
-      });
+  flags.insert(flags.end(),
+               {
+                   paths_flag("--fit", "PATH",
+                              "A netCDF file, or Stan CSV files or their folder; may repeat",
+                              arguments.fits),
+                   paths_flag("--fit-data", "FILE",
+                              "The table that was fitted, for labels that the fit lacks",
+                              arguments.fit_data),
+                   names_flag("--redraw", "Draw these latents from the model, not the fit",
+                              arguments.redraw),
+                   switch_flag("--keep-observed", "Keep the observations, to forecast from them",
+                               arguments.keep_observed),
+                   switch_flag("--prior", "Draw from the prior, without a fit", arguments.prior),
+                   for_prior(number_flag("--chains", "N", "Chains, with --prior", settings,
+                                         &NutsOptions::chains)),
+                   for_prior(number_flag("--draws", "N", "Draws a chain, with --prior", settings,
+                                         &NutsOptions::draws)),
+               });
   arguments.outputs.add_to(flags);
   return flags;
 }
@@ -86,66 +84,66 @@ void check_usage(const Arguments& arguments) {
   }
 }
 
-struct Roles {
-  std::map<std::string, Array> observed;  // may be symbolic
-  std::set<std::string> latents;
-};
+using Observed = std::map<std::string, Array>;  // by site; may be symbolic
 
-// Sees the sites as the model states them, before prediction gives or takes their values.
-class NoteRoles final : public Handler {
+// Sees the observations as the model states them, before prediction takes them away.
+class NoteObserved final : public Handler {
  public:
-  explicit NoteRoles(Roles& roles) : roles_(roles) {}
+  explicit NoteObserved(Observed& observed) : observed_(observed) {}
 
   void process(Site& site) override {
-    if (site.kind != SiteKind::sample || site.done) return;
-    if (site.observed) {
-      roles_.observed[site.name] = site.value;
-    } else if (!site.value.has_value() && !site.infer.contains(detail::imputed_hint)) {
-      roles_.latents.insert(site.name);
+    if (site.kind == SiteKind::sample && !site.done && site.observed) {
+      observed_[site.name] = site.value;
     }
   }
 
  private:
-  Roles& roles_;
+  Observed& observed_;
+};
+
+// A stored fit, and the table of --fit-data.
+struct Fitted {
+  Fit fit;
+  Data data;
 };
 
 struct Prediction {
   Fit draws;
-  Roles roles;
+  Observed observed;
 };
 
-Prediction predict(const Program& program, const Data& data, const Fit* fit,
+Prediction predict(const Program& program, const Data& data, const Fitted* fitted,
                    const Arguments& arguments) {
-  Roles roles;
-  std::map<std::string, Variable> sites;
+  Observed observed;
   const auto model = [&] {
-    NoteRoles note(roles);
-    for (const Site& site : trace(program.model_on(data))) {
-      if (site.value.has_value()) sites[site.name] = detail::variable_of(site);
-    }
+    const NoteObserved note(observed);
+    program.model(data);
+  };
+  const auto fitted_labels = [&](const std::string& column) {
+    return fitted->data.contains(column) ? fitted->data.labels(column) : detail::Labels();
   };
   const NutsOptions& settings = arguments.inputs.settings;
   const std::vector<std::string>& keep = arguments.outputs.keep;
-  const Values values =
-      fit == nullptr
-          ? prior_predictive(model, {settings.chains, settings.draws, settings.seed, keep})
-          : posterior_predictive(model, *fit,
-                                 {settings.seed, keep, arguments.redraw, arguments.keep_observed});
-  if (values.empty()) {
+  const detail::Predictor predictor =
+      fitted == nullptr ? detail::compile_prior_predictive(
+                              model, {settings.chains, settings.draws, settings.seed, keep})
+                        : detail::compile_posterior_predictive(
+                              model, fitted->fit,
+                              {settings.seed, keep, arguments.redraw, arguments.keep_observed},
+                              detail::StoredSites::computed, fitted_labels);
+  if (predictor.variables().empty()) {
     throw Error("there is nothing to predict: the model has no observed or deterministic site");
   }
 
-  std::vector<Variable> variables;
-  std::vector<Array> draws;
-  for (const auto& [name, value] : values) {
-    variables.push_back(sites.at(name));
-    draws.push_back(value);
-  }
-  std::vector<ChainRecord> chains(draws[0].shape()[0]);
+  const detail::DrawBlock block = fitted == nullptr
+                                      ? detail::DrawBlock(Shape{settings.chains, settings.draws})
+                                      : detail::DrawBlock(fitted->fit);
+  std::vector<ChainRecord> chains(block.layout[0]);
   for (std::size_t i = 0; i < chains.size(); ++i) {
-    chains[i].id = fit == nullptr ? static_cast<int>(i) : fit->chains()[i].id;
+    chains[i].id = fitted == nullptr ? static_cast<int>(i) : fitted->fit.chains()[i].id;
   }
-  return {Fit(variables, draws, chains).with_coords(data.coords()), std::move(roles)};
+  return {Fit(predictor.variables(), predictor(block), chains).with_coords(data.coords()),
+          std::move(observed)};
 }
 
 bool are_same(const Array& a, const Array& b) {
@@ -158,17 +156,27 @@ bool are_same(const Array& a, const Array& b) {
 // Whether a site observes this entry of the data, or is named after it.
 bool observes(const Prediction& prediction, const std::string& key, const Array& value) {
   const std::string name = detail::csv::folded(key);
-  return std::ranges::any_of(prediction.roles.observed, [&](const auto& site) {
+  return std::ranges::any_of(prediction.observed, [&](const auto& site) {
     const std::string own = detail::csv::folded(site.first);
     return own == name || own == text(name, detail::observed_suffix) ||
            (site.second.is_concrete() && are_same(site.second, value));
   });
 }
 
+// The length that the data's vectors share, if they do.
+std::optional<std::int64_t> rows_of(Data data) {
+  std::set<std::int64_t> lengths;
+  for (const auto& [key, entry] : detail::DataAccess::entries(data)) {
+    if (entry.value.has_value() && entry.value.rank() > 0) lengths.insert(entry.value.shape()[0]);
+  }
+  if (lengths.size() != 1) return std::nullopt;
+  return *lengths.begin();
+}
+
 // A new table has no responses, which the model asks for only to learn their shape. Two different
 // stand-ins show that this is all.
 Prediction predict_without(const detail::MissingKey& missing, const Program& program, Data data,
-                           const Fit* fit, const Arguments& arguments) {
+                           const Fitted* fit, const Arguments& arguments) {
   const auto refuse = [&](const std::string& cause) {
     return Error(text(missing.what(), ". ", cause));
   };
@@ -198,27 +206,12 @@ Prediction predict_without(const detail::MissingKey& missing, const Program& pro
   return first;
 }
 
-// As after a run with --keep.
-std::vector<std::string> warn_of_unfitted(const Prediction& prediction, const Fit* fit,
-                                          const std::vector<std::string>& redraw) {
-  std::string names;
-  for (const std::string& name : prediction.roles.latents) {
-    if (fit == nullptr || fit->contains(name) || std::ranges::count(redraw, name) > 0) continue;
-    names += text(names.empty() ? "" : ", ", name);
-  }
-  if (names.empty()) return {};
-  return {text("Warning: the fit lacks the latents ", names,
-               ", so they are drawn from the model.\n",
-               "  Unless that is meant, sample again and leave them in --keep.")};
-}
-
 void run_predict(const Program& program, const Arguments& arguments, std::ostream& out) {
   check_usage(arguments);
-  Data data = arguments.inputs.load(program, out);
-  std::optional<Fit> stored;
+  const Data data = arguments.inputs.load(program, out);
+  std::optional<Fitted> stored;
   if (!arguments.prior) {
-    stored = detail::read_stored_fit(arguments.fits).fit;
-    align_labels(data, *stored, read_merged(arguments.fit_data), !arguments.redraw.empty());
+    stored = Fitted{detail::read_stored_fit(arguments.fits).fit, read_merged(arguments.fit_data)};
   }
   Paths paths;
   paths.reads("--data", arguments.inputs.data_files);
@@ -230,7 +223,7 @@ void run_predict(const Program& program, const Arguments& arguments, std::ostrea
                    .group = arguments.prior ? "prior_predictive" : "predictions"},
                   paths);
 
-  const Fit* fit = stored ? &*stored : nullptr;
+  const Fitted* fit = stored ? &*stored : nullptr;
   const Prediction prediction = [&] {
     try {
       return predict(program, data, fit, arguments);
@@ -243,9 +236,7 @@ void run_predict(const Program& program, const Arguments& arguments, std::ostrea
   out << program.name << ": " << (arguments.prior ? "prior" : "posterior") << " predictive, "
       << size_of(prediction.draws) << ", seed " << arguments.inputs.settings.seed << "\n\n"
       << summary_table(printable_summary(prediction.draws, {}));
-  const std::vector<std::string> found = warn_of_unfitted(prediction, fit, arguments.redraw);
-  outputs.finish(prediction.draws, found, out);
-  print_warnings(out, found);
+  outputs.finish(prediction.draws, {}, out);
   outputs.throw_failures();
 }
 

@@ -11,8 +11,10 @@
 #include "core/src/interpreter.h"
 #include "core/src/stage.h"
 #include "distributions/src/validity.h"
+#include "handlers/src/enumerate_hint.h"
 #include "handlers/src/imputation.h"
 #include "handlers/src/stack.h"
+#include "infer/src/model/site_variable.h"
 
 namespace tracery::detail {
 namespace {
@@ -36,7 +38,8 @@ std::pair<Shape, bool> match_shape(const Site& site, const Shape& given) {
 // Gives each latent that the fit has a new input of the program.
 class FromFit final : public Handler {
  public:
-  FromFit(Stage& stage, const ForwardPlan& plan) : stage_(stage), plan_(plan) {}
+  FromFit(Stage& stage, const ForwardPlan& plan, const std::optional<GroupMatch>& groups)
+      : stage_(stage), plan_(plan), groups_(groups) {}
 
   void process(Site& site) override {
     if (site.kind == SiteKind::plate && !site.value.has_value() &&
@@ -59,46 +62,60 @@ class FromFit final : public Handler {
   std::unordered_set<std::string> fitted;
 
  private:
-  bool is_redrawn(const Site& site) const {
-    if (site.infer.contains(imputed_hint) && plan_.observations == Observations::redrawn) {
-      return true;
-    }
-    const std::string whole = imputed_site(site).value_or(site.name);
-    return std::ranges::any_of(
-        plan_.redraw, [&](const std::string& name) { return name == whole || name == site.name; });
-  }
-
-  // The variable of the fit that holds a site's draws.
-  std::optional<std::string> source_of(const Site& site) const {
-    const Fit& fit = *plan_.fit;
-    // The half has meaning only under the mask that was fitted; the whole has it everywhere.
-    if (const auto whole = imputed_site(site); whole && fit.contains(*whole)) return whole;
-    // What obs_mask joined is the old data, and no latent.
-    if (!fit.contains(site.name) || fit.contains(text(site.name, unobserved_suffix))) return {};
-    return site.name;
-  }
-
   void supply(Site& site) {
-    if (is_redrawn(site)) return;
+    if (plan_.redraws(site)) return;
     const bool is_param = site.kind == SiteKind::param;
     const Constraint support = is_param ? site.constraint : site.distribution.support();
-    const std::optional<std::string> source = source_of(site);
+    const std::optional<std::string> source = plan_.source_of(site);
     if (!source) {
-      if (is_param || plan_.observations != Observations::scored) return;
+      if (is_param || is_predicted(site)) return;
       const DType dtype = support.is_discrete() ? DType::i64 : DType::f64;
       site.supply(input_for({site.name, {}, {dtype, match_shape(site, {}).first}}));
       return;
     }
     const Array draws = (*plan_.fit)[*source];
-    const Shape given = draws.shape().drop_first(2);
+    const Shape stored = draws.shape().drop_first(2);
+    Shape given = stored;
+    for (const auto& [axis, positions] : groups_->sources_of(site.name)) {
+      given[axis] = std::ssize(positions);
+    }
     const auto [needed, fits] = match_shape(site, given);
     if (!fits) {
       if (site.infer.contains(imputed_hint)) return;  // those were the gaps of other data
-      fail(plan_.caller, ": a draw of the fit has shape ", given, ", but the model needs ", needed,
-           ". To draw it afresh, as for new groups, name it in `redraw`");
+      fail(plan_.caller, ": a draw of the fit has shape ", stored, ", but the model needs ", needed,
+           ". To draw it afresh, name it in `redraw`");
     }
-    site.supply(input_for({site.name, source, {in_type_of(support, draws).dtype(), given}}));
-    if (given == needed) fitted.insert(site.name);
+    const Array input =
+        input_for({site.name, source, {in_type_of(support, draws).dtype(), stored}});
+    if (supply_groups(site, input) && given == needed) fitted.insert(site.name);
+  }
+
+  // Of a latent that the fit lacks. No fit has those that were summed out, and one on which nothing
+  // depends is a response whose observations are not given.
+  bool is_predicted(const Site& site) const {
+    return plan_.observations != Observations::scored &&
+           (site.infer.contains(enumerate_hint) || !groups_->is_parent(site.name));
+  }
+
+  // Leaves the groups that the fit lacks to be drawn, and returns whether there are none.
+  bool supply_groups(Site& site, Array value) const {
+    Array known;
+    for (const auto& [axis, positions] : groups_->sources_of(site.name)) {
+      const Array places = array(positions);
+      value = take(value, maximum(places, 0), axis);
+      if (std::ranges::count(positions, -1) == 0) continue;
+      const Array own =
+          reshape(places >= 0, places.shape() + Shape().padded(value.rank() - 1 - axis));
+      known = known.has_value() ? known && own : own;
+    }
+    site.supply(value);
+    if (!known.has_value()) return true;
+    Array& covers = site.transit.covers;
+    covers = covers.has_value() ? covers && known : known;
+    // A known group may have no rows, and so no valid parameters. It needs none.
+    const int event_rank = std::min(known.rank(), site.distribution.event_shape().rank());
+    site.mask = site.mask && !all(covers, Axes::last(event_rank));
+    return false;
   }
 
   // The two branches of a cond share the input of a name.
@@ -113,8 +130,21 @@ class FromFit final : public Handler {
 
   Stage& stage_;
   const ForwardPlan& plan_;
+  const std::optional<GroupMatch>& groups_;
   std::unordered_map<std::string, std::size_t> by_name_;
 };
+
+// A density would show a missing predictor by itself, but a draw may not: NaN logits give 0.
+Array lacks_nan(const Distribution& distribution) {
+  using Kind = Constraint::Kind;
+  Array valid = true;
+  for (std::size_t k = 0; k < distribution.parameters().size(); ++k) {
+    const Constraint& constraint = distribution.family()->parameters()[k].constraint;
+    if (constraint.kind() != Kind::real && constraint.kind() != Kind::extended_real) continue;
+    valid = valid && !any(isnan(distribution.parameters()[k]), Axes::last(constraint.event_rank()));
+  }
+  return valid;
+}
 
 // Either slip would quietly give other draws than were meant.
 void check_use_of_fit(const Trace& sites, const ForwardPlan& plan) {
@@ -140,13 +170,10 @@ void check_use_of_fit(const Trace& sites, const ForwardPlan& plan) {
 
 }  // namespace
 
-std::optional<std::string> imputed_site(const Site& site) {
-  if (!site.infer.contains(imputed_hint) || !site.name.ends_with(unobserved_suffix)) return {};
-  return site.name.substr(0, site.name.size() - unobserved_suffix.size());
-}
-
 ForwardModel::ForwardModel(const std::function<void()>& model, const ForwardPlan& plan)
     : caller_(plan.caller), seed_(plan.seed) {
+  if (plan.fit != nullptr) groups_.emplace(model, plan);
+  const ColumnScope columns(groups_ ? &groups_->codings() : nullptr);
   StageScope stage;
   Leaves numbers(counters);
   for (Array& number : numbers) number = stage->add_input({DType::i64, {}});
@@ -156,7 +183,7 @@ ForwardModel::ForwardModel(const std::function<void()>& model, const ForwardPlan
                    numbers[draw_counter]));
   std::optional<Uncondition> forget;
   if (plan.observations == Observations::redrawn) forget.emplace();
-  FromFit from_fit(*Stage::innermost(), plan);
+  FromFit from_fit(*Stage::innermost(), plan, groups_);
   const Trace staged = trace(model);
   check_use_of_fit(staged, plan);
 
@@ -170,6 +197,11 @@ ForwardModel::ForwardModel(const std::function<void()>& model, const ForwardPlan
   if (!all_concrete(closure_.captures)) {
     fail(plan.caller, " cannot run inside a staged function, on its symbolic arrays");
   }
+}
+
+std::pair<Variable, Array> ForwardModel::result_of(const Site& site) const {
+  if (!groups_) return {variable_of(site), site.value};
+  return groups_->in_own_order(variable_of(site), site.value);
 }
 
 Flags ForwardModel::stand_ins(const Program& program) const {
@@ -186,7 +218,9 @@ Array ForwardModel::has_valid_sites(const Trace& sites, Stage& stage, Arrays inp
   for (const Site& site : sites) {
     if (site.kind != SiteKind::sample || is_fitted(site.name)) continue;
     names.push_back(site.name);
-    verdicts.push_back(all(has_valid_parameters(site.distribution) || !(site.mask && site.active)));
+    Array valid = has_valid_parameters(site.distribution);
+    if (has_noted_gaps()) valid = valid && lacks_nan(site.distribution);
+    verdicts.push_back(all(valid || !(site.mask && site.active)));
   }
   const auto program = stage.program(inputs, verdicts).program;
   const Flags is_moot = dependent_outputs(*program, stand_ins(*program), Dependence::value);

@@ -8,22 +8,9 @@
 #include <unordered_set>
 
 #include "core/src/program.h"
+#include "infer/src/model/group_match.h"
 
 namespace tracery::detail {
-
-enum class Observations {
-  redrawn,
-  kept,
-  scored,  // kept, with the steps past their end masked; no latent is drawn unasked
-};
-
-struct ForwardPlan {
-  const char* caller = "";  // for messages
-  std::uint64_t seed = 0;
-  Observations observations = Observations::redrawn;
-  const Fit* fit = nullptr;  // gives the shapes of the latents, and need have no draws
-  std::span<const std::string> redraw{};
-};
 
 // Consecutive draws of consecutive chains. Their random numbers depend on where they are in a run.
 struct DrawBlock {
@@ -40,7 +27,7 @@ struct DrawBlock {
   std::int64_t first_draw = 0;
 };
 
-// A score depends on a latent that the fit lacks.
+// A result depends on a latent that the fit lacks.
 class MissingLatent : public Error {
  public:
   using Error::Error;
@@ -68,6 +55,9 @@ class ForwardModel {
   // Whether all of a site's value comes from the fit.
   bool is_fitted(const std::string& name) const { return fitted_.contains(name); }
 
+  // A site's value for the groups of the model's own table, with their labels.
+  std::pair<Variable, Array> result_of(const Site& site) const;
+
   // The program from the counters and latents to what `report` makes of their trace.
   Closure stage(const Report& report) const;
   // Throws MissingLatent if such a program reads a stand-in.
@@ -86,14 +76,12 @@ class ForwardModel {
 
   const char* caller_;
   std::uint64_t seed_;
+  std::optional<GroupMatch> groups_;  // if there is a fit
   std::vector<Latent> latents_;
   std::unordered_set<std::string> fitted_;
   std::unordered_set<std::string> checked_;  // the sites whose parameters must be valid
   Closure closure_;                          // to the trace's leaves, and whether they are
   tree::TreeDef def_;
 };
-
-// NAME for the latent half of a site with obs_mask, NAME_unobserved.
-std::optional<std::string> imputed_site(const Site& site);
 
 }  // namespace tracery::detail

@@ -7,7 +7,7 @@
 #include "compiler/src/executable.h"
 #include "core/src/interpreter.h"
 #include "handlers/src/on_process.h"
-#include "infer/src/model/site_variable.h"
+#include "infer/src/model/predictor.h"
 #include "infer/src/model/staged_model.h"
 
 namespace tracery {
@@ -17,8 +17,14 @@ namespace {
 class StatePicker {
  public:
   StatePicker(const std::function<void()>& model, const Fit& fit, const DiscreteOptions& options)
-      : model_(
+      : plan_{.caller = "infer_discrete",
+              .seed = options.seed,
+              .observations = Observations::kept,
+              .fit = &fit},
+        groups_(model, plan_),
+        model_(
             [&] {
+              const ColumnScope columns(&groups_.codings());
               const OnProcess fitted_params([&](Site& site) {
                 if (site.kind != SiteKind::param || !fit.contains(site.name)) return;
                 site.value = fit[site.name][0][0];
@@ -26,6 +32,7 @@ class StatePicker {
               model();
             },
             {.method = "infer_discrete", .constrained = true}),
+        rearranged_(compile_latents(model, fit)),
         executable_(stage(fit, options.most_probable)),
         key_(rng::key(options.seed)) {}
 
@@ -48,13 +55,29 @@ class StatePicker {
   }
 
  private:
+  // Gives the latents for the model's groups, if those are not the fit's.
+  std::optional<Predictor> compile_latents(const std::function<void()>& model, const Fit& fit) {
+    for (const StagedModel::Latent& latent : model_.latents()) {
+      if (fit.contains(latent.name)) continue;
+      throw Error(text("infer_discrete: it needs draws of the latent '", latent.name,
+                       "'. Fit the model, and keep that site"));
+    }
+    if (!groups_.rearranges()) return std::nullopt;
+    const auto report = [&](const Trace& sites) {
+      Predictor::Results results;
+      for (const StagedModel::Latent& latent : model_.latents()) {
+        const Site& site = sites[latent.name];
+        results.set(latent.name, {model_.variable_of(site), site.value});
+      }
+      return results;
+    };
+    return Predictor(ForwardModel(model, plan_), report, DrawBlock(fit).layout);
+  }
+
   Closure stage(const Fit& fit, bool most_probable) {
     for (const StagedModel::Latent& latent : model_.latents()) {
-      if (!fit.contains(latent.name)) {
-        throw Error(text("infer_discrete: it needs draws of the latent '", latent.name,
-                         "'. Fit the model, and keep that site"));
-      }
-      if (const Shape shape = fit[latent.name].shape().drop_first(2); shape != latent.shape) {
+      const Shape shape = fit[latent.name].shape().drop_first(2);
+      if (!rearranged_ && shape != latent.shape) {
         throw Error(text("infer_discrete: a draw of '", latent.name, "' has shape ", shape,
                          ", but the model needs ", latent.shape));
       }
@@ -76,7 +99,7 @@ class StatePicker {
     }
     for (const Site& site : model_.trace_at(latents, model_.enumeration_at(latents).states(key))) {
       if (!model_.value_needs_states(site) || site.observed) continue;
-      added_.push_back(variable_of(site));
+      added_.push_back(model_.variable_of(site));
       values.push_back(site.value);
     }
     return values;
@@ -85,16 +108,20 @@ class StatePicker {
   Leaves pick_for(const Fit& fit) {
     const Shape layout{fit.chains().size(), fit.draws_per_chain()};
     Leaves rows{rng::split(rng::fold_in(key_, fits_++), layout.elements())};
+    const Leaves rearranged = rearranged_ ? (*rearranged_)(fit) : Leaves();
     for (const StagedModel::Latent& latent : model_.latents()) {
-      rows.push_back(
-          reshape(astype(fit[latent.name], DType::f64), Shape{layout.elements()} + latent.shape));
+      const Array draws = rearranged_ ? rearranged[rows.size() - 1] : fit[latent.name];
+      rows.push_back(reshape(astype(draws, DType::f64), Shape{layout.elements()} + latent.shape));
     }
     Leaves picked = executable_.for_each_row(rows);
     for (Array& draws : picked) draws = reshape(draws, layout + draws.shape().drop_first(1));
     return picked;
   }
 
+  ForwardPlan plan_;
+  GroupMatch groups_;
   StagedModel model_;
+  std::optional<Predictor> rearranged_;
   std::vector<Variable> added_;
   Executable executable_;
   Array key_;

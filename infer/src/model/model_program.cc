@@ -4,9 +4,9 @@
 
 #include "compiler/src/passes/passes.h"
 #include "core/src/interpreter.h"
+#include "core/src/table_column.h"
 #include "core/src/transforms/reverse.h"
 #include "distributions/src/validity.h"
-#include "infer/src/model/site_variable.h"
 #include "infer/src/model/staged_model.h"
 
 namespace tracery::detail {
@@ -38,7 +38,7 @@ ModelProgram program_of(const StagedModel& model) {
     Leaves values;
     for (const Site& site : model.trace_at(coordinates)) {
       if (!model.reports(site)) continue;
-      program.variables.push_back(variable_of(site));
+      program.variables.push_back(model.variable_of(site));
       values.push_back(astype(site.value, DType::f64));
     }
     return values;
@@ -70,7 +70,7 @@ void require_finite_density(const Closure& density, Arrays arguments) {
 
 void require_finite(const char* what, const Array& numbers) {
   const Array bad = !isfinite(numbers);
-  if (any(bad).item<bool>()) fail(what, first_position(bad), " is not finite");
+  if (any(bad).item<bool>()) fail(what, first_position(bad), " is not finite", cite_gaps(numbers));
 }
 
 }  // namespace tracery::detail

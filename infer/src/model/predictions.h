@@ -13,7 +13,13 @@ enum class StoredSites { computed, left_out };
 
 Predictor compile_posterior_predictive(const std::function<void()>& model, const Fit& fit,
                                        const PosteriorPredictiveOptions& options,
-                                       StoredSites stored);
+                                       StoredSites stored, FittedLabels fitted_labels = {});
+Predictor compile_prior_predictive(const std::function<void()>& model,
+                                   const PriorPredictiveOptions& options);
+
+// The observed sites and factors, by the names that results have.
+std::vector<std::pair<std::string, const Site*>> observations_in(const Trace& sites);
+bool is_factor(const Site& site);
 
 // A model with its observations in place.
 class ScoredModel {
@@ -21,6 +27,7 @@ class ScoredModel {
   ScoredModel(const std::function<void()>& model, const Fit& fit,
               const LogLikelihoodOptions& options);
 
+  const ForwardModel& forward() const { return forward_; }
   Predictor compile_log_likelihood() const;
   // The observed sites at the fit's first draw. What is masked or missing is NaN.
   std::pair<std::vector<Variable>, Leaves> observed_data(const Fit& fit) const;

@@ -15,6 +15,7 @@ namespace {
 
 using detail::ForwardModel;
 using detail::ForwardPlan;
+using detail::is_factor;
 using detail::Predictor;
 using detail::text;
 
@@ -23,10 +24,6 @@ struct Offer {
   bool by_default = true;
 };
 using Offers = FrozenDict<Offer>;
-
-bool is_factor(const Site& site) {
-  return site.kind == SiteKind::sample && site.distribution.family() == Unit(0.0).family();
-}
 
 // NAME for the observed half of a site with obs_mask, NAME_observed.
 std::optional<std::string> partly_observed_site(const Trace& sites, const Site& site) {
@@ -94,9 +91,13 @@ Predictor compile_sites(const std::function<void()>& model, const ForwardPlan& p
       }
       offers.set(site.name, {&site, !forward.is_fitted(site.name) && !is_stored(site)});
     }
-    return choose(
-        plan.caller, offers, "sample or deterministic site", wanted,
-        [](const Site& site) { return Predictor::Result{detail::variable_of(site), site.value}; });
+    return choose(plan.caller, offers, "sample or deterministic site", wanted,
+                  [&](const Site& site) {
+                    auto [variable, value] = forward.result_of(site);
+                    // A fit's file has only the labels of the variables that it keeps.
+                    if (stored != nullptr) variable.dims = detail::variable_of(site).dims;
+                    return Predictor::Result{std::move(variable), std::move(value)};
+                  });
   };
   return {forward, report, layout};
 }
@@ -114,17 +115,38 @@ Values by_name(const Predictor& predictor, const detail::DrawBlock& block) {
 
 namespace detail {
 
+bool is_factor(const Site& site) {
+  return site.kind == SiteKind::sample && site.distribution.family() == Unit(0.0).family();
+}
+
+std::vector<std::pair<std::string, const Site*>> observations_in(const Trace& sites) {
+  std::vector<std::pair<std::string, const Site*>> found;
+  for (const auto& [name, offer] : observed_sites(sites)) found.emplace_back(name, offer.site);
+  return found;
+}
+
 Predictor compile_posterior_predictive(const std::function<void()>& model, const Fit& fit,
                                        const PosteriorPredictiveOptions& options,
-                                       StoredSites stored) {
+                                       StoredSites stored, FittedLabels fitted_labels) {
   return compile_sites(
       model,
       {.caller = "posterior_predictive",
        .seed = options.seed,
        .observations = options.keep_observed ? Observations::kept : Observations::redrawn,
        .fit = &fit,
-       .redraw = options.redraw},
+       .redraw = options.redraw,
+       .fitted_labels = std::move(fitted_labels)},
       options.sites, DrawBlock(fit).layout, stored == StoredSites::left_out ? &fit : nullptr);
+}
+
+Predictor compile_prior_predictive(const std::function<void()>& model,
+                                   const PriorPredictiveOptions& options) {
+  if (options.chains < 1 || options.draws < 1) {
+    throw Error(text("prior_predictive: chains and draws must be at least 1, not ", options.chains,
+                     " and ", options.draws));
+  }
+  return compile_sites(model, {.caller = "prior_predictive", .seed = options.seed}, options.sites,
+                       {options.chains, options.draws});
 }
 
 ScoredModel::ScoredModel(const std::function<void()>& model, const Fit& fit,
@@ -197,14 +219,8 @@ std::vector<Variable> ScoredModel::with_dims(std::vector<Variable> variables) co
 }  // namespace detail
 
 Values prior_predictive(const std::function<void()>& model, const PriorPredictiveOptions& options) {
-  if (options.chains < 1 || options.draws < 1) {
-    throw Error(text("prior_predictive: chains and draws must be at least 1, not ", options.chains,
-                     " and ", options.draws));
-  }
-  const Shape layout{options.chains, options.draws};
-  return by_name(compile_sites(model, {.caller = "prior_predictive", .seed = options.seed},
-                               options.sites, layout),
-                 layout);
+  const Predictor predictor = detail::compile_prior_predictive(model, options);
+  return by_name(predictor, Shape{options.chains, options.draws});
 }
 
 Values posterior_predictive(const std::function<void()>& model, const Fit& fit,

@@ -8,6 +8,8 @@
 #include "core/src/interpreter.h"
 #include "handlers/src/imputation.h"
 #include "handlers/src/stack.h"
+#include "infer/src/model/latent_density.h"
+#include "infer/src/model/site_variable.h"
 #include "infer/src/model/unconstrainer.h"
 
 namespace tracery::detail {
@@ -45,6 +47,23 @@ std::pair<std::int64_t, std::int64_t> range_of_states(const Site& site) {
   return {static_cast<std::int64_t>(lowest), static_cast<std::int64_t>(count)};
 }
 
+// The latent's coordinates are that one of the stage's inputs.
+void require_dependent_site(const Trace& sites, const Site& latent, Arrays inputs,
+                            std::size_t input) {
+  Leaves others;
+  for (const Site& site : sites) {
+    if (site.kind != SiteKind::sample || site.name == latent.name) continue;
+    others = joined(others, site.distribution.parameters());
+    if (site.observed) others.push_back(site.value);
+  }
+  const auto program = Stage::innermost()->program(inputs, others).program;
+  Flags own(program->inputs.size());
+  own[input] = true;
+  if (any_of(dependent_outputs(*program, own, Dependence::value))) return;
+  const OriginScope origin(latent.location, &latent.name);
+  fail("mask(false) leaves it no prior, and no other site depends on it, so it has no posterior");
+}
+
 }  // namespace
 
 Type StagedModel::Latent::coordinates() const {
@@ -63,12 +82,22 @@ StagedModel::StagedModel(const std::function<void()>& model, const StagingOption
 bool StagedModel::stage(const std::function<void()>& model) {
   StageScope stage;
   const Barrier barrier;
+  const ColumnScope columns;
   Unconstrainer unconstrainer(*Stage::innermost(), options_, scored_, enumerated_);
   const Trace staged = trace(model);
   latents_ = std::move(unconstrainer.latents);
+  angles_ = std::move(unconstrainer.angles);
+  std::set<std::string_view> names;
   for (Latent& latent : latents_) {
+    if (options_.constrained) break;
     const Site& site = staged[latent.name];
-    if (!site.infer.contains(imputed_hint) || options_.constrained) continue;
+    if (!names.insert(latent.name).second) {
+      const OriginScope origin(site.location, &site.name);
+      fail("its supports in the branches of a cond need different numbers of coordinates; give ",
+           "the two sites different names");
+    }
+    if (site.kind == SiteKind::sample) require_reachable(site, options_.method);
+    if (!site.infer.contains(imputed_hint)) continue;
     latent.imputed = missing_positions(site, latent.shape.drop_last(latent.event_rank));
   }
   enumerated_ = std::move(unconstrainer.enumerated);
@@ -76,10 +105,17 @@ bool StagedModel::stage(const std::function<void()>& model) {
     std::tie(site.lowest, site.states) = range_of_states(staged[site.name]);
   }
   const Leaves inputs = joined(unconstrainer.points, unconstrainer.states);
+  for (std::size_t i = 0; i < latents_.size() && !options_.constrained; ++i) {
+    const Site& site = staged[latents_[i].name];
+    if (site.kind == SiteKind::sample && asks_for_no_prior(site)) {
+      require_dependent_site(staged, site, inputs, i);
+    }
+  }
   if (scored_) find_hidden(staged, *Stage::innermost(), inputs);
   const tree::Flat<Array> leaves = tree::flatten<Array>(staged);
   def_ = leaves.def;
   closure_ = stage.finish(inputs, leaves.leaves);
+  groups_ = GroupAxes(staged, leaves.leaves, closure_, columns);
   return unconstrainer.needs_scores;
 }
 
@@ -111,6 +147,10 @@ bool StagedModel::reports(const Site& site) const {
                              ? options_.params_are_latent
                              : site.kind == SiteKind::sample && !site.observed;
   return (is_latent || site.kind == SiteKind::deterministic) && !value_needs_states(site);
+}
+
+Variable StagedModel::variable_of(const Site& site) const {
+  return groups_.labelled(detail::variable_of(site));
 }
 
 std::vector<Type> StagedModel::coordinate_types() const {
@@ -153,7 +193,7 @@ Array StagedModel::log_density_at(Arrays coordinates, const Reweigh& reweigh) co
     const Array term = scored_ ? site.intermediates.back()
                        : latent == positions.end()
                            ? site.log_prob()
-                           : latent_log_density(site, points[latent->second]);
+                           : latent_log_density(site, points[latent->second], options_);
     total += sum(reweigh ? reweigh(site, term) : term);
   }
   return total;

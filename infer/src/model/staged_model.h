@@ -6,6 +6,7 @@
 #include <set>
 
 #include "infer/src/enumerate/elimination.h"
+#include "infer/src/model/group_axes.h"
 
 namespace tracery::detail {
 
@@ -14,6 +15,7 @@ struct StagingOptions {
   bool inside_stage = false;       // the model may use the symbolic arrays of an outer stage
   bool jacobians = true;           // are part of the log density
   bool params_are_latent = false;  // with coordinates, and without a density
+  bool params_may_stay = false;    // at their initial values, since nothing is fitted
   bool whole_plates = false;       // a subsampled latent has coordinates for all members
   bool constrained = false;        // the coordinates are the latents' values
 };
@@ -38,12 +40,16 @@ class StagedModel {
   // The continuous ones. Those that are discrete are summed out.
   const std::vector<Latent>& latents() const { return latents_; }
   std::vector<Type> coordinate_types() const;
+  // Those on a circle, each of whose elements has two coordinates.
+  const std::set<std::string>& angles() const { return angles_; }
 
   // Whether the site's value, or else its density, changes with the states that are summed out.
   bool value_needs_states(const Site& site) const { return hidden_values_.contains(site.name); }
   bool term_needs_states(const Site& site) const { return hidden_terms_.contains(site.name); }
   // Whether a fit has draws of it.
   bool reports(const Site& site) const;
+  // With the labels of the categories that its axes run over.
+  Variable variable_of(const Site& site) const;
 
   // These take one array of coordinates for each latent, concrete or symbolic.
 
@@ -61,11 +67,13 @@ class StagedModel {
   StagingOptions options_;
   bool scored_ = false;
   std::vector<Latent> latents_;
+  std::set<std::string> angles_;
   std::vector<EnumeratedSite> enumerated_;
   std::set<std::string> hidden_values_;
   std::set<std::string> hidden_terms_;
   Closure closure_;  // from the latents' unconstrained values and states to the trace's leaves
   tree::TreeDef def_;
+  GroupAxes groups_;
 };
 
 }  // namespace tracery::detail

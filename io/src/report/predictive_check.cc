@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "infer/src/model/predictions.h"
+#include "io/src/report/comparable_data.h"
 #include "io/src/report/plotted_draws.h"
 
 namespace tracery::detail {
@@ -147,7 +148,6 @@ PredictiveCheck predictive_check(const std::function<void()>& model, const Fit& 
                                  std::uint64_t seed) {
   const Fit few = thinned(fit, draws_for_masks);
   const ScoredModel scored(model, few, {.seed = seed});
-  // This refuses a fit without some latent, which prediction would quietly draw from its prior.
   const Leaves log_likelihoods = scored.compile_log_likelihood()(few);
   const auto [variables, observed] = scored.observed_data(few);
   std::vector<std::string> names;
@@ -156,6 +156,8 @@ PredictiveCheck predictive_check(const std::function<void()>& model, const Fit& 
     names.push_back(variables[i].name);
     size += observed[i].size();
   }
+  const std::map<std::string, CheckPlan> plans =
+      plan_checks(scored, thinned(fit, least_replicates), names);
   const Values replicated = posterior_predictive(
       model,
       thinned(fit, std::clamp(most_replicated_values / size, least_replicates, most_replicates)),
@@ -163,8 +165,17 @@ PredictiveCheck predictive_check(const std::function<void()>& model, const Fit& 
 
   PredictiveCheck check{.observed_sites = log_likelihoods.size()};
   for (std::size_t i = 0; i < names.size(); ++i) {
-    check.sites.push_back(
-        check_site(names[i], observed[i], replicated[names[i]][0], log_likelihoods[i]));
+    const auto& [why_not, completed, censored] = plans.at(names[i]);
+    if (!why_not.empty()) {
+      check.omissions.push_back(text("'", names[i], "' is left out: ", why_not, "."));
+      continue;
+    }
+    const Array data = completed.has_value() ? completed : observed[i];
+    Array replicates = replicated[names[i]][0];
+    // The draw of an interval is a pair of equal numbers.
+    if (replicates.rank() > data.rank() + 1) replicates = moveaxis(replicates, -1, 0)[0];
+    check.sites.push_back(check_site(names[i], data, replicates, log_likelihoods[i]));
+    check.sites.back().censored = censored;
   }
   return check;
 }

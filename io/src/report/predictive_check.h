@@ -28,6 +28,7 @@ struct SiteCheck {
   bool discrete = false;
   std::int64_t size = 0;      // the values that count
   std::int64_t left_out = 0;  // those masked or missing
+  std::int64_t censored = 0;  // those that stand for a range, and are drawn from within it
   // The bins span the central 99% of both kinds of data.
   double first_edge = 0;
   double bin_width = 1;
@@ -44,6 +45,7 @@ struct PredictiveCheck {
 
   std::vector<SiteCheck> sites{};  // the first ones
   std::size_t observed_sites = 0;
+  std::vector<std::string> omissions{};  // a sentence for each site whose draws would mislead
 };
 
 // Throws if the model allows none.

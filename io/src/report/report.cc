@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "infer/src/approximation.h"
+#include "io/src/kept_sites.h"
 #include "io/src/page/page.h"
 #include "io/src/pending_file.h"
 #include "io/src/report/model_graph.h"
@@ -20,8 +21,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModelGraph, nodes, plates)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DataSummary, counts, statistics)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PredictedValue, index, observed, quantiles)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SiteCheck, name, discrete, size, left_out, first_edge, bin_width,
-                                   observed, replicates, values, grouped)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PredictiveCheck, sites, observed_sites)
+                                   observed, replicates, values, grouped, censored)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PredictiveCheck, sites, observed_sites, omissions)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlotPlan, stride, per_chain, divergent, draws, elements)
 
 }  // namespace detail
@@ -107,12 +108,25 @@ Json from_model(const ReportOptions& options, const std::function<Json()>& make)
   }
 }
 
+// A check shows the observations, so a site that is left out has none.
+detail::PredictiveCheck check_of_kept_sites(const Fit& fit, const ReportOptions& options) {
+  const std::vector<std::string>& shown = options.sites;
+  detail::PredictiveCheck check = detail::predictive_check(options.model, fit, options.seed);
+  if (shown.empty()) return check;
+  std::erase_if(check.sites, [&](const auto& site) { return !detail::is_kept(site.name, shown); });
+  if (check.sites.empty()) throw Error("no observed site is among those kept");
+  check.observed_sites = check.sites.size();
+  return check;
+}
+
 }  // namespace
 
 void write_report(const std::string& path, const Fit& fit, const ReportOptions& options) {
   if (fit.draws_per_chain() == 0) throw Error("write_report: the fit has no draws");
   detail::PendingFile file(path);
-  const Fit shown = fit.select(options.sites).with_coords(options.coords);
+  const Fit shown =
+      fit.select(detail::kept_variables(options.sites, fit.variables(), options.model))
+          .with_coords(options.coords);
   const Summary summary = summarize(shown, {.probabilities = {0.05, 0.5, 0.95}});
   const detail::PlotPlan plan = detail::plan_plots(shown, summary);
 
@@ -127,9 +141,7 @@ void write_report(const std::string& path, const Fit& fit, const ReportOptions& 
       {"variables", variables_of(summary)},
       {"plan", plan},
       {"series_per_block", detail::series_per_block},
-      {"check",
-       from_model(options,
-                  [&] { return detail::predictive_check(options.model, fit, options.seed); })},
+      {"check", from_model(options, [&] { return check_of_kept_sites(fit, options); })},
       {"graph", from_model(options, [&] { return detail::model_graph(options.model); })}};
   const std::string json = contents.dump(-1, ' ', false, Json::error_handler_t::replace);
   const std::vector<double> figures = summary_figures(summary);

@@ -72,6 +72,21 @@ TEST(PredictiveCheck, LeavesOutMaskedAndMissingValues) {
   EXPECT_EQ(sites[1].observed.counts, counts);
 }
 
+TEST(PredictiveCheck, CompletesCensoredValuesAndOmitsWhatDrawsCannotShow) {
+  const Array times = Exponential(1).sample(rng::key(1), {2000});
+  const auto model = [&] {
+    const Exponential lifetime(sample("rate", Gamma(1)));
+    sample("t", RightCensoredDistribution(lifetime, times > 0.5), {.obs = minimum(times, 0.5)});
+    const Scale weights(array({1, 5}));
+    sample("weighted", lifetime, {.obs = ones({2})});
+  };
+  const auto check = detail::predictive_check(model, fit_of({{"rate", ones({2, 150})}}), 0);
+  ASSERT_EQ(check.sites.size(), 1);
+  EXPECT_EQ(check.sites[0].censored, sum(times > 0.5).item());
+  EXPECT_NEAR(check.sites[0].observed.statistics[0], 1, 0.05);
+  EXPECT_THAT(check.omissions, ElementsAre(HasSubstr("'weighted'")));
+}
+
 TEST(PredictiveCheck, MasksWholeEvents) {
   const auto model = [] {
     const Array mu = sample("mu", Normal(0, 1));

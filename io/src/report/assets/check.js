@@ -81,6 +81,7 @@ function siteCheck(site) {
   const outside = site.size - total(site.observed.counts);
   const heading = html('h3', {}, site.name, html('span', {class: 'note'}, counted(site.size, 'value'),
       site.left_out > 0 && `, without ${grouped(site.left_out)} masked or missing`,
+      site.censored > 0 && `, with draws from the fit for ${grouped(site.censored)} censored`,
       site.size > 0 && ` · ${counted(site.replicates.length, 'replicate')}`));
   if (site.size === 0) return heading;
   const beyond = outside > 0 ? ` (${grouped(outside)} observed beyond the axis)` : '';
@@ -97,14 +98,16 @@ function siteCheck(site) {
       html('div', {class: 'panels four'}, statistics.map((name, k) => statisticPanel(site, name, k))));
 }
 
-function showCheck({sites, observed_sites}, section) {
+function showCheck({sites, observed_sites, omissions}, section) {
+  const considered = sites.length + omissions.length;
   fill(section, {}, [
     html('div', {class: 'controls legend'}, legend([
       ['Observed', 'line thick observed'], ['Replicated', 'line drawn'],
       ['Central 50% of replicates', 'area half drawn'], ['Central 90%', 'area faint drawn'],
     ])),
-    sites.length < observed_sites && html('p', {class: 'note'},
-        `These are the first ${sites.length} of ${counted(observed_sites, 'observed site')}.`),
+    considered < observed_sites && html('p', {class: 'note'},
+        `These are the first ${considered} of ${counted(observed_sites, 'observed site')}.`),
+    omissions.map(sentence => html('p', {class: 'note'}, sentence)),
     sites.map(siteCheck),
   ]);
 }
