@@ -5,16 +5,19 @@
 #include <iomanip>
 
 #include "core/src/origin.h"
+#include "infer/src/model/column_scope.h"
 #include "io/src/codes.h"
 #include "io/src/csv/cells.h"
 #include "io/src/csv/table.h"
 #include "io/src/data_entries.h"
 #include "io/src/files.h"
 #include "io/src/json_data.h"
+#include "io/src/r_dump.h"
 
 namespace tracery {
 namespace {
 
+using detail::ColumnScope;
 using detail::DataEntry;
 using detail::fail;
 using detail::text;
@@ -43,12 +46,6 @@ DataEntry entry_of(const std::string& key, Array value) {
   return {.value = std::move(value)};
 }
 
-// With a row for each label, a plate of that size could run over the rows or over the codes.
-bool has_two_orders(const DataEntry& entry) {
-  return entry.value.size() == std::ssize(entry.labels) &&
-         !std::ranges::is_sorted(entry.value.to_vector());
-}
-
 void check_is_text(std::string_view bytes, const std::string& file) {
   const std::size_t place = bytes.find('\0');
   if (place == std::string_view::npos) return;
@@ -59,14 +56,18 @@ void check_is_text(std::string_view bytes, const std::string& file) {
                    "workbook; save it with the encoding UTF-8 (in Excel, as \"CSV UTF-8\")"));
 }
 
+enum class Format { table, json, r_dump };
+
 // The contents decide where they can, since a pipe has no extension and a file's may be wrong.
-bool is_json(const std::string& path, std::string_view bytes) {
+Format format_of(const std::string& path, std::string_view bytes) {
   detail::csv::consume(bytes, detail::csv::byte_order_mark);
   bytes = detail::csv::trimmed(bytes);
   const std::string extension = folded(path.substr(path.rfind('.') + 1));
-  if (bytes.starts_with('{') || extension == "json") return true;
-  if (extension == "csv" || extension == "tsv") return false;
-  return bytes.starts_with('[') || bytes.starts_with("//") || bytes.starts_with("/*");
+  if (bytes.starts_with('{') || extension == "json") return Format::json;
+  if (detail::starts_as_r_dump(bytes) || extension == "r") return Format::r_dump;
+  if (extension == "csv" || extension == "tsv") return Format::table;
+  const bool is_json = bytes.starts_with('[') || bytes.starts_with("//") || bytes.starts_with("/*");
+  return is_json ? Format::json : Format::table;
 }
 
 }  // namespace
@@ -77,28 +78,40 @@ Data::Data(std::initializer_list<std::pair<std::string, Array>> entries) {
 
 Data Data::read(const std::string& path) {
   const std::string bytes = detail::read_file(path, max_file_bytes);
-  return is_json(path, bytes) ? from_json(bytes, path) : from_csv(bytes, path);
+  const Format format = format_of(path, bytes);
+  if (format == Format::table) return from_csv(bytes, path);
+  return format == Format::json ? from_json(bytes, path) : from_r_dump(bytes, path);
+}
+
+Data Data::of_file(detail::DataEntries entries, const std::string& file) {
+  Data data;
+  data.files_ = {file};
+  for (auto& [key, entry] : entries) data.add(key, std::move(entry));
+  return data;
 }
 
 Data Data::from_json(std::string_view text, const std::string& name) {
   check_is_text(text, name);
-  Data data;
-  data.files_ = {name};
-  for (auto& [key, entry] : detail::parse_json_data(text, name, max_elements)) {
-    data.add(key, std::move(entry));
-  }
-  return data;
+  return of_file(detail::parse_json_data(text, name, max_elements), name);
+}
+
+Data Data::from_r_dump(std::string_view text, const std::string& name) {
+  check_is_text(text, name);
+  return of_file(detail::parse_r_dump(text, name, max_elements), name);
 }
 
 Data Data::from_csv(std::string_view text, const std::string& name) {
   check_is_text(text, name);
+  const auto of_columns = [&](detail::DataEntries columns) {
+    Data data = of_file(std::move(columns), name);
+    for (const auto& entry : data.entries_) data.columns_.emplace(folded(entry.first), entry.first);
+    return data;
+  };
   detail::csv::Table table = detail::csv::parse_table(text, name, max_elements);
-  Data data;
-  data.files_ = {name};
+  Data data = of_columns(std::move(table.columns));
   if (!table.note.empty()) data.notes_ = "; " + table.note;
-  for (auto& [key, entry] : table.columns) {
-    data.add(key, std::move(entry));
-    data.columns_.emplace(folded(key), key);
+  if (!table.below_title.empty()) {
+    data.below_titles_ = {std::make_shared<Data>(of_columns(std::move(table.below_title)))};
   }
   return data;
 }
@@ -109,6 +122,7 @@ void Data::merge(const Data& other) {
     if (!entries_.contains(column.second)) columns_.insert(column);
   }
   for (const auto& entry : other.entries_) entries_.insert(entry);
+  below_titles_.insert(below_titles_.end(), other.below_titles_.begin(), other.below_titles_.end());
   notes_ += other.notes_;
   for (const std::string& file : other.files_) {
     if (std::ranges::count(files_, file) == 0) files_.push_back(file);
@@ -116,12 +130,12 @@ void Data::merge(const Data& other) {
 }
 
 void Data::set(const std::string& key, Array value) {
-  entries_.insert_or_assign(key, entry_of(key, std::move(value)));
+  entries_.insert_or_assign(key, detail::as_column(key, entry_of(key, std::move(value))));
 }
 
 void Data::add(const std::string& key, DataEntry entry) {
   check_is_new(key, entry);
-  entries_.emplace(key, std::move(entry));
+  entries_.emplace(key, detail::as_column(key, std::move(entry)));
 }
 
 void Data::check_is_new(const std::string& key, const DataEntry& entry) const {
@@ -145,6 +159,9 @@ const std::pair<const std::string, DataEntry>& Data::find(std::string_view key) 
     if (!alike.empty()) found = entries_.find(alike[0]);
   }
   if (found != entries_.end()) return *found;
+  for (const auto& other : below_titles_) {
+    if (other->contains(key)) return other->find(key);
+  }
   if (entries_.empty() && files_.empty()) {
     fail("data: the model needs '", key, "', but no data was given; pass --data FILE");
   }
@@ -161,23 +178,27 @@ const DataEntry& Data::usable_entry(std::string_view key) const {
   return entry;
 }
 
-DataEntry Data::categories(std::string_view key) const {
+Array Data::categories(std::string_view key) const {
   const auto& [name, entry] = find(key);
-  DataEntry coded = detail::categories_of(entry);
+  const DataEntry coded = detail::categories_of(entry);
   if (!coded.value.has_value()) fail(described(name, entry), " ", coded.fault);
-  return coded;
+  return coded.value;
 }
 
 bool Data::contains(std::string_view key) const {
-  return entries_.contains(key) || columns_.contains(folded(key));
+  return entries_.contains(key) || columns_.contains(folded(key)) ||
+         std::ranges::any_of(below_titles_,
+                             [&](const auto& other) { return other->contains(key); });
 }
 
-Array Data::operator[](detail::DataKey key) const { return usable_entry(key.name).value; }
+Array Data::operator[](detail::DataKey key) const {
+  return ColumnScope::values_of(usable_entry(key.name).value);
+}
 
 Array Data::at(detail::DataKey key, const Shape& shape) const {
   const DataEntry& entry = usable_entry(key.name);
   const Array& value = entry.value;
-  if (value.shape() == shape) return value;
+  if (value.shape() == shape) return ColumnScope::values_of(value);
   if (value.size() == 0 && shape.elements() == 0) {
     return {std::vector<std::int64_t>{}, shape, value.dtype()};
   }
@@ -198,16 +219,21 @@ std::int64_t Data::integer(detail::DataKey key) const {
   return static_cast<std::int64_t>(number);
 }
 
-Array Data::codes(detail::DataKey key) const { return categories(key.name).value; }
+Array Data::codes(detail::DataKey key) const {
+  return ColumnScope::values_of(categories(key.name));
+}
 
 std::vector<std::string> Data::labels(detail::DataKey key) const {
-  return categories(key.name).labels;
+  const detail::ColumnPointer column = detail::column_of(categories(key.name));
+  return column ? ColumnScope::labels_of(column) : find(key.name).second.labels;
 }
 
 Coords Data::coords() const {
   Coords coords;
   for (const auto& [key, entry] : entries_) {
-    if (!entry.labels.empty() && !has_two_orders(entry)) coords.emplace(key, entry.labels);
+    if (entry.labels.empty()) continue;
+    const detail::TableColumn column{.values = entry.value, .labels = entry.labels};
+    if (!column.has_two_orders()) coords.emplace(key, entry.labels);
   }
   return coords;
 }

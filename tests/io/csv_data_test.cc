@@ -93,8 +93,8 @@ TEST(CsvData, UnicodeSpellingsAreOneCategoryOrAFault) {
 
 TEST(CsvData, NumbersAreCategoriesOnRequest) {
   const Data ids = with_x({"100000", "7", "007", "-3"});
-  EXPECT_TRUE(same(ids.codes("x"), array({2, 1, 1, 0})));
-  EXPECT_THAT(ids.labels("x"), ElementsAre("-3", "7", "100000"));
+  EXPECT_TRUE(same(ids.codes("x"), array({3, 2, 1, 0})));
+  EXPECT_THAT(ids.labels("x"), ElementsAre("-3", "007", "7", "100000"));
   const Data doses = with_x({"100000", "NA", "0,5"}, ";");
   EXPECT_TRUE(same(doses.codes("x"), array({1.0, NAN, 0.0})));
   EXPECT_THAT(doses.labels("x"), ElementsAre("0.5", "100000"));

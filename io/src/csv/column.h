@@ -1,8 +1,10 @@
-// A column's cells, which are kept as text until the last one has shown what type it has.
+// A column's cells as text. Only the last one shows what type it has, and only the text tells the
+// ids 1.1 and 1.10 apart.
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -50,6 +52,8 @@ class Column {
  private:
   std::vector<std::string> blocks_;  // each twice the last, so that growing copies nothing
 };
+
+using SharedColumn = std::shared_ptr<const Column>;
 
 // The line of each row.
 using Lines = std::span<const std::int64_t>;

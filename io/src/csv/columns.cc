@@ -78,7 +78,9 @@ std::string fault_among_numbers(const Column& column, Lines lines) {
 
 DataEntry read_words(const Column& column, Lines lines) {
   const Categories categories(column, lines);
-  if (categories.are_mostly_numbers()) return {.fault = fault_among_numbers(column, lines)};
+  if (categories.are_mostly_numbers() && !categories.are_times()) {
+    return {.fault = fault_among_numbers(column, lines)};
+  }
   return categories.entry(Categories::Order::bytes);
 }
 
@@ -101,16 +103,17 @@ Place find_doubtful(const Column& column) {
 
 }  // namespace
 
-std::vector<DataEntry> read_columns(std::vector<Column> columns,
-                                    std::vector<std::int64_t> row_lines, char separator) {
-  const auto shared_lines = std::make_shared<std::vector<std::int64_t>>(std::move(row_lines));
-  const Lines lines = *shared_lines;
+std::vector<DataEntry> read_columns(
+    std::span<const SharedColumn> columns,
+    const std::shared_ptr<const std::vector<std::int64_t>>& row_lines, char separator) {
+  const Lines lines = *row_lines;
   std::vector<DataEntry> entries;
   entries.reserve(columns.size());
   std::vector<Doubt> doubts;
   bool shows_points = false;
   bool shows_commas = false;
-  for (Column& column : columns) {
+  for (const SharedColumn& shared : columns) {
+    const Column& column = *shared;
     const bool has_points = column.holds('.');
     const bool has_commas = column.holds(',');
     auto with_point = read_numbers(column, '.', lines);
@@ -132,9 +135,6 @@ std::vector<DataEntry> read_columns(std::vector<Column> columns,
     } else {
       entries.push_back(read_words(column, lines));
     }
-    // Text that is no longer needed is freed as the arrays grow.
-    const bool is_in_doubt = !doubts.empty() && doubts.back().index + 1 == entries.size();
-    if (entries.back().fault.empty() && !is_in_doubt) column = {};
   }
 
   // A mark is taken for the decimal one only if that is the file's habit, and never for a
@@ -154,10 +154,15 @@ std::vector<DataEntry> read_columns(std::vector<Column> columns,
   }
 
   for (std::size_t i = 0; i < entries.size(); ++i) {
-    if (entries[i].fault.empty()) continue;
-    const auto column = std::make_shared<Column>(std::move(columns[i]));
-    entries[i].as_categories = [column, shared_lines] {
-      return Categories(*column, *shared_lines).entry(Categories::Order::leading_number);
+    DataEntry& entry = entries[i];
+    entry.lines = row_lines;
+    const bool has_value = entry.value.has_value();
+    if (!entry.labels.empty() || (has_value && entry.value.dtype() == DType::boolean)) continue;
+    const char mark = entry.decimal_mark == ',' ? ',' : '.';
+    entry.as_categories = [column = columns[i], row_lines, has_value, mark] {
+      const Categories categories(*column, *row_lines);
+      return has_value ? categories.entry_of_numbers(mark)
+                       : categories.entry(Categories::Order::leading_number);
     };
   }
   return entries;

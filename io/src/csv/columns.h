@@ -11,7 +11,8 @@
 namespace tracery::detail::csv {
 
 // An entry for each column, with a value or a fault.
-std::vector<DataEntry> read_columns(std::vector<Column> columns,
-                                    std::vector<std::int64_t> row_lines, char separator);
+std::vector<DataEntry> read_columns(
+    std::span<const SharedColumn> columns,
+    const std::shared_ptr<const std::vector<std::int64_t>>& row_lines, char separator);
 
 }  // namespace tracery::detail::csv

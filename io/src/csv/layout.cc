@@ -9,6 +9,7 @@
 #include <span>
 
 #include "io/src/csv/cells.h"
+#include "io/src/csv/time_label.h"
 
 namespace tracery::detail::csv {
 namespace {
@@ -52,6 +53,10 @@ bool has_values(const Row& row) {
   return count_cells(row, [](auto cell) { return is_numeral(cell) || is_missing_label(cell); }) > 0;
 }
 
+bool is_value(std::string_view cell) {
+  return is_numeral(cell) || TimeLabel(cell).kind() == TimeLabel::Kind::date;
+}
+
 bool is_comment(const Row& row) {
   return row[0].starts_with("# ") || row[0].starts_with("##") || (row.size() == 1 && row[0] == "#");
 }
@@ -79,6 +84,22 @@ bool has_row_names(const Row& header, Rows rows) {
   return is_past_header && (rows.size() > 1 || rows[0].starts_quoted);
 }
 
+// Whether a row of different words stands right above numbers.
+bool heads_numbers(const Row& row, const Row& next) {
+  std::set<std::string_view> names;
+  bool has_number = false;
+  for (std::size_t i = row[0].empty() ? 1 : 0; i < row.extent(); ++i) {
+    if (is_value(row[i]) || is_missing_label(row[i]) || !names.insert(row[i]).second) return false;
+    has_number = has_number || (i < next.size() && is_numeral(next[i]));
+  }
+  return has_number;
+}
+
+// Such as "Exported,2024-03-01" or "Site:,North".
+bool is_setting(const Row& row) {
+  return row[0].ends_with(':') || (count_filled(row) == 2 && row.extent() == 2 && is_value(row[1]));
+}
+
 // The header is the first row, unless a later one shows that all above it is a title.
 std::size_t find_header(Rows rows) {
   std::size_t header = 0;
@@ -104,6 +125,8 @@ std::size_t find_header(Rows rows) {
       const bool is_from_r = fullest > 1 && rows[header].starts_quoted && row.starts_quoted &&
                              has_row_names(rows[header], rows.subspan(header + 1));
       heads_table = !is_from_r && (is_next || is_apart || fullest == 1 || widest < row.size());
+    } else if (full == fullest && is_setting(rows[i - 1]) && is_setting(rows[header])) {
+      heads_table = heads_numbers(row, rows[i + 1]);
     } else {
       heads_table =
           full == fullest && is_next && is_apart && count_cells(rows[i + 1], is_numeral) > 0;
@@ -132,6 +155,51 @@ bool could_be_decimal_commas(Rows rows) {
   });
 }
 
+void name_columns(Layout& layout, const Row& header) {
+  layout.header_line = header.line;
+  layout.named_extent = layout.names.size() + header.extent();
+  for (std::size_t i = 0; i < header.size(); ++i) {
+    std::string_view name = header[i];
+    if (i == 0) consume(name, "# ");
+    layout.names.emplace_back(trimmed(name));
+  }
+}
+
+std::shared_ptr<const Layout> lower_layout(const Layout& upper, Rows body) {
+  constexpr std::size_t most_title_rows = 8;
+  for (std::size_t i = 0; i + 1 < std::min(body.size(), most_title_rows); ++i) {
+    if (count_filled(body[i]) < 2 || !heads_numbers(body[i], body[i + 1])) continue;
+    Layout lower;
+    lower.separator = upper.separator;
+    name_columns(lower, body[i]);
+    return std::make_shared<Layout>(std::move(lower));
+  }
+  return nullptr;
+}
+
+// Spaces also stand inside names and labels, so they separate only where the rows leave no doubt.
+bool are_cut_by_spaces(const Row& header, Rows body, std::size_t fitting) {
+  const auto has_separator = [](std::string_view cell) {
+    return cell.find_first_of(",;|") != cell.npos;
+  };
+  if (header.starts_quoted) return true;
+  if (count_cells(header, has_separator) > 0 || 2 * fitting <= body.size()) return false;
+  std::set<std::string_view> firsts;
+  std::size_t numbers = 0;
+  std::size_t cells = 0;
+  bool are_times = true;
+  for (const Row& row : body) {
+    std::string whole;
+    for (std::size_t i = 0; i < row.size(); ++i) whole.append(i > 0 ? " " : "").append(row[i]);
+    are_times = are_times && TimeLabel(whole).kind() != TimeLabel::Kind::none;
+    firsts.insert(row[0]);
+    numbers += count_cells(row, is_numeral);
+    cells += row.size();
+    if (row.size() == 2 && !is_missing_label(row[1]) && is_numeral_with_unit(whole)) return false;
+  }
+  return numbers > 0 && !are_times && (firsts.size() > 1 || numbers == cells || header.size() > 2);
+}
+
 std::optional<Candidate> split_at(char separator, const Source& source) {
   const std::vector<Row> rows = first_rows(source, separator);
   if (rows.empty()) return std::nullopt;
@@ -142,7 +210,6 @@ std::optional<Candidate> split_at(char separator, const Source& source) {
   Candidate candidate;
   Layout& layout = candidate.layout;
   layout.separator = separator;
-  layout.header_line = header.line;
   layout.has_title = index > 0;
   if (has_row_names(header, body)) {
     layout.names.emplace_back();
@@ -152,18 +219,15 @@ std::optional<Candidate> split_at(char separator, const Source& source) {
           "write decimal points, or name both columns";
     }
   }
-  layout.named_extent = layout.names.size() + header.extent();
-  for (std::size_t i = 0; i < header.size(); ++i) {
-    std::string_view name = header[i];
-    if (i == 0) consume(name, "# ");
-    layout.names.emplace_back(trimmed(name));
-  }
+  name_columns(layout, header);
+  layout.lower = lower_layout(layout, body);
   if (!header[0].empty() && count_cells(header, is_numeral) == count_filled(header)) {
     candidate.fault = "the table starts with numbers; put a row of column names above them";
   }
 
   const std::size_t fitting = std::ranges::count_if(
       body, [&](const Row& row) { return row.size() > 1 && layout.fits(row); });
+  if (separator == ' ' && !are_cut_by_spaces(header, body, fitting)) return std::nullopt;
   if (layout.names.size() > 1 || (fitting > 0 && fitting == body.size())) {
     candidate.support = fitting + (header.size() > 1 ? 1 : 0);
   }
@@ -191,7 +255,8 @@ std::optional<Candidate> best_split(Source& source) {
   if (const auto stated = take_separator_line(source)) return split_at(*stated, source);
   std::optional<Candidate> best;
   // The comma loses a tie, since it also stands in numbers and in prose.
-  for (const char separator : {'\t', ';', '|', ','}) {
+  for (const char separator : {'\t', ';', '|', ',', ' '}) {
+    if (separator == ' ' && best && best->support > 1) break;
     auto candidate = split_at(separator, source);
     if (candidate && candidate->support > (best ? best->support : 0)) best = std::move(candidate);
   }

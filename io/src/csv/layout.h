@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,9 @@ struct Layout {
   bool has_title = false;
   std::vector<std::string> names;  // one for each cell of a row; empty for an unnamed column
   std::size_t named_extent = 0;    // how many there are up to the last named one
+  // With a later row of words as the header. It could as well hold units, so the name that a model
+  // asks for decides.
+  std::shared_ptr<const Layout> lower;
 
   // Whether each name has a cell, and nothing suggests that the cells have shifted.
   bool fits(const Row& row) const {

@@ -54,6 +54,7 @@ void RowReader::read_row() {
   row_ended_ = false;
   std::string_view line = next_line();
   row_.starts_quoted = trimmed(line).starts_with('"');
+  if (csv_get_delim(&parser_) == ' ') return split_at_spaces(line);
   if (line.find('"') == std::string_view::npos) return split(line);
   while (true) {
     feed(line);
@@ -87,6 +88,35 @@ void RowReader::split(std::string_view line) {
   const auto separator = static_cast<char>(csv_get_delim(&parser_));
   for (const auto cell : absl::StrSplit(absl::string_view(line.data(), line.size()), separator)) {
     add_cell({cell.data(), cell.size()});
+  }
+}
+
+// Any run of spaces is one gap. R's write.table puts a backslash before a quote in a quoted cell.
+void RowReader::split_at_spaces(std::string_view line) {
+  std::string& cells = row_.parsed_;
+  for (line = trimmed(line); !line.empty(); line = trimmed(line)) {
+    const std::size_t begin = cells.size();
+    if (consume(line, "\"")) {
+      while (true) {
+        if (line.empty())
+          throw CellError(source_.message(row_.line, "a quote is not closed in its line"));
+        if (consume(line, "\\\"") || consume(line, "\"\"")) {
+          cells += '"';
+        } else if (consume(line, "\"")) {
+          break;
+        } else {
+          cells += line[0];
+          line.remove_prefix(1);
+        }
+      }
+      if (!line.empty() && line[0] != ' ' && line[0] != '\t') {
+        throw CellError(source_.message(row_.line, "a quoted cell is not followed by a space"));
+      }
+    } else {
+      cells += line.substr(0, line.find_first_of(" \t"));
+      line.remove_prefix(cells.size() - begin);
+    }
+    add_cell(std::string_view(cells).substr(begin));
   }
 }
 

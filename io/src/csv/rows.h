@@ -81,6 +81,7 @@ class RowReader {
   void read_row();
   std::string_view next_line();
   void split(std::string_view line);
+  void split_at_spaces(std::string_view line);
   void feed(std::string_view bytes);
   std::size_t parse(std::string_view bytes);
   void add_cell(std::string_view cell);  // which lies in the row's bytes

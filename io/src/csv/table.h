@@ -12,7 +12,9 @@ inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 struct Table {
   DataEntries columns;  // no name twice
-  std::string note;     // on what was skipped, for someone who misses a column
+  // If the header could be a title and a later row the header: the columns that this would give.
+  DataEntries below_title;
+  std::string note;  // on what was skipped, for someone who misses a column
 };
 
 // The bytes hold no zero.

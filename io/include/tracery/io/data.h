@@ -10,6 +10,7 @@
 #include <functional>
 #include <initializer_list>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -37,6 +38,7 @@ struct DataEntry {
   // Gives its categories where they do not follow from a value, as for a column with a fault.
   std::function<DataEntry()> as_categories{};
   char decimal_mark = 0;  // that a column's points or commas were read by
+  std::shared_ptr<const std::vector<std::int64_t>> lines{};  // of each row, in a table
 };
 }  // namespace detail
 
@@ -51,12 +53,13 @@ class Data {
   // Data{{"J", 2}, {"y", array({28.0, 8.0})}}
   Data(std::initializer_list<std::pair<std::string, Array>> entries);
 
-  // Reads a CSV table, whose columns become vectors, or Stan-style JSON: one object of numbers and
-  // nested arrays of them.
+  // Reads a table, whose columns become vectors, or numbers and arrays in one of Stan's formats:
+  // JSON, or R's dump.
   static Data read(const std::string& path);
   // The same from memory. Messages call the text `name`.
   static Data from_json(std::string_view text, const std::string& name = "JSON text");
   static Data from_csv(std::string_view text, const std::string& name = "CSV text");
+  static Data from_r_dump(std::string_view text, const std::string& name = "R text");
 
   // Adds the other's entries. A key in both is an error, and then nothing is added.
   void merge(const Data& other);
@@ -70,7 +73,8 @@ class Data {
   // A single whole number, which may be written as 8, 8.0 or [8].
   std::int64_t integer(detail::DataKey key) const;
   // Any entry as categories: positions from 0 in its sorted labels, and NaN where it is missing.
-  // A column of text is read this way in any case.
+  // A column of text is read this way in any case. While a model predicts from a fit, the labels
+  // include those of the fit, so that each code keeps its meaning.
   Array codes(detail::DataKey key) const;
   std::vector<std::string> labels(detail::DataKey key) const;
   // The labels of every column of text. A plate that is named after a column takes them. Leaves
@@ -86,13 +90,17 @@ class Data {
 
   const std::pair<const std::string, detail::DataEntry>& find(std::string_view key) const;
   const detail::DataEntry& usable_entry(std::string_view key) const;
-  detail::DataEntry categories(std::string_view key) const;
+  Array categories(std::string_view key) const;
+  static Data of_file(std::vector<std::pair<std::string, detail::DataEntry>> entries,
+                      const std::string& file);
   void check_is_new(const std::string& key, const detail::DataEntry& entry) const;
   void add(const std::string& key, detail::DataEntry entry);
 
   std::map<std::string, detail::DataEntry, std::less<>> entries_;
   std::vector<std::string> files_;
   std::multimap<std::string, std::string> columns_;  // from a folded name to its keys
+  // Columns as they would be if their table's header were a title, and the header further down.
+  std::vector<std::shared_ptr<const Data>> below_titles_;
   std::string notes_;  // on skipped lines, for the message about a missing key
 };
 
