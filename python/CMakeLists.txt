@@ -1,7 +1,10 @@
-# tracery-from-numpyro, a link to the script. Python finds the generated module beside its target.
+# tracery-from-numpyro, a link to the script. Python finds the modules beside its target.
 set(folder ${PROJECT_BINARY_DIR}/python)
 set(script tracery_from_numpyro.py)
-configure_file(${script} ${folder}/${script} COPYONLY)
+file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} tracery_import/*.py)
+foreach(file ${script} ${modules})
+  configure_file(${file} ${folder}/${file} COPYONLY)
+endforeach()
 file(CREATE_LINK python/${script} ${PROJECT_BINARY_DIR}/tracery-from-numpyro SYMBOLIC)
 add_custom_command(
   OUTPUT ${folder}/tracery/program_pb2.py
@@ -15,6 +18,7 @@ add_dependencies(tracery_tool tracery_python)
 if(TRACERY_INSTALL)
   set(destination ${CMAKE_INSTALL_DATADIR}/tracery/python)
   install(PROGRAMS ${script} DESTINATION ${destination})
+  install(FILES ${modules} DESTINATION ${destination}/tracery_import)
   install(FILES ${folder}/tracery/program_pb2.py DESTINATION ${destination}/tracery)
   file(RELATIVE_PATH target ${CMAKE_INSTALL_FULL_BINDIR}
        ${CMAKE_INSTALL_FULL_DATADIR}/tracery/python/${script})

@@ -5,19 +5,17 @@ The jaxprs are dumped as they are, in JAX's names. Tracery translates them when 
 """
 
 import argparse
-import enum
 import importlib.util
 import inspect
 import json
 import os
-import re
+import shutil
+import subprocess
 import sys
-import sysconfig
-import traceback
+import tempfile
 import zlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
 
 try:
     import jax
@@ -29,6 +27,9 @@ try:
     from numpyro.distributions.transforms import biject_to
     from numpyro.infer.util import constrain_fn, potential_energy
     from tracery import program_pb2 as proto
+    from tracery_import.dump import Context, Dump, Model, SiteScopes, saved_type
+    from tracery_import.latents import KeepPriors, Site, winding_angles
+    from tracery_import.origins import ModelError
 except ModuleNotFoundError as missing:
     if __name__ != "__main__":
         raise
@@ -36,249 +37,12 @@ except ModuleNotFoundError as missing:
 
 __all__ = ["ModelError", "save_program"]
 
-Model = Callable[..., Any]
-Site = dict[str, Any]
-
-LIBRARIES = {package.__name__: package.__path__[0] + os.sep for package in (jax, numpyro)}
-NOT_THE_USERS = (*LIBRARIES.values(), sysconfig.get_path("stdlib") + os.sep)
-
-
-class ModelError(Exception):
-    """The model or its data cannot be written as a program."""
-
-
-class Origin(NamedTuple):
-    file: str = ""
-    line: int = 0
-    site: str = ""
-
-    def __str__(self) -> str:
-        return f" ({self.file}:{self.line})" if self.file else ""
-
-
-def users_origin(frames: Iterable[tuple[str, int | None]], otherwise: Origin) -> Origin:
-    """The first frame of the model's own code. They go from the innermost outwards."""
-    for file, line in frames:
-        if file == __file__:
-            break
-        if not file.startswith(NOT_THE_USERS):
-            return Origin(file.removeprefix(os.getcwd() + os.sep), line or 0, otherwise.site)
-    return otherwise
-
-
-class ScopedDistribution:
-    """A distribution whose log density is traced in a named scope."""
-
-    def __init__(self, distribution: object, scope: str) -> None:
-        self.distribution = distribution
-        self.log_prob = jax.named_scope(scope)(self.__getattr__("log_prob"))
-
-    def __getattr__(self, name: str) -> Model:
-        attribute: Model = getattr(self.distribution, name)
-        return attribute
-
-
-class SiteScopes(numpyro.primitives.Messenger):  # type: ignore[misc]
-    """Ties log densities to their sites, since NumPyro computes them after the model returns."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.origins: list[Origin] = []
-
-    def postprocess_message(self, site: Site) -> None:
-        if site["type"] == "sample":
-            site["fn"] = ScopedDistribution(site["fn"], f"tracery_site_{len(self.origins)}")
-            stack = traceback.walk_stack(sys._getframe(1))
-            frames = ((frame.f_code.co_filename, line) for frame, line in stack)
-            self.origins.append(users_origin(frames, Origin(site=site["name"])))
-
-    def origin_of(self, equation: core.JaxprEqn, outer: Origin) -> Origin:
-        source = equation.source_info
-        scope = re.search(r"tracery_site_(\d+)", str(source.name_stack))
-        frames = source.traceback.frames if source.traceback else []
-        return users_origin(
-            ((frame.file_name, frame.line_num) for frame in frames),
-            self.origins[int(scope[1])] if scope else outer,
-        )
-
-
-def saved_type(shape: Sequence[int], dtype: np.dtype, origin: Origin) -> proto.SavedType:
-    kinds = {jnp.floating: "F64", jnp.bool_: "BOOL", jnp.uint32: "U32", jnp.integer: "I64"}
-    for kind, element in kinds.items():
-        if jax.dtypes.issubdtype(dtype, kind):
-            return proto.SavedType(element=element, shape=shape)
-    raise ModelError(f"values of type {dtype} are not supported{origin}")
-
-
-def library_name(jaxpr: core.Jaxpr) -> str:
-    """As "jax.logaddexp", for a function of JAX or NumPyro."""
-    file = jaxpr.debug_info.func_filename or ""
-    name = jaxpr.debug_info.func_name
-    # Where one of its two results is unused, only the equations tell which is left.
-    if name == "_slogdet_lu" and len(jaxpr.outvars) == 1:
-        takes_logs = any(equation.primitive.name == "log" for equation in jaxpr.eqns)
-        name += ".logabsdet" if takes_logs else ".sign"
-    for package, folder in LIBRARIES.items():
-        if file.startswith(folder):
-            return f"{package}.{name}"
-    return ""
-
-
-def is_real(variable: core.Var) -> bool:
-    return bool(jax.dtypes.issubdtype(variable.aval.dtype, jnp.floating))
-
-
-def derivative_rule(equation: core.JaxprEqn) -> core.ClosedJaxpr | None:
-    """From the operands and the tangents of the real ones, to those of the real results."""
-    reals = [i for i, operand in enumerate(equation.invars) if is_real(operand)]
-    inputs = [core.Var(operand.aval) for operand in equation.invars]
-    outputs = list(filter(is_real, equation.outvars))
-    body = equation.params["call_jaxpr"].jaxpr
-    alone = body.replace(
-        constvars=[], invars=inputs, outvars=outputs, eqns=[equation.replace(invars=inputs)]
-    )
-
-    def rule(operands: list[jax.Array], tangents: list[jax.Array]) -> object:
-        def function(*varied: jax.Array) -> object:
-            arguments = dict(enumerate(operands)) | dict(zip(reals, varied, strict=True))
-            return core.jaxpr_as_fun(core.ClosedJaxpr(alone, []))(*arguments.values())
-
-        return jax.jvp(function, [operands[i] for i in reals], tangents)[1]
-
-    types = [variable.aval for variable in inputs]
-    try:
-        return jax.make_jaxpr(rule)(types, [types[i] for i in reals])
-    except (TypeError, NotImplementedError):
-        return None  # as for xlogy of integers; the reader says so if it needs the rule
-
-
-class Context(NamedTuple):
-    """What a nested program inherits from the equations around it."""
-
-    origin: Origin = Origin()
-    cached: bool = False  # in a function that JAX traced once, perhaps for another line
-    transformed: bool = False  # under vmap or a derivative, which change a function's operands
-    in_rule: bool = False  # in a derivative rule, which is not differentiated again
-
-
-class Dump:
-    """Fills in a SavedModel. Equal arrays and origins are stored once."""
-
-    def __init__(self, saved: proto.SavedModel, scopes: SiteScopes) -> None:
-        self.saved = saved
-        self.scopes = scopes
-        self.arrays: dict[object, int] = {}
-        self.origins: dict[Origin, int] = {}
-
-    def program(
-        self, nested: core.Jaxpr | core.ClosedJaxpr, context: Context
-    ) -> proto.SavedProgram:
-        jaxpr = getattr(nested, "jaxpr", nested)
-        constants = dict(zip(jaxpr.constvars, getattr(nested, "consts", []), strict=True))
-        program = proto.SavedProgram()
-        numbers: dict[core.Var, int] = {}
-
-        def define(variable: core.Var, origin: Origin) -> int:
-            program.types.append(saved_type(variable.aval.shape, variable.aval.dtype, origin))
-            return len(program.types) - 1
-
-        def use(atom: core.Var | core.Literal, origin: Origin) -> int:
-            is_literal = isinstance(atom, core.Literal)
-            if not is_literal and atom in numbers:
-                return numbers[atom]
-            number = define(atom, origin)
-            value = np.asarray(atom.val if is_literal else constants[atom], atom.aval.dtype)
-            program.constants.add(value=number, array=self.array(value))
-            if not is_literal:
-                numbers[atom] = number
-            return number
-
-        for variable in jaxpr.invars:
-            numbers[variable] = define(variable, context.origin)
-            program.inputs.append(numbers[variable])
-        for equation in jaxpr.eqns:
-            origin = context.origin
-            if not context.cached:
-                origin = self.scopes.origin_of(equation, origin)
-            saved = program.equations.add(op=equation.primitive.name.encode())
-            saved.origin = self.origin(origin)
-            saved.operands.extend(use(operand, origin) for operand in equation.invars)
-            for variable in equation.outvars:
-                numbers[variable] = define(variable, origin)
-                saved.results.append(numbers[variable])
-            self.parameters(equation, saved, context._replace(origin=origin))
-        program.outputs.extend(use(output, context.origin) for output in jaxpr.outvars)
-        return program
-
-    def parameters(
-        self, equation: core.JaxprEqn, saved: proto.SavedEquation, context: Context
-    ) -> None:
-        name = equation.primitive.name
-        if "(" in str(equation.source_info.name_stack):
-            context = context._replace(transformed=True)
-        if name in ("jit", "pjit") and library_name(equation.params["jaxpr"].jaxpr):
-            context = context._replace(cached=True)
-        for key, value in equation.params.items():
-            self.attribute(saved, key, value, context)
-        if name == "custom_jvp_call" and context.in_rule:
-            saved.op = b"closed_call"
-        elif name == "custom_jvp_call":
-            in_rule = context._replace(in_rule=True, cached=True)
-            self.attribute(saved, "jvp", derivative_rule(equation), in_rule)
-
-    def attribute(
-        self, equation: proto.SavedEquation, name: str, value: object, context: Context
-    ) -> None:
-        """Parts of a nested value go by NAME.FIELD or NAME.INDEX. None and devices are left out."""
-
-        def add(**fields: object) -> None:
-            equation.attributes.add(name=name.encode(), **fields)
-
-        if isinstance(value, range | np.ndarray):
-            value = np.asarray(value).tolist()
-        items: Sequence[Any] = value if isinstance(value, tuple | list) else [value]
-        if isinstance(value, enum.Enum):
-            add(text=value.name.encode())
-        elif isinstance(value, str | np.dtype):
-            add(text=str(value).encode())
-        elif all(isinstance(item, int | np.integer | np.bool_) for item in items):
-            add(integers=[int(item) for item in items])
-        elif all(isinstance(item, float | np.floating) for item in items):
-            add(reals=items)
-        elif all(isinstance(item, core.Jaxpr | core.ClosedJaxpr) for item in items):
-            function = (
-                "" if context.transformed else library_name(getattr(items[0], "jaxpr", items[0]))
-            )
-            add(programs=[self.program(item, context) for item in items], text=function.encode())
-        elif items is value:
-            for key, item in zip(getattr(value, "_fields", range(len(items))), items, strict=True):
-                self.attribute(equation, f"{name}.{key}", item, context)
-
-    def array(self, value: np.ndarray) -> int:
-        key = (value.dtype, value.shape, value.tobytes())
-        if key not in self.arrays:
-            self.arrays[key] = len(self.saved.arrays)
-            kind = saved_type(value.shape, value.dtype, Origin())
-            saved = self.saved.arrays.add(type=kind, is_literal=value.ndim == 0)
-            if kind.element == proto.SavedType.F64:
-                saved.reals.extend(value.astype(np.float64).ravel().tolist())
-            else:
-                saved.integers.extend(value.astype(np.int64).ravel().tolist())
-        return self.arrays[key]
-
-    def origin(self, origin: Origin) -> int:
-        if origin not in self.origins:
-            file, line, site = origin
-            self.saved.origins.add(file=os.fsencode(file), line=line, site=site.encode())
-            self.origins[origin] = len(self.saved.origins)
-        return self.origins[origin]
-
 
 def saved_site(site: Site) -> proto.SavedSite:
     value = jnp.asarray(site["value"])
     saved = proto.SavedSite(
         name=site["name"].encode(),
-        type=saved_type(value.shape, value.dtype, Origin()),
+        type=saved_type(value.shape, value.dtype),
         deterministic=site["type"] == "deterministic",
     )
     batch_rank = value.ndim - (0 if saved.deterministic else site["fn"].event_dim)
@@ -295,12 +59,21 @@ def saved_site(site: Site) -> proto.SavedSite:
     return saved
 
 
+def feasible_value(site: Site) -> object:
+    if site["type"] == "param" and site["value"] is None:
+        raise ModelError(
+            f"NUTS would leave the param '{site['name']}' at its initial value; sample it from a "
+            "prior, or fix it with numpyro.handlers.substitute"
+        )
+    return numpyro.infer.init_to_feasible(site)
+
+
 def add_sites(model: Model, saved: proto.SavedModel) -> None:
     """Lists the latent and deterministic sites, without computing anything."""
 
     def coordinates() -> None:
         started = numpyro.handlers.substitute(
-            numpyro.handlers.seed(model, 0), substitute_fn=numpyro.infer.init_to_feasible
+            numpyro.handlers.seed(model, 0), substitute_fn=feasible_value
         )
         for name, site in numpyro.handlers.trace(started).get_trace().items():
             if site["type"] == "plate" and site["args"][1] not in (None, site["args"][0]):
@@ -326,7 +99,7 @@ def saved_model(model: Model, name: str) -> proto.SavedModel:
     scopes = SiteScopes()
 
     def density(*position: jax.Array) -> jax.Array:
-        with scopes:
+        with KeepPriors(latents), scopes:
             return -potential_energy(model, (), {}, dict(zip(latents, position, strict=True)))
 
     def values(*position: jax.Array) -> list[jax.Array]:
@@ -342,27 +115,74 @@ def saved_model(model: Model, name: str) -> proto.SavedModel:
         quiet = [equation for equation in traced.eqns if equation.outvars]
         wanted = [True] * len(traced.out_avals)
         jaxpr, _ = dce_jaxpr(traced.jaxpr.replace(eqns=quiet), wanted, instantiate=True)
-        program.CopyFrom(dump.program(core.ClosedJaxpr(jaxpr, traced.consts), Context()))
+        if function is density:
+            for latent, is_used in zip(latents, dce_jaxpr(jaxpr, wanted)[1], strict=True):
+                if not is_used:
+                    raise ModelError(f"'{latent}' has neither a prior nor a part in the density")
+        dump.program(core.ClosedJaxpr(jaxpr, traced.consts), program, Context())
     return saved
+
+
+def find_tool() -> str:
+    """The `tracery` that was built or installed with this script, or else any."""
+    folder = Path(__file__).resolve().parent
+    places = [folder.parent, folder.parent.parent.parent / "bin", *os.get_exec_path()]
+    if tool := shutil.which("tracery", path=os.pathsep.join(map(str, places))):
+        return tool
+    raise ModelError("the program `tracery`, which checks the import, is not on the PATH")
+
+
+def check_loads(content: bytes, folder: Path) -> None:
+    """Only Tracery's reader knows what it supports, so it is asked now, not when sampling."""
+    with tempfile.TemporaryFile(dir=folder if os.access(folder, os.W_OK) else None) as file:
+        file.write(content)
+        file.seek(0)
+        result = subprocess.run(
+            [find_tool(), "inspect", "--gradient", "--program", "/dev/stdin"],
+            stdin=file,
+            capture_output=True,
+            env=os.environ | {"TRACERY_MPI": "0"},
+        )
+    if result.returncode == 0:
+        return
+    cause = result.stderr.decode(errors="replace").strip().removeprefix("error: ")
+    cause = cause.removeprefix("cannot load the program '/dev/stdin': ")
+    if "is out of range" in cause:
+        cause += '\nIf the index is meant to be clamped, say so: x.at[i].get(mode="clip")'
+    raise ModelError(cause or f"tracery ended with status {result.returncode} on this program")
+
+
+def replace_file(target: Path, content: bytes) -> None:
+    """The new file has the permissions of the old one before it holds any data."""
+    if target.exists() and not target.is_file():
+        target.write_bytes(content)
+        return
+    pending = target.with_name(f".{target.name}.{os.getpid()}")
+    try:
+        with pending.open("wb") as file:
+            if target.exists():
+                shutil.copymode(target, pending)
+            file.write(content)
+        pending.replace(target)
+    finally:
+        pending.unlink(missing_ok=True)
 
 
 def save_program(
     path: str | os.PathLike[str], model: Model, /, *args: object, **kwargs: object
 ) -> None:
-    """Writes `model(*args, **kwargs)` to `path`, which is replaced only by a whole file."""
-    with jax.enable_x64(True):
+    """Writes `model(*args, **kwargs)` to `path`, which is replaced only by a file that loads."""
+    with jax.enable_x64(True), winding_angles():
         saved = saved_model(lambda: model(*args, **kwargs), getattr(model, "__name__", "model"))
     content = saved.SerializeToString()
     file = proto.ProgramFile(
         format=b"tracery program", version=1, crc32=zlib.crc32(content), model=content
-    )
+    ).SerializeToString()
     target = Path(path).resolve()
-    pending = target.with_name(f".{target.name}.{os.getpid()}")
     try:
-        pending.write_bytes(file.SerializeToString())
-        pending.replace(target)
+        check_loads(file, target.parent)
+        replace_file(target, file)
     except OSError as error:
-        pending.unlink(missing_ok=True)
         raise ModelError(f"cannot write {path}: {error.strerror}") from error
 
 
@@ -428,6 +248,9 @@ def main(words: Sequence[str] | None = None) -> None:
     parser.add_argument("--output", metavar="FILE", required=True, help="the program file")
     options = parser.parse_args(words)
     numpyro.enable_x64()  # before the user's file makes any array
+    inputs = options.model.rpartition(":")[0], options.data
+    if any(file and Path(file).resolve() == Path(options.output).resolve() for file in inputs):
+        parser.error(f"--output would overwrite the input {options.output}")
     try:
         model = load_model(options.model)
         call = bind_data(model, load_data(options.data) if options.data else {})

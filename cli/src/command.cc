@@ -8,6 +8,7 @@
 #include <new>
 #include <sstream>
 
+#include "cli/src/on_ranks.h"
 #include "core/src/origin.h"
 #include "io/src/ranks/world.h"
 
@@ -106,12 +107,27 @@ int run_in_silence(const Menu& menu, std::vector<std::string> words, const Conso
   return 0;
 }
 
+// Writes where the host's stream does, without its locale and its formats.
+class PlainStream final : public std::ostream {
+ public:
+  explicit PlainStream(const std::ostream& host) : std::ostream(nullptr) {
+    imbue(std::locale::classic());  // before it has the buffer, which would take that too
+    rdbuf(host.rdbuf());
+    setstate(host.rdstate());
+    setf(host.flags() & unitbuf);
+    tie(host.tie());
+  }
+};
+
 }  // namespace
 
-int run_command(const Menu& menu, std::vector<std::string> words, const Console& console) {
+int run_command(const Menu& menu, std::vector<std::string> words, const Console& given) {
+  PlainStream out(given.out);
+  PlainStream err(given.err);
+  const Console console{out, err, given.terminal};
   try {
-    if (detail::world::size() > 1 && detail::world::rank() > 0)
-      return run_in_silence(menu, std::move(words), console);
+    split_into_jobs(words);
+    if (detail::world::rank() > 0) return run_in_silence(menu, std::move(words), console);
     parse_and_run(menu, std::move(words), console);
     if (!console.out.flush()) throw Error("cannot write to standard output");
     return 0;
@@ -119,6 +135,9 @@ int run_command(const Menu& menu, std::vector<std::string> words, const Console&
     console.err << "error: " << printable_lines(error.what())
                 << "\nRun with --help for the options.\n";
     return 2;
+  } catch (const detail::SharedError& error) {
+    if (detail::world::rank() > 0) return 0;
+    console.err << "error: " << printable_lines(error.what()) << '\n';
   } catch (const std::bad_alloc&) {
     console.err
         << "error: out of memory; try fewer --draws or --chains, a larger --thin, or --keep\n";

@@ -27,6 +27,6 @@ struct Menu {
 };
 
 // `words` are those after the program's path. Throws nothing.
-int run_command(const Menu& menu, std::vector<std::string> words, const Console& console);
+int run_command(const Menu& menu, std::vector<std::string> words, const Console& given);
 
 }  // namespace tracery::cli

@@ -36,6 +36,7 @@ std::pair<std::string, const char*> brackets(const Entry& node) {
       break;
   }
   std::ostringstream out;
+  out.imbue(std::locale::classic());  // a host may have set one with a decimal comma
   node.data->print(out);
   const std::string aux = out.view().empty() ? "" : absl::StrCat("[", out.str(), "]");
   return {absl::StrCat("CustomNode(", std::string(node.data->name()), aux, ", ["), "])"};

@@ -31,6 +31,14 @@ void awkward() {
   sample("gappy", Normal(rate, 1), {.obs = counts, .obs_mask = counts >= 0});
 }
 
+void masked() {
+  const Array slope = sample("beta.age", Normal(0, 1));
+  const Array y = array({0.5, NAN, -1.0, 2.0, NAN});
+  const Plate rows("row", 5);
+  const Mask known(!isnan(y));
+  sample("y", Normal(slope, 1), {.obs = y});
+}
+
 Json describe(const Fit& fit) {
   Json found{{"chains", fit.chains().size()}, {"draws", fit.draws_per_chain()}};
   std::int64_t divergences = 0;
@@ -90,6 +98,7 @@ Json write_fits(const std::string& folder) {
                                  .sinks = {&stopper},
                                  .stop_token = stopper.source.get_token()})},
           {"enough", write_fit(folder + "/enough", schools, {.draws = 100000, .target_ess = 400})},
+          {"masked", write_fit(folder + "/masked", masked, {})},
           {"awkward", write_fit(folder + "/awkward", awkward, {.draws = 100})}};
 }
 

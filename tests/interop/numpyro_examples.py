@@ -83,16 +83,19 @@ def indexing_cases(v, m, whole):
     inside = whole.clip(-4, 3)
     return {
         "gather": m[rows[:3]] + m[:, inside] + m[rows[:3], inside[:3], None],
-        # Past the end JAX reads the last entry, yet gives that entry no derivative.
-        "gather_past_end": lax.stop_gradient(m)[:, whole],
+        "gather_past_end": m.at[:, whole].get(mode="clip"),
         "gather_fill": m.at[whole, 1:3].get(mode="fill", fill_value=0.5),
         "gather_clip": jnp.take(v, rows, mode="clip"),
         "gather_batched": jnp.take_along_axis(m, jnp.argsort(-m, 1)[:, :2], 1),
-        "scatter_add": m.at[rows, 1:].add(v[1:]) + m.at[:, whole].add(v, mode="clip"),
-        "scatter_set": m.at[whole % 5, 0].set(v[0]) + m.at[1].set(v) + m.at[:, 1:3].subtract(v[2]),
+        "scatter_add": m.at[rows, 1:].add(v[1:], mode="drop") + m.at[:, whole].add(v, mode="clip"),
+        "scatter_set": m.at[whole % 5, 0].set(v[0], mode="drop")
+        + m.at[1].set(v)
+        + m.at[:, 1:3].subtract(v[2]),
         "scatter_mul": v.at[1].multiply(v[0]),
-        "dynamic": lax.dynamic_slice(m, (whole[0], whole[1]), (2, 3)) + v[whole[2]],
-        "dynamic_update": lax.dynamic_update_slice(m, v.reshape(2, 2), (whole[1], whole[3])),
+        "dynamic": lax.dynamic_slice(m, (whole[0] % 2, whole[1] % 2), (2, 3)) + v[inside[2]],
+        "dynamic_update": lax.dynamic_update_slice(
+            m, v.reshape(2, 2), (whole[1] % 2, whole[3] % 3)
+        ),
     }
 
 

@@ -40,7 +40,7 @@ def test_opens_every_group_with_its_dims_and_labels(fits, folder, run, engine):
         assert array.shape == (fits[run]["chains"], fits[run]["draws"], 4)
         assert list(array["school"].values) == SCHOOLS
     assert tree.observed_data["y"].sel(school="Köln") == -3
-    assert list(tree.constant_data["soil"].values) == ["clay", "sand"]
+    assert b"clay" not in (folder / f"{run}.nc").read_bytes()
     stats = {"lp", "acceptance_rate", "step_size", "tree_depth", "n_steps", "diverging", "energy"}
     assert set(tree.sample_stats.data_vars) == stats
     assert tree.sample_stats["diverging"].dtype == bool
@@ -51,6 +51,12 @@ def test_summary_and_loo_agree(fits, folder, run):
     assert_same_summary(tree, fits[run])
     theirs = az.loo(tree, reff=1)
     assert fits[run]["loo"] == pytest.approx({"elpd": theirs.elpd, "p": theirs.p}, rel=1e-8)
+
+
+def test_loo_counts_only_the_observed_rows(fits, folder):
+    theirs = az.loo(az.from_netcdf(folder / "masked.nc"), reff=1)
+    assert theirs.n_data_points == 3
+    assert fits["masked"]["loo"] == pytest.approx({"elpd": theirs.elpd, "p": theirs.p}, rel=1e-8)
 
 
 def test_opens_awkward_names_and_types(fits, folder, engine):
@@ -65,7 +71,7 @@ def test_opens_awkward_names_and_types(fits, folder, engine):
     assert arrays["chain"].dtype == bool
     assert arrays["nothing"].shape == (4, 100, 0)
     assert tree.posterior_predictive["whole"].dtype == np.int64
-    assert_array_equal(tree.observed_data["gappy"], [1, np.nan, 3])
+    assert_array_equal(tree.observed_data["gappy"], [1, 3])
 
 
 def test_reads_our_file_as_arviz_saves_it_again(tracery, fits, folder, engine, tmp_path):

@@ -40,6 +40,14 @@ def test_stansummary_agrees(fits, folder, run, tmp_path):
         assert_allclose(theirs.loc[row, ["Mean", "StdDev", "R_hat"]], ours, rtol=1e-8)
 
 
+def test_stans_readers_take_a_dotted_name(fits, folder):
+    files = sorted(str(path) for path in (folder / "masked").glob("*.csv"))
+    (draws,) = cmdstanpy.from_csv(files).stan_variables().values()
+    assert_array_equal(draws.ravel(), fits["masked"]["sites"]["beta.age"]["values"])
+    program = Path(cmdstanpy.cmdstan_path()) / "bin" / "stansummary"
+    subprocess.run([program, *files], check=True, timeout=20)
+
+
 @pytest.fixture(scope="module")
 def model():
     """Kept in the build folder, since it takes long to compile."""

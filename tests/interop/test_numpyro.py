@@ -6,19 +6,25 @@ import subprocess
 import sys
 from pathlib import Path
 
+import jax
+import jax.numpy as jnp
 import numpy as np
 import numpyro
+import numpyro.distributions as dist
 import numpyro_examples as examples
 import pytest
 import race
+from jax.scipy.special import log_ndtr
 from tracery_from_numpyro import main, save_program
+from tracery_import.latents import winding_angles
 
 numpyro.enable_x64()
 
 MODELS = """
 import jax
+import numpy as np
 import numpyro.distributions as dist
-from numpyro import factor, plate, sample
+from numpyro import factor, param, plate, sample
 
 def by_name(y, scale=1.0):
     sample("y", dist.Normal(sample("mean", dist.Normal(0, 100)), scale), obs=y)
@@ -33,6 +39,12 @@ def subsampled():
     with plate("rows", 10, subsample_size=2):
         sample("x", dist.Normal())
 
+def one_based():
+    sample("y", dist.Normal(sample("effect", dist.Normal().expand([3]))[np.array([1, 2, 3])]), obs=1)
+
+def with_param():
+    sample("x", dist.Normal(param("centre", 1.0)))
+
 def unsupported():
     x = sample("x", dist.Normal())
     factor("f", jax.lax.nextafter(x, 1.0))
@@ -40,7 +52,8 @@ def unsupported():
 
 
 def assert_matches_jax(tracery, folder, model, *arguments):
-    expected = examples.by_jax(model, *arguments)
+    with winding_angles():
+        expected = examples.by_jax(model, *arguments)
     program, positions = folder / "model.bin", folder / "positions.json"
     save_program(program, model, *arguments)
     positions.write_text(json.dumps([point["position"] for point in expected]))
@@ -104,6 +117,9 @@ def test_script_writes_what_tracery_samples(convert, function):
         (["models.py:by_name", "--data", "data.json", "--output", "no/file"], "cannot write no/"),
         (["models.py:discrete"], "'coin' is discrete"),
         (["models.py:subsampled"], "'rows' subsamples"),
+        (["models.py:one_based"], "index 3 is out of range for size 3"),
+        (["models.py:with_param"], "param 'centre'"),
+        (["models.py:unsupported"], rf"'nextafter'.*models.py:{len(MODELS.splitlines())}"),
     ],
 )
 def test_error_names_its_cause_and_keeps_the_old_file(convert, words, message):
@@ -113,8 +129,30 @@ def test_error_names_its_cause_and_keeps_the_old_file(convert, words, message):
     assert Path("model.bin").read_text() == "earlier"
 
 
-def test_unsupported_primitive_is_named_with_its_line(convert):
-    convert("models.py:unsupported")
-    error = sample_program().stderr
-    assert "'nextafter'" in error
-    assert f"models.py:{len(MODELS.splitlines())}" in error
+def derivatives_of_known_functions():
+    x = numpyro.sample("x", dist.Normal().expand([2]))
+    for k, function in enumerate([log_ndtr, jax.nn.relu, lambda at: jnp.logaddexp(at, 1.0)]):
+        numpyro.factor(f"slope_{k}", jax.jit(jax.grad(function))(x[0]) * x[1])
+
+
+def one_triangle():
+    lower = jnp.array([[2.0, 0.0], [jnp.tanh(numpyro.sample("r", dist.Normal())), 1.0]])
+    numpyro.deterministic("factor", jnp.linalg.cholesky(lower, symmetrize_input=False))
+
+
+def mapped_solve():
+    scales = numpyro.sample("s", dist.LogNormal().expand([3]))
+    solved = jax.vmap(lambda s: jnp.linalg.solve(jnp.array([[0.1, s], [2, -1]]), jnp.ones(2)))
+    numpyro.factor("f", -jnp.square(solved(scales)).sum())
+
+
+def clipped_on_request():
+    effect = numpyro.sample("effect", dist.Normal().expand([3]))
+    numpyro.factor("f", effect.at[np.array([1, 2, 3])].get(mode="clip").sum())
+
+
+@pytest.mark.parametrize(
+    "model", [derivatives_of_known_functions, one_triangle, mapped_solve, clipped_on_request]
+)
+def test_look_alike_matches_jax(tracery, tmp_path, model):
+    assert_matches_jax(tracery, tmp_path, model)

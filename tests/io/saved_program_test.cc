@@ -54,6 +54,21 @@ TEST(SavedProgram, KeepsEveryOp) {
   }
 }
 
+TEST(SavedProgram, LoadsAtAnyDepthAtWhichItSaves) {
+  const std::function<Array(Array, int)> nested = [&](const Array& x, int depth) {
+    if (depth == 0) return x;
+    return cond(x > depth, [&] { return nested(x, depth - 1); }, [&] { return -x; });
+  };
+  const ScratchFolder folder;
+  const auto save = [&](int depth) {
+    save_program(folder / "saved",
+                 [&] { deterministic("d", nested(sample("x", Normal()), depth)); });
+  };
+  save(60);
+  EXPECT_THAT([&] { save(max_program_nesting + 1); }, fails_with("500 deep"));
+  EXPECT_NO_THROW(read_program(contents_of(folder / "saved")));
+}
+
 TEST(SavedProgram, GivesTheModelsOwnDraws) {
   const ScratchFolder folder;
   const Coords coords{{"group", {"a", "b"}}};

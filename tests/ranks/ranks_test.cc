@@ -93,6 +93,26 @@ TEST_F(Ranks, ChainsGiveTheFilesAndSummaryOfOneProcess) {
   }
 }
 
+TEST_F(Ranks, WithDifferentCommandsAreJobsOfTheirOwn) {
+  const auto two_jobs = [&](const std::string& second_folder) {
+    const std::string common = "--data rows.csv --chains 2 --warmup 50 --draws 20 ";
+    return run(1, common + "--seed 1 --csv first : -n 1 '" TRACERY_PROBE "' " + common +
+                      "--seed 2 --csv " + second_folder);
+  };
+  ASSERT_EQ(two_jobs("second"), 0) << err;
+  EXPECT_EQ(read_fit(folder / "first").settings().seed, 1);
+  EXPECT_EQ(read_fit(folder / "second").settings().seed, 2);
+  EXPECT_EQ(two_jobs("first"), 1);
+  expect_one_error("both would write");
+}
+
+TEST_F(Ranks, TheLauncherOfAnotherMpiIsRefused) {
+  const std::string words = "--data rows.csv --chains 1 --warmup 20 --draws 20";
+  EXPECT_EQ(run(0, words, "none PMI_SIZE=2 PMI_RANK=1"), 1);
+  expect_one_error("TRACERY_MPI=0");
+  EXPECT_EQ(run(0, words, "none PMI_SIZE=2 PMI_RANK=1 TRACERY_MPI=0"), 0) << err;
+}
+
 TEST_F(Ranks, ALibraryCallStopsAtTheSameEss) {
   ASSERT_EQ(run(2, "chains"), 0) << err;
   EXPECT_THAT(out, HasSubstr("target_ess same"));

@@ -1,3 +1,4 @@
+#include <google/protobuf/io/coded_stream.h>
 #include <proto/program.pb.h>
 #include <tracery/core/ops.h>
 #include <zlib.h>
@@ -23,6 +24,14 @@ void require(bool holds, const char* what) {
   if (!holds) throw Error(text("it is damaged: ", what, " cannot be right"));
 }
 
+bool parse(const std::string& body, proto::SavedModel& model) {
+  google::protobuf::io::CodedInputStream stream(reinterpret_cast<const std::uint8_t*>(body.data()),
+                                                static_cast<int>(body.size()));
+  // Each program takes three messages: itself, an equation, and an attribute.
+  stream.SetRecursionLimit(3 * (max_program_nesting + 1));
+  return model.ParseFromCodedStream(&stream) && stream.ConsumedEntireMessage();
+}
+
 proto::SavedModel unpack(std::string_view bytes) {
   proto::ProgramFile file;
   const bool is_whole = std::ssize(bytes) <= max_program_bytes &&
@@ -36,7 +45,7 @@ proto::SavedModel unpack(std::string_view bytes) {
   proto::SavedModel model;
   if (!is_whole || body.empty() ||
       file.crc32() != crc32_z(0, reinterpret_cast<const Bytef*>(body.data()), body.size()) ||
-      !model.ParseFromString(body)) {
+      !parse(body, model)) {
     throw Error("it is damaged or cut short");
   }
   return model;

@@ -80,7 +80,12 @@ class Writer {
     if (attributes.programs.empty()) return;
     proto::SavedAttribute& nested = *out.add_attributes();
     nested.set_name(std::string(programs_attribute));
+    if (++nesting_ > max_program_nesting) {
+      throw Error(text("a saved program may nest loops and branches ", max_program_nesting,
+                       " deep; choose among so many cases by an index, or with where"));
+    }
     for (const auto& program : attributes.programs) write(*program, {}, *nested.add_programs());
+    --nesting_;
   }
 
   int number_of(const Array& array) {
@@ -113,11 +118,10 @@ class Writer {
   std::multimap<const Word*, std::pair<Array, int>> arrays_;
   std::map<std::string, int> origins_;
   std::size_t least_bytes_ = 0;
+  int nesting_ = 0;
 };
 
-}  // namespace
-
-std::string write_program(const ModelProgram& program) {
+std::string serialized(const ModelProgram& program) {
   proto::SavedModel model;
   model.set_name(program.name);
   model.set_dialect(std::string(own_dialect));
@@ -135,6 +139,19 @@ std::string write_program(const ModelProgram& program) {
   const std::string& body = *file.mutable_model() = model.SerializeAsString();
   file.set_crc32(crc32_z(0, reinterpret_cast<const Bytef*>(body.data()), body.size()));
   return file.SerializeAsString();
+}
+
+}  // namespace
+
+// The reader is the one statement of what a file may hold.
+std::string write_program(const ModelProgram& program) {
+  std::string bytes = serialized(program);
+  try {
+    read_program(bytes);
+  } catch (const Error& error) {
+    throw Error(text("the program is not saved, since it would not load: ", error.what()));
+  }
+  return bytes;
 }
 
 }  // namespace tracery::detail

@@ -4,9 +4,11 @@
 #include <tracery/io/ranks.h>
 
 #include <chrono>
+#include <cmath>
 #include <map>
 #include <thread>
 
+#include "infer/src/mcmc/run/journal.h"
 #include "infer/src/model/initial_values.h"
 #include "io/src/ranks/message.h"
 #include "io/src/ranks/world.h"
@@ -189,6 +191,19 @@ class ChainServer {
   std::chrono::steady_clock::time_point due_;
 };
 
+// At a point of no meaning, and NaN where it is an error.
+double sample_of_density(const Target& target) {
+  std::vector<double> position(target.dimension());
+  for (std::size_t i = 0; i < position.size(); ++i)
+    position[i] = std::cos(static_cast<double>(i)) / 3;
+  std::vector<double> gradient(position.size());
+  try {
+    return target.evaluator()->log_density(position, gradient);
+  } catch (const Error&) {
+    return NAN;
+  }
+}
+
 }  // namespace
 
 RankHosts::~RankHosts() {
@@ -205,6 +220,28 @@ int RankHosts::count() const { return world::size(); }
 std::unique_ptr<Stepper> RankHosts::open(int chain, std::span<const double> start,
                                          const ChainLog& saved) {
   return std::make_unique<RemoteStepper>(chain, start, saved);
+}
+
+void require_same_run(const Target& target, const NutsOptions& options) {
+  if (world::size() == 1) return;
+  MessageWriter settings;
+  settings(options.seed, options.chains, options.warmup, options.draws, options.thin,
+           options.target_accept, options.max_tree_depth, options.adapt,
+           std::string(options.kernel ? options.kernel->name() : ""));
+  const std::vector<std::string> all_settings = world::gather_everywhere(settings.bytes);
+  const std::vector<std::string> densities =
+      world::gather_everywhere(to_message(sample_of_density(target)));
+  for (int rank = 1; rank < world::size(); ++rank) {
+    if (!equal_but_for_rounding(from_message<double>(densities[0]),
+                                from_message<double>(densities[rank]))) {
+      throw SharedError(text("nuts: rank ", rank, " has another model or other data than rank 0"));
+    }
+    if (all_settings[rank] != all_settings[0]) {
+      throw SharedError(text("nuts: rank ", rank,
+                             " has another seed or other options than rank 0; "
+                             "for a fit on each rank, call nuts"));
+    }
+  }
 }
 
 void serve_chains(const Target& target, const NutsOptions& options) {
@@ -224,8 +261,8 @@ void serve_chains(const Target& target, const NutsOptions& options) {
 
 }  // namespace detail
 
-int this_rank() { return detail::world::rank(); }
-int rank_count() { return detail::world::size(); }
+int this_rank() { return detail::world::place_in_launch().rank; }
+int rank_count() { return detail::world::place_in_launch().size; }
 
 std::optional<Fit> nuts_over_ranks(const std::function<void()>& model, const NutsOptions& options) {
   NutsOptions own = options;
@@ -235,7 +272,8 @@ std::optional<Fit> nuts_over_ranks(const std::function<void()>& model, const Nut
     own.threads = detail::world::threads(options.threads);
     target = compile_model(model);
   });
-  if (this_rank() > 0) {
+  detail::require_same_run(*target, own);
+  if (detail::world::rank() > 0) {
     detail::serve_chains(*target, own);
     return std::nullopt;
   }

@@ -19,6 +19,10 @@ class RankHosts final : public mcmc::Hosts {
                                       const mcmc::ChainLog& saved) override;
 };
 
+// Every rank must call it. Throws on all unless they have the model, the data and the settings of
+// rank 0.
+void require_same_run(const Target& target, const NutsOptions& options);
+
 // On the other ranks.
 void serve_chains(const Target& target, const NutsOptions& options);
 

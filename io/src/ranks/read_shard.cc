@@ -138,7 +138,15 @@ void agree_on_labels(Data& data) {
 Data read_shard(const std::string& path) {
   using namespace detail;
   Share share;
-  world::together([&] { share = read_share(path); });
+  std::string whole;
+  world::together([&] {
+    share = read_share(path);
+    whole = text(std::filesystem::file_size(path), ' ', share.head);
+  });
+  if (std::ranges::count(world::gather_everywhere(whole), whole) != world::size()) {
+    throw SharedError("data: the ranks see different files at '" + path +
+                      "'; each reads its share of one whole table");
+  }
   const std::vector<std::string> counts =
       world::gather_everywhere(to_message(std::ranges::count(share.rows, share.line_end())));
   // Blank lines in the place of the other ranks' keep the line numbers of messages right.

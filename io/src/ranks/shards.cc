@@ -3,6 +3,7 @@
 #include <tracery/core/ops.h>
 #include <tracery/handlers/primitives.h>
 #include <tracery/io/ranks.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <mutex>
@@ -14,6 +15,7 @@
 #include "infer/src/model/canonical_data.h"
 #include "infer/src/model/model_program.h"
 #include "infer/src/model/staged_model.h"
+#include "io/src/data_entries.h"
 #include "io/src/ranks/independent_rows.h"
 #include "io/src/ranks/world.h"
 
@@ -123,6 +125,19 @@ class RowsEverywhere final : public ExternalFunction {
   std::exception_ptr failure_;
 };
 
+// The shapes and the checksums of the entries.
+std::string outline_of(Data data) {
+  std::string outline;
+  for (const auto& [key, entry] : DataAccess::entries(data)) {
+    if (!entry.value.has_value()) continue;
+    const std::vector<double> numbers = entry.value.to_vector();
+    outline += text(key, entry.value.shape(),
+                    crc32_z(0, reinterpret_cast<const Bytef*>(numbers.data()),
+                            numbers.size() * sizeof(double)));
+  }
+  return outline;
+}
+
 // The model runs on one row, whose sites are hidden.
 void run_joined(const DataModel& model, const Data& one_row, const ShardPlan& plan,
                 RowsEverywhere& rows) {
@@ -160,10 +175,10 @@ void with_shards(const std::function<void(const Data&)>& model, const Data& shar
     everywhere = std::make_unique<RowsEverywhere>(density_of_rows(model, own, plan),
                                                   count_inputs(plan), world::threads(threads));
   });
-  std::string layout;
+  std::string layout = world::size() > 1 ? outline_of(shared) : "";
   for (const auto& [name, type] : plan.inputs) layout += text(name, type);
   if (std::ranges::count(world::gather_everywhere(layout), layout) != world::size()) {
-    throw SharedError("the ranks have different latents, so their shared data must differ");
+    throw SharedError("the ranks have different latents or different shared data");
   }
   if (world::rank() > 0) return everywhere->serve();
   try {

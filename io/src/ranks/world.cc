@@ -5,10 +5,12 @@
 
 #include "compiler/src/rows/team.h"
 #include "core/src/origin.h"
+#include "io/src/ranks/launch.h"
 
 #ifdef TRACERY_HAS_MPI
 #include <mpi.h>
 
+#include <array>
 #include <chrono>
 #include <mutex>
 #include <numeric>
@@ -17,57 +19,74 @@
 #endif
 
 namespace tracery::detail::world {
-namespace {
-
-// By what mpirun and srun put in the environment.
-bool is_one_of_several_ranks() {
-  const auto several = [](const char* name) {
-    const char* count = std::getenv(name);
-    return count != nullptr && std::string_view(count) != "1";
-  };
-  return several("OMPI_COMM_WORLD_SIZE") || several("PMI_SIZE") ||
-         (std::getenv("PMIX_RANK") != nullptr && several("SLURM_STEP_NUM_TASKS"));
-}
-
-}  // namespace
 
 #ifdef TRACERY_HAS_MPI
 namespace {
 
+bool is_finalized() {
+  int flag = 0;
+  MPI_Finalized(&flag);
+  return flag != 0;
+}
+
+std::string other_launcher() {
+  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> buffer{};
+  int length = 0;
+  MPI_Get_library_version(buffer.data(), &length);
+  const std::string_view version(buffer.data());
+  return text("the launcher is not one of the MPI that Tracery was built with, ",
+              version.substr(0, version.find_first_of(",\n")),
+              ". Use that MPI's mpirun, or srun --mpi=pmix");
+}
+
 struct Mpi {
   Mpi() {
+    if (is_told_to_run_alone() || is_finalized()) return;
+    const std::optional<Launch> launch = find_launch();
     int is_running = 0;
     MPI_Initialized(&is_running);
-    if (is_running == 0 && !is_one_of_several_ranks()) return;
-    int level = 0;
-    is_ours = is_running == 0;
-    is_ours ? MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &level)
-            : MPI_Query_thread(&level);
-    if (level < MPI_THREAD_SERIALIZED)
-      throw Error("MPI must be started with MPI_THREAD_SERIALIZED or more");
+    is_ours = is_running == 0 && launch && launch->offers_mpi;
+    if (is_ours) MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &thread_level);
+    if (is_ours || is_running != 0) join();
+    if (launch && size == 1 && launch->least_ranks > 1) failure = launch->refusal(other_launcher());
+  }
+  ~Mpi() {
+    if (is_ours && !is_finalized()) MPI_Finalize();
+  }
+
+  void join() {
+    MPI_Query_thread(&thread_level);
     MPI_Comm_dup(MPI_COMM_WORLD, &all);
     MPI_Comm_rank(all, &rank);
     MPI_Comm_size(all, &size);
+    launched = {rank, size};
     MPI_Comm machine = MPI_COMM_NULL;
     MPI_Comm_split_type(all, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
     MPI_Comm_size(machine, &neighbours);
     MPI_Comm_free(&machine);
   }
-  ~Mpi() {
-    if (is_ours) MPI_Finalize();
-  }
 
+  std::string failure;
   bool is_ours = false;
+  int thread_level = MPI_THREAD_SERIALIZED;
   MPI_Comm all = MPI_COMM_NULL;
   int rank = 0;
   int size = 1;
+  Place launched;
   int neighbours = 1;  // on this machine, with itself
   std::mutex mutex;
 };
 
 Mpi& mpi() {
   static Mpi state;
+  if (!state.failure.empty()) throw Error(state.failure);
   return state;
+}
+
+// Chains exchange their messages from threads of their own.
+void require_threads() {
+  if (mpi().thread_level >= MPI_THREAD_SERIALIZED) return;
+  throw SharedError("to share a fit among ranks, start MPI with MPI_THREAD_SERIALIZED or more");
 }
 
 int count_of(std::size_t size) {
@@ -96,6 +115,17 @@ int tag_of(int channel) { return channel % 32768; }
 
 int rank() { return mpi().rank; }
 int size() { return mpi().size; }
+Place place_in_launch() { return mpi().launched; }
+
+void split(int group) {
+  if (size() == 1) return;
+  Mpi& state = mpi();
+  MPI_Comm whole = state.all;
+  MPI_Comm_split(whole, group, state.rank, &state.all);
+  MPI_Comm_free(&whole);
+  MPI_Comm_rank(state.all, &state.rank);
+  MPI_Comm_size(state.all, &state.size);
+}
 
 int threads(int threads) {
   if (threads > 0) return threads;
@@ -163,14 +193,22 @@ void abort(int status) {
 
 #else
 
+namespace {
+
+void require_threads() {}
+
+}  // namespace
+
 int rank() { return 0; }
 
-// Each copy would otherwise do the whole run, and write the same files.
 int size() {
-  if (!is_one_of_several_ranks()) return 1;
-  throw Error("this program was started on several ranks, but Tracery was built without MPI");
+  static const std::optional<Launch> launch = find_launch();
+  if (!launch || launch->least_ranks == 1) return 1;
+  throw Error(launch->refusal("Tracery was built without MPI"));
 }
 
+Place place_in_launch() { return {rank(), size()}; }
+void split(int /*group*/) {}
 int threads(int threads) { return threads_or_processors(threads); }
 std::vector<std::string> gather_everywhere(const std::string& bytes) { return {bytes}; }
 void broadcast(std::span<double> /*numbers*/) {}
@@ -183,6 +221,7 @@ void abort(int status) { std::_Exit(status); }
 
 void together(const std::function<void()>& work) {
   if (size() == 1) return work();
+  require_threads();
   std::string failure;
   try {
     work();

@@ -19,11 +19,20 @@ class SharedError : public Error {
 namespace world {
 
 int rank();
-int size();
+int size();  // throws if a launcher has started several ranks that cannot join
+
+// What `rank` and `size` were before any split.
+struct Place {
+  int rank = 0;
+  int size = 1;
+};
+Place place_in_launch();
+
 // `threads` itself or, for 0, this rank's share of its machine's processors.
 int threads(int threads);
 
 // Every rank must call these, from one thread at a time.
+void split(int group);  // from then on, the world is the ranks that gave the same number
 std::vector<std::string> gather_everywhere(const std::string& bytes);
 void broadcast(std::span<double> numbers);
 void sum_at_first(std::span<double> numbers);

@@ -5,6 +5,7 @@
 
 #include "core/src/control/branch.h"
 #include "core/src/control/loop.h"
+#include "core/src/effects.h"
 #include "io/src/program/jax/rules.h"
 
 namespace tracery::detail::jax {
@@ -14,6 +15,15 @@ void expect_types(Arrays arrays, std::span<const Type> types) {
   const auto is_of = [](const Array& x, const Type& type) { return type_of(x) == type; };
   require(std::ranges::equal(arrays, types, is_of),
           "the types of its results and of its nested program's do not agree");
+}
+
+// The frame tells indexing that a branch which is not taken may hold any index.
+Leaves branch_on(const Array& predicate, const std::function<Leaves(bool side)>& branch) {
+  if (predicate.is_concrete()) return branch(predicate.item<bool>());
+  return choose_branch(predicate, [&](bool side) {
+    const FrameScope frame({.kind = FrameKind::branch, .predicate = side ? predicate : !predicate});
+    return branch(side);
+  });
 }
 
 // The operands are the constants, the carries, then the series.
@@ -81,7 +91,7 @@ Leaves while_loop(const NamedCall& call) {
   loop.carry(true);
   for (Array& carry : state) carry = loop.carry(carry);
   const Array again = goes_on();
-  const Leaves next = choose_branch(again, [&](bool side) { return side ? step() : state; });
+  const Leaves next = branch_on(again, [&](bool side) { return side ? step() : state; });
   const Leaves last = loop.finish_while(joined(Leaves{again}, next));
   return part(last, 1, last.size());
 }
@@ -94,7 +104,7 @@ Leaves bisect_branches(const NamedCall& call, std::size_t begin, std::size_t end
     return results;
   }
   const std::size_t middle = (begin + end) / 2;
-  return choose_branch(call[0] >= middle, [&](bool side) {
+  return branch_on(call[0] >= middle, [&](bool side) {
     return side ? bisect_branches(call, middle, end) : bisect_branches(call, begin, middle);
   });
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/src/primitive.h"
 #include "core/src/stage.h"
 #include "io/src/program/jax/rules.h"
 
@@ -47,6 +48,29 @@ Array round_to_whole(const NamedCall& call) {
   const Array& x = call[0];
   if (call.text("rounding_method") == "TO_NEAREST_EVEN") return round(x);
   return where(x - floor(x) == 0.5, stop_gradient(x) + 0.5 * sign(x), round(x));
+}
+
+// The nearest number of so many binary digits, with the derivative of x.
+Array rounded_to_digits(const Array& x, int digits) {
+  const Array fixed = stop_gradient(x);
+  const Array unit = pow(2.0, floor(log(abs(fixed)) / std::numbers::ln2) + (1 - digits));
+  return apply_op(Op::patch, {unit > 0 && isfinite(unit), x, round(fixed / unit) * unit});
+}
+
+// We have only 64-bit types, so a cast to a narrow one keeps the digits that it would. A value of
+// the latents keeps all in float32, since steps that fine would only roughen the density.
+Array convert(const NamedCall& call) {
+  const Array x = astype(call[0], result_of(call).dtype);
+  const std::string& type = call.text("new_dtype");
+  if (type == "float32" && x.is_concrete()) return rounded_to_digits(x, 24);
+  if (type == "float16") return rounded_to_digits(x, 11);
+  if (type == "bfloat16") return rounded_to_digits(x, 8);
+  for (const int bits : {8, 16}) {
+    const int count = 1 << bits;
+    if (type == text("uint", bits)) return x % count;
+    if (type == text("int", bits)) return (x + count / 2) % count - count / 2;
+  }
+  return x;
 }
 
 // The operand of the equation that made `x`, if it is of `op` and `x` has a value.
@@ -114,7 +138,7 @@ Lowered lower_elementwise(const NamedCall& call) {
       {"cbrt", [](const NamedCall& c) { return sign(c[0]) * pow(abs(c[0]), 1.0 / 3); }},
       {"ceil", unary<ceil>},
       {"clamp", [](const NamedCall& c) { return clip(c[1], c[0], c[2]); }},
-      {"convert_element_type", [](const NamedCall& c) { return astype(c[0], result_of(c).dtype); }},
+      {"convert_element_type", convert},
       {"copy", [](const NamedCall& c) { return c[0]; }},
       {"cosh", unary<cosh>},
       {"div", divide},

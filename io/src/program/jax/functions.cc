@@ -1,6 +1,8 @@
 // Calls of nested functions: those that JAX compiles apart, and those with their own derivative.
 #include <tracery/core/ops.h>
 
+#include <algorithm>
+
 #include "core/src/primitive.h"
 #include "core/src/stage.h"
 #include "io/src/program/jax/rules.h"
@@ -34,8 +36,8 @@ Array log_add_exp(const Operand& x, const Operand& y) {
 }
 
 // Library functions of which ours are faster, hold further into the tails, or spare us an LU
-// factorisation. The text beside a nested program names its function, unless that was transformed.
-Lowered lower_known(const NamedCall& call, std::string_view body) {
+// factorisation. The text beside a nested program names its function.
+Lowered lower_known(const NamedCall& call) {
   static const Rules<Leaves> rules{
       {"jax._det", [](const NamedCall& c) { return Leaves{det(c[0])}; }},
       {"jax._slogdet_lu", sign_and_log_determinant},
@@ -45,17 +47,18 @@ Lowered lower_known(const NamedCall& call, std::string_view body) {
       {"jax.log_ndtr", [](const NamedCall& c) { return Leaves{log_ndtr(c[0])}; }},
       {"jax.logaddexp", of_two<log_add_exp>},
       {"jax.relu", [](const NamedCall& c) { return Leaves{where(c[0] <= 0, 0, c[0])}; }},
-      {"jax.solve", solve_system},
       {"jax.xlog1py", of_two<xlog1py>},
       {"jax.xlogy", of_two<xlogy>},
       {"numpyro.log1mexp", [](const NamedCall& c) { return Leaves{log1mexp(c[0])}; }},
   };
-  return apply_rule(rules, call.attribute(body).text, call);
+  return apply_rule(rules, call.text("call_jaxpr"), call);
 }
 
-Leaves inline_function(const NamedCall& call, std::string_view body) {
-  const Lowered known = lower_known(call, body);
-  return known ? *known : call.body(body).run(call.operands);
+// Other names here are those of early importers, which a derivative or a vmap of the function had
+// too.
+Leaves jit(const NamedCall& call) {
+  if (call.text("jaxpr") == "jax.linalg.solve") return solve_system(call);
+  return call.body("jaxpr").run(call.operands);
 }
 
 Array with_derivative_of(const Array& source, const Array& value) {
@@ -66,8 +69,8 @@ Array with_derivative_of(const Array& source, const Array& value) {
 // real result. It is linear in the tangents, so given zeros that have the operands' derivatives, it
 // gives what has the results' derivatives.
 Leaves custom_jvp_call(const NamedCall& call) {
-  if (all_concrete(call.operands)) return inline_function(call, "call_jaxpr");
-  if (const Lowered known = lower_known(call, "call_jaxpr")) return *known;
+  if (const Lowered known = lower_known(call)) return *known;
+  if (all_concrete(call.operands)) return call.body("call_jaxpr").run(call.operands);
   Leaves fixed;
   Leaves tangents;
   for (const Array& operand : call.operands) {
@@ -86,15 +89,47 @@ Leaves custom_jvp_call(const NamedCall& call) {
   return results;
 }
 
+// The operands are the constants of four programs, then b. The first program multiplies by A, and
+// the third solves A x = b. A change of x is the solution for the change of b - A x at fixed x.
+Leaves custom_linear_solve(const NamedCall& call) {
+  const std::int64_t count = std::ssize(call.operands);
+  const Shape lengths = sizes_in(call, "const_lengths", {count, count, count, count});
+  const std::int64_t first_of_solver = lengths[0] + lengths[1];
+  const std::int64_t first_of_b = first_of_solver + lengths[2] + lengths[3];
+  require(first_of_b <= count, "it has fewer operands than constants");
+  const auto solved = [&](Arrays sides) {
+    Leaves fixed = part(call.operands, first_of_solver, first_of_solver + lengths[2]);
+    for (Array& constant : fixed) constant = stop_gradient(constant);
+    Leaves solution = call.body("jaxprs", 2).run(joined(fixed, sides));
+    require(solution.size() >= sides.size(), "the solution does not fit the system");
+    return solution;
+  };
+
+  Leaves b = part(call.operands, first_of_b, count);
+  Leaves x = solved(b);
+  if (all_concrete(call.operands)) return x;
+  for (Array& each : x) each = stop_gradient(each);
+  const Leaves products =
+      call.body("jaxprs", 0)
+          .run(joined(part(call.operands, 0, lengths[0]), Arrays(x).first(b.size())));
+  require(std::ranges::equal(products, b, {}, type_of, type_of),
+          "the product does not fit the system");
+  for (std::size_t i = 0; i < b.size(); ++i) b[i] = with_derivative_of(b[i] - products[i], 0.0);
+  const Leaves changes = solved(b);
+  for (std::size_t i = 0; i < b.size(); ++i) x[i] = with_derivative_of(changes[i], x[i]);
+  return x;
+}
+
 }  // namespace
 
 Lowered lower_function(const NamedCall& call) {
   static const Rules<Leaves> rules{
-      {"closed_call", [](const NamedCall& c) { return inline_function(c, "call_jaxpr"); }},
+      {"closed_call", [](const NamedCall& c) { return c.body("call_jaxpr").run(c.operands); }},
       {"custom_jvp_call", custom_jvp_call},
-      {"jit", [](const NamedCall& c) { return inline_function(c, "jaxpr"); }},
-      {"pjit", [](const NamedCall& c) { return inline_function(c, "jaxpr"); }},
-      {"remat2", [](const NamedCall& c) { return inline_function(c, "jaxpr"); }},
+      {"custom_linear_solve", custom_linear_solve},
+      {"jit", jit},
+      {"pjit", jit},
+      {"remat2", [](const NamedCall& c) { return c.body("jaxpr").run(c.operands); }},
   };
   return apply_rule(rules, call.op, call);
 }

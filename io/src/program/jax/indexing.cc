@@ -1,4 +1,4 @@
-// JAX's gathers, scatters and dynamic slices, which never fail on an index out of bounds.
+// JAX's gathers, scatters and dynamic slices.
 #include <tracery/core/ops.h>
 
 #include <algorithm>
@@ -22,6 +22,10 @@ constexpr LayoutNames gather_names{"offset_dims", "collapsed_slice_dims", "start
 constexpr LayoutNames scatter_names{"update_window_dims", "inserted_window_dims",
                                     "scatter_dims_to_operand_dims",
                                     "scatter_indices_batching_dims"};
+
+// JAX clamps or drops an index that is out of range. The importer marks where the model did not ask
+// for that.
+bool is_checked(const NamedCall& call) { return has(call, "check_indices"); }
 
 Array as_index(const Array& x) {
   require(x.dtype() != DType::f64, "indices must be integers, not ", x.dtype());
@@ -52,7 +56,7 @@ class Layout {
     const Shape& shape = call_[0].shape();
     require(std::ranges::equal(sizes_, shape, std::less_equal()), "a window of shape ", sizes_,
             " does not fit ", type_of(call_[0]));
-    return {shape, sizes_, batch_, starts()};
+    return {shape, sizes_, batch_, starts(), is_checked(call_)};
   }
   Array to_windows(const Array& contents) const {
     return reshape(transpose(contents, order_), batch_ + sizes_);
@@ -115,6 +119,8 @@ Array gather(const NamedCall& call) {
 Array scatter(const NamedCall& call) {
   const Array& base = call[0];
   expect_result(call, base.shape());
+  require(call.op != "scatter" || !has(call, "update_jaxpr"),
+          "at[].apply is not supported; use at[].set with the function's values");
   const Layout layout(call, scatter_names, call[2].shape());
   if (call[2].size() == 0) return base;
   const Windows windows = layout.windows();
@@ -140,7 +146,8 @@ Leaves scalar_starts(const NamedCall& call, std::size_t first) {
 Array dynamic_slice(const NamedCall& call) {
   const Shape sizes = sizes_in(call, "slice_sizes", call[0].shape());
   expect_result(call, sizes);
-  return Windows(call[0].shape(), sizes, {}, scalar_starts(call, 1)).read(call[0]);
+  return Windows(call[0].shape(), sizes, {}, scalar_starts(call, 1), is_checked(call))
+      .read(call[0]);
 }
 
 Array dynamic_update_slice(const NamedCall& call) {
@@ -149,7 +156,8 @@ Array dynamic_update_slice(const NamedCall& call) {
           type_of(call[1]), " does not fit ", type_of(call[0]));
   const Leaves starts = scalar_starts(call, 2);
   if (sizes.elements() == 0) return call[0];
-  return Windows(call[0].shape(), sizes, {}, starts).write(call[0], call[1], true, false);
+  return Windows(call[0].shape(), sizes, {}, starts, is_checked(call))
+      .write(call[0], call[1], true, false);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // JAX's products and factorisations.
 #include <tracery/core/ops.h>
 
+#include "core/src/control/loop.h"
 #include "io/src/program/jax/rules.h"
 
 namespace tracery::detail::jax {
@@ -57,22 +58,54 @@ Array triangular_solve(const NamedCall& call) {
   return matrix_transpose(solve_triangular(a, matrix_transpose(b), {lower, !transposed}));
 }
 
-// Ours takes the symmetric part, and JAX's reads one triangle.
+// JAX's factorisations read one triangle, and ours the symmetric part.
+Array mirrored(const Array& lower) {
+  require(lower.rank() >= 2 && lower.shape().last(2)[0] == lower.shape().back(),
+          "it needs a square matrix, not shape ", lower.shape());
+  return tril(lower) + matrix_transpose(tril(lower, -1));
+}
+
 Leaves eigh_of_triangle(const NamedCall& call) {
   require(!has(call, "subset_by_index"), "subset_by_index is not supported");
-  const Array a = flag(call, "lower") ? call[0] : matrix_transpose(call[0]);
-  require(a.rank() >= 2 && a.shape().last(2)[0] == a.shape().back(),
-          "it needs a square matrix, not shape ", a.shape());
-  const auto [values, vectors] = eigh(tril(a) + matrix_transpose(tril(a, -1)));
+  const auto [values, vectors] =
+      eigh(mirrored(flag(call, "lower") ? call[0] : matrix_transpose(call[0])));
   return {vectors, values};
+}
+
+// Gaussian elimination with partial pivoting. It gives both factors in one matrix, the row that
+// each step swapped in, and the order of the rows.
+Leaves lu(const NamedCall& call) {
+  const Shape& shape = call[0].shape();
+  require(shape.rank() >= 2 && call[0].dtype() == DType::f64 && call[0].size() > 0,
+          "it needs real matrices, not ", type_of(call[0]));
+  const Array rows = arange(shape.last(2)[0]);
+  const Array columns = arange(shape.back());
+
+  Loop loop(std::min(rows.size(), columns.size()));
+  const Array& step = loop.position();
+  const Array before = loop.carry(call[0]);
+  const Array order = loop.carry(broadcast_to(rows, shape.drop_last(1)));
+  const Array pivot = argmax(where(rows >= step, abs(take(before, step, -1)), -1.0));
+  const Array chosen = expand_dims(pivot, -1);
+  const Array swap = where(rows == step, chosen, where(rows == chosen, step, rows));
+  const Array a = take_along_axis(before, expand_dims(swap, -1), -2);
+
+  const Array top = expand_dims(take(a, step, -2), -2);
+  const Array head = expand_dims(take(top, step, -1), -1);
+  const Array factors = expand_dims(take(a, step, -1), -1) / where(head == 0, 1.0, head);
+  const Array after = where(expand_dims(rows > step, -1) && columns >= step,
+                            where(columns == step, factors, a - factors * top), a);
+  const Leaves last = loop.finish_scan(Leaves{after, take_along_axis(order, swap)}, Leaves{pivot});
+  return {last[0], moveaxis(last[2], 0, -1), last[1]};
 }
 
 }  // namespace
 
 Lowered lower_linalg(const NamedCall& call) {
   if (call.op == "eigh") return eigh_of_triangle(call);
+  if (call.op == "lu") return lu(call);
   static const Rules<Array> rules{
-      {"cholesky", [](const NamedCall& c) { return cholesky(c[0]); }},
+      {"cholesky", [](const NamedCall& c) { return cholesky(mirrored(c[0])); }},
       {"dot_general", dot_general},
       {"triangular_solve", triangular_solve},
   };

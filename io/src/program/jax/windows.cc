@@ -2,20 +2,43 @@
 
 #include <tracery/core/ops.h>
 
+#include "core/src/effects.h"
+#include "core/src/ops/indices.h"
 #include "io/src/program/jax/rules.h"
 
 namespace tracery::detail::jax {
+namespace {
+
+Array checked_start(const Array& start, std::int64_t size, std::int64_t extent) {
+  if (start.is_concrete() && !branches_taken().has_value() && any(start < 0).item<bool>()) {
+    const auto least = min(start).item<std::int64_t>();
+    fail("index ", least, " is out of range for size ", extent, "; the model wrote ",
+         least - extent, " if JAX has counted it from the end");
+  }
+  const Array first = checked_indices("indexing", start, extent);
+  if (size == 1) return first;
+  // In a branch that is not taken, a checked index is 0.
+  return maximum(checked_indices("the window's end", first + (size - 1), extent) - (size - 1), 0);
+}
+
+}  // namespace
 
 bool always(const Array& flags) { return flags.is_concrete() && all(flags).item<bool>(); }
 
-Windows::Windows(const Shape& shape, const Shape& sizes, const Shape& batch, const Leaves& starts)
+Windows::Windows(const Shape& shape, const Shape& sizes, const Shape& batch, const Leaves& starts,
+                 bool checked)
     : shape_(shape), sizes_(sizes), batch_(batch), inside_(true) {
   Array first_rows = 0;
   Array offsets = zeros({1}, DType::i64);
   for (int axis = 0; axis < shape.rank(); ++axis) {
-    const Array start = clip(starts[axis], 0, shape[axis] - sizes[axis]);
-    inside_ = inside_ && start == starts[axis];
-    if (sizes[axis] == shape[axis]) continue;
+    const Array start = checked ? checked_start(starts[axis], sizes[axis], shape[axis])
+                                : clip(starts[axis], 0, shape[axis] - sizes[axis]);
+    if (!checked) inside_ = inside_ && start == starts[axis];
+    if (sizes[axis] == shape[axis]) {
+      // The start is 0, but a check whose result is unused would not run.
+      if (checked && !start.is_concrete()) first_rows = first_rows + start;
+      continue;
+    }
     picked_.push_back(axis);
     first_rows = first_rows * shape[axis] + start;
     offsets = reshape(expand_dims(offsets * shape[axis], 1) + arange(sizes[axis]), {-1});

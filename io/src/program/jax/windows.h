@@ -13,8 +13,9 @@ bool always(const Array& flags);
 class Windows {
  public:
   // `starts` has, for each axis of `shape`, integers that broadcast to `batch`. A window that
-  // sticks out is moved inside. No size is 0 or past its extent.
-  Windows(const Shape& shape, const Shape& sizes, const Shape& batch, const Leaves& starts);
+  // sticks out is an error if `checked`, and else is moved inside. No size is 0 or past its extent.
+  Windows(const Shape& shape, const Shape& sizes, const Shape& batch, const Leaves& starts,
+          bool checked);
 
   // For each of the batch, whether its window was inside as given.
   const Array& inside() const { return inside_; }

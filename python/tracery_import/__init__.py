@@ -1,0 +1,1 @@
+"""The parts of tracery_from_numpyro."""
