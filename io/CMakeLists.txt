@@ -1,5 +1,6 @@
 tracery_add_library(io)
 tracery_add_proto(tracery_io checkpoint)
+tracery_add_proto(tracery_io netcdf)
 tracery_add_proto(tracery_io program)
 tracery_add_proto(tracery_io pprof)
 target_link_libraries(tracery_io PRIVATE ZLIB::ZLIB $<BUILD_INTERFACE:Boost::headers>)
@@ -9,12 +10,15 @@ target_link_libraries(tracery_io PUBLIC tracery_infer
                               $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 target_compile_definitions(tracery_io PRIVATE TRACERY_VERSION="${PROJECT_VERSION}")
 
-# libnetcdf is loaded when first needed, so only its headers and its path are used.
-target_include_directories(tracery_io SYSTEM PRIVATE
-                           $<TARGET_PROPERTY:netCDF::netcdf,INTERFACE_INCLUDE_DIRECTORIES>)
-set_source_files_properties(src/netcdf/library.cc PROPERTIES COMPILE_DEFINITIONS
-                            TRACERY_NETCDF_LIBRARY="$<TARGET_SONAME_FILE:netCDF::netcdf>")
-target_link_libraries(tracery_io PRIVATE ${CMAKE_DL_LIBS})
+# The program that calls libnetcdf is compiled into the library. A source cannot depend on a target,
+# so it depends on a copy.
+add_subdirectory(netcdf_helper)
+set(image ${PROJECT_BINARY_DIR}/generated/tracery-netcdf.image)
+add_custom_command(OUTPUT ${image}
+                   COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:tracery_netcdf_helper> ${image}
+                   DEPENDS tracery_netcdf_helper VERBATIM)
+set_source_files_properties(src/netcdf/helper_process.cc PROPERTIES OBJECT_DEPENDS ${image}
+                            COMPILE_DEFINITIONS TRACERY_NETCDF_HELPER="${image}")
 
 # The HTML, CSS and JavaScript of pages are compiled into the library.
 set(folder ${CMAKE_CURRENT_SOURCE_DIR}/src)

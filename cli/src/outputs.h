@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/src/deferred_sigpipe.h"
 #include "cli/src/flags.h"
 #include "cli/src/paths.h"
 
@@ -20,6 +21,7 @@ struct OutputFlags {
   std::string netcdf{};
   std::string report{};
   std::vector<std::string> keep{};
+  double max_pointwise_gb = NetcdfOptions().max_pointwise_gb;
 
   void add_to(Flags& flags);
 };
@@ -34,23 +36,30 @@ struct Subject {
 
 class Outputs {
  public:
-  // Throws at once if a file cannot be written, or would take the place of one of `paths`.
+  // Throws at once if a path cannot be written, or would take the place of one of `paths`. A later
+  // failure costs only its own file, and `throw_failures` throws it.
   Outputs(OutputFlags flags, Subject subject, Paths paths);
   ~Outputs();
 
   // Whether a file needs the sites that --keep leaves out.
   bool needs_latents() const;
-  // Has a run stream to the files, and store no more than they and the summary need.
-  void attach_to(NutsOptions& run, const std::vector<Variable>& variables);
+  // Has a run stream to the files, and store no more than they and the summary need. As it
+  // begins, `err` hears what the files will lack.
+  void attach_to(NutsOptions& run, const std::vector<Variable>& variables, std::ostream& err);
+  // The names in --keep that are of these variables. The others must be of observed sites.
+  std::vector<std::string> kept_of(const std::vector<Variable>& variables) const;
 
-  // Writes the files that no run has streamed to, and says where all of them are. A failure does
-  // not keep the other files from being written, and is thrown by `throw_failures`.
+  // Writes the files that no run has streamed to, and says where all of them are.
   void finish(const Fit& fit, const std::vector<std::string>& warnings, std::ostream& out);
+  // Notes what `write` throws as a failure. Returns whether it succeeded.
+  bool attempt(const std::function<void()>& write);
   void throw_failures() const;
 
  private:
   struct Streams;
-  void attempt(const std::function<void()>& write);
+  // Gives up the file if it fails, and throws if that was the last.
+  void begin(std::string& path, const std::function<void()>& trial);
+  void rescue(const Fit& fit, std::ostream& out);
   void finish_csv(const Fit& fit, std::ostream& out);
   void finish_netcdf(const Fit& fit, std::ostream& out);
   void finish_report(const Fit& fit, const std::vector<std::string>& warnings, std::ostream& out);
@@ -60,6 +69,8 @@ class Outputs {
   Subject subject_;
   std::unique_ptr<Streams> streams_;
   std::string failures_;
+  bool lacks_draws_;  // they are wanted in a file, and are in none yet
+  DeferredSigpipe sigpipe_;
 };
 
 }  // namespace tracery::cli

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "core/src/origin.h"
+#include "io/src/pending_file.h"
 #include "io/src/stan_csv/chain_files.h"
 #include "io/src/stored_fit.h"
 
@@ -14,9 +15,7 @@ namespace fs = std::filesystem;
 
 // One spelling for each place, whether it exists or not.
 fs::path resolved(const std::string& path) {
-  std::error_code error;
-  fs::path place = fs::weakly_canonical(fs::absolute(path, error), error);
-  if (error) place = path;
+  const fs::path place = detail::target_of(path);
   return place.has_filename() ? place : place.parent_path();
 }
 

@@ -66,12 +66,4 @@ std::string path_without_result(const std::string& path) {
   return free;
 }
 
-void append_to_file(const std::string& path, std::string_view bytes) {
-  File file(std::fopen(path.c_str(), "abe"));
-  if (!file || std::fwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size() ||
-      std::fclose(file.release()) != 0) {
-    fail_on_file("write", path);
-  }
-}
-
 }  // namespace tracery::detail

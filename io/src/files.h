@@ -1,4 +1,4 @@
-// Whole-file reads and appends, with errors that name the file and the system's reason.
+// Whole-file reads, with errors that name the file and the system's reason.
 #pragma once
 
 #include <cerrno>
@@ -21,8 +21,5 @@ std::string start_of_file(const std::string& path, std::size_t count);
 
 // `path` if nothing is there, or else the first free name of NAME.stopped-1.EXTENSION, -2, ...
 std::string path_without_result(const std::string& path);
-
-// Creates the file if need be.
-void append_to_file(const std::string& path, std::string_view bytes);
 
 }  // namespace tracery::detail

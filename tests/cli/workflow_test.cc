@@ -197,7 +197,8 @@ TEST_F(Workflow, SummaryPrintsWhatTheRunDid) {
       << err.str();
   EXPECT_EQ(contents_of(folder / "copy/chain-2.csv"), contents_of(stored + "/chain-2.csv"));
   ASSERT_EQ(tool({"summary", "--keep", "total", stored}), 0) << err.str();
-  EXPECT_THAT(out.str(), AllOf(HasSubstr("total"), Not(HasSubstr("theta"))));
+  EXPECT_THAT(out.str(), AllOf(HasSubstr("total"), Not(HasSubstr("theta[")),
+                               HasSubstr("theta, which is not kept")));
 }
 
 TEST_F(Workflow, TheToolExplainsItself) {
@@ -217,7 +218,7 @@ TEST_F(Workflow, KeepsOnlyTheNamedSites) {
   EXPECT_THAT(err.str(), HasSubstr("'tehta'"));
   EXPECT_EQ(out.str(), "");
   ASSERT_EQ(fit_with({"--keep", "total", "--csv", stored}), 0) << err.str();
-  EXPECT_THAT(out.str(), Not(HasSubstr("theta")));
+  EXPECT_THAT(out.str(), Not(HasSubstr("theta[")));
   EXPECT_EQ(read_fit(stored).variables().size(), 1);
 }
 
@@ -246,7 +247,7 @@ TEST_F(Workflow, EveryOutputShowsTheKeptSitesAndTheModelGetsAll) {
             0)
       << err.str();
   EXPECT_THAT(out.str(), AllOf(HasSubstr("Wrote " + netcdf), Not(HasSubstr("no group")),
-                               Not(HasSubstr("theta"))));
+                               Not(HasSubstr("theta["))));
   EXPECT_EQ(read_fit(netcdf).variables(), read_fit(stored).variables());
   EXPECT_EQ(read_fit(netcdf)["total"].to_vector(), read_fit(stored)["total"].to_vector());
   EXPECT_THAT(contents_of(folder / "fit.html"), HasSubstr("<title>groups"));
@@ -301,17 +302,25 @@ TEST_F(Workflow, PredictsWithTheFitsCodesAndWithoutResponses) {
   EXPECT_THAT(err.str(), HasSubstr("no key 'group'"));
 }
 
-TEST_F(Workflow, NewGroupsHaveToBeRedrawn) {
+TEST_F(Workflow, PredictsKnownAndNewGroupsTogether) {
   ASSERT_EQ(fit_with({"--csv", stored}), 0) << err.str();
   const std::string text = "group,y\nAlder,NA\nOak,NA\n";
-  EXPECT_EQ(predict_on(text), 1);
-  EXPECT_THAT(err.str(), AllOf(HasSubstr("\"Alder\""), HasSubstr("--redraw")));
+  const auto spreads = [&] {
+    return stddev(read_fit(folder / "predicted")["y"], {0, 1}).to_vector();
+  };
+  ASSERT_EQ(predict_on(text), 0) << err.str();
+  EXPECT_THAT(predicted_means()[1], near(30));
+  EXPECT_THAT(spreads(), ElementsAre(DoubleNear(50, 25), near(0)));
   ASSERT_EQ(predict_on(text, {"--redraw", "theta"}), 0) << err.str();
   EXPECT_THAT(out.str(), HasSubstr("theta[Alder]"));
+  EXPECT_THAT(spreads(), ::testing::Each(DoubleNear(50, 25)));
 }
 
 TEST_F(Workflow, AsksForLabelsThatTheFitLacks) {
-  model = [](const Data& data) { groups(data, "level"); };
+  model = [](const Data& data) {
+    sample("y", Normal(sample("step", Normal(0, 50)) * (1 + data["group"]), 0.1),
+           {.obs = data["y"]});
+  };
   ASSERT_EQ(fit_with({"--csv", stored}), 0) << err.str();
   const std::string text = "group,note,y\nOak,tall,0\n";
   EXPECT_EQ(predict_on(text), 1);
@@ -328,9 +337,7 @@ TEST_F(Workflow, NumberedGroupsKeepTheCodesOfTheFit) {
   table = folder.write("table.csv", "id,y\n17,10\n40,20\n305,30\n");
   ASSERT_EQ(fit_with({"--csv", stored}), 0) << err.str();
   const std::string text = "id,y\n305,0\n40,0\n";
-  EXPECT_EQ(predict_on(text), 1);
-  EXPECT_THAT(err.str(), HasSubstr("--fit-data"));
-  ASSERT_EQ(predict_on(text, {"--fit-data", table}), 0) << err.str();
+  ASSERT_EQ(predict_on(text), 0) << err.str();
   EXPECT_THAT(predicted_means(), ElementsAre(near(30), near(20)));
 }
 
@@ -365,10 +372,11 @@ TEST_F(Workflow, ForecastsPastTheEndOfAScan) {
         Array(0.0), none, {.length = data.contains("T") ? data.integer("T") : 3});
   };
   ASSERT_EQ(fit_with({"--csv", stored, "--keep", "drift"}), 0) << err.str();
-  ASSERT_EQ(predict_on(R"({"T": 5, "y": [10.0, 20.0, 35.0]})", {"--keep-observed"}), 0)
-      << err.str();
+  const std::string longer = R"({"T": 5, "y": [10.0, 20.0, 35.0]})";
+  EXPECT_EQ(predict_on(longer, {"--keep-observed"}), 1);
+  EXPECT_THAT(err.str(), HasSubstr("lacks the latent 'noise'"));
+  ASSERT_EQ(predict_on(longer, {"--keep-observed", "--redraw", "noise"}), 0) << err.str();
   EXPECT_THAT(predicted_means(), ElementsAre(10, 20, 35, near(45), near(55)));
-  EXPECT_THAT(out.str(), HasSubstr("the fit lacks the latents noise,"));
 }
 
 TEST_F(Workflow, PredictRefusesFlagsThatWouldDoNothing) {

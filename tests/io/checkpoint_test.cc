@@ -195,7 +195,7 @@ TEST_F(Checkpoints, OnlyGrowAndIgnoreAHalfWrittenSave) {
 TEST_F(Checkpoints, OutliveAChangeOfTheAdaptation) {
   const testing::Density steeper = [](std::span<const double> x, std::span<double> slopes) {
     const double density = spiked(x, slopes);
-    for (double& slope : slopes) slope *= 50;
+    for (double& slope : slopes) slope *= 1000;
     return density;
   };
   const NutsOptions options{.chains = 1, .warmup = 300, .draws = 10, .max_tree_depth = 3};
@@ -250,7 +250,7 @@ TEST_F(Checkpoints, DamageIsRefused) {
   };
   EXPECT_THAT(from(saved.substr(0, saved.size() - 1)), fails_with(file, "end is missing"));
   EXPECT_THAT(from(std::string(saved).replace(99, 3, "???")), fails_with("checksum"));
-  EXPECT_THAT(from(std::string(saved).replace(19, 1, "\2")), fails_with("version 2"));
+  EXPECT_THAT(from(std::string(saved).replace(19, 1, "\3")), fails_with("version 3"));
   EXPECT_THAT(from("y,x\n1,2\n"), fails_with("not a checkpoint"));
   EXPECT_EQ(contents_of(file), "y,x\n1,2\n");
 }
@@ -329,6 +329,25 @@ TEST_F(Checkpoints, TheGoldenFileResumes) {
   const Fit fit = nuts(target, options, resume);
   EXPECT_EQ(fit["x"][0].slice(0, 5).to_vector(), saved["x"].to_vector());
   EXPECT_EQ(fit.chains()[0].stats.at(9).step_size, chain.stats[0].step_size);
+}
+
+void compass() {
+  const Array spread = sample("spread", Gamma(9, 1));
+  const Array heading = sample("heading", VonMises(0, 0.5).expand({2}));
+  sample("y", VonMises(heading, spread), {.obs = array({{3.0, 0.4}, {2.7, 0.9}})});
+}
+
+// Each was stopped at its fifth draw. In version 1, an angle had other coordinates.
+TEST_F(Checkpoints, GoldenFilesWithAnglesResume) {
+  const NutsOptions options{.chains = 1, .warmup = 100, .draws = 1000};
+  for (const auto& [name, fifth] : {std::pair{"checkpoint_1_angles.bin", 2.409906149154224},
+                                    {"checkpoint_2.bin", 2.5153257931402955}}) {
+    folder.write("run", contents_of(std::string(TRACERY_TESTS_DIR "/io/golden/") + name));
+    const Fit fit = nuts(compass, options, resume);
+    EXPECT_NEAR(fit["heading"][0][4][0].item(), fifth, 1e-14) << name;
+    EXPECT_GT(mean(fit["heading"][0] < 0, 0)[0].item(), 0.02) << name;
+    EXPECT_EQ(nuts(compass, options, resume)["heading"].to_vector(), fit["heading"].to_vector());
+  }
 }
 
 }  // namespace

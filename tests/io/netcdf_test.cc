@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <sys/resource.h>
 #include <tracery/core/control_flow.h>
 #include <tracery/distributions/distributions.h>
@@ -12,9 +13,9 @@
 
 #include "io/src/netcdf/contents.h"
 #include "io/src/netcdf/reader.h"
-#include "io/src/netcdf/spool.h"
 #include "tests/support/arrays.h"
 #include "tests/support/errors.h"
+#include "tests/support/file_size_limit.h"
 #include "tests/support/scratch_folder.h"
 
 namespace tracery {
@@ -38,7 +39,7 @@ const std::string golden = TRACERY_TESTS_DIR "/io/golden/netcdf_1.nc";
 class Netcdf : public ::testing::Test {
  protected:
   Groups stored() const {
-    return detail::netcdf::decode(contents_of(path), [](std::string_view) { return true; }, path);
+    return detail::netcdf::decode(detail::Descriptor(path, O_RDONLY, path), {"*"}, path);
   }
 
   Field field(const std::string& group, const std::string& name) const {
@@ -52,7 +53,8 @@ class Netcdf : public ::testing::Test {
 
   // As another program would.
   void store(const Groups& groups) const {
-    detail::netcdf::encode(groups, detail::netcdf::Spool(path), folder.write("fit.nc", ""), path);
+    detail::netcdf::encode(groups, detail::Descriptor(folder.write("fit.nc", ""), O_RDWR, path),
+                           path);
   }
 
   testing::ScratchFolder folder;
@@ -187,14 +189,14 @@ TEST_F(Netcdf, StreamsWhatTheFunctionsInMemoryGive) {
     expect_same(read_netcdf(path), fit);
     EXPECT_THAT(names_of(stored()),
                 ElementsAre("", "posterior", "sample_stats", "sampler", "observed_data",
-                            "log_likelihood", "posterior_predictive", "constant_data"));
+                            "log_likelihood", "posterior_predictive"));
     EXPECT_TRUE(same(field("observed_data", "y").values, array({1.0, 2.0, 4.0})));
     EXPECT_TRUE(same(field("log_likelihood", "y").values, log_likelihood(schools, fit)["y"]));
     EXPECT_TRUE(same(field("posterior_predictive", "y").values,
                      posterior_predictive(schools, fit, {.seed = 3})["y"]));
     EXPECT_THAT(field("log_likelihood", "y").dims, ElementsAre("chain", "draw", "school"));
     EXPECT_THAT(*field("observed_data", "school").texts, ElementsAre("a", "b", "c"));
-    EXPECT_THAT(*field("constant_data", "soil").texts, ElementsAre("clay", "sand"));
+    EXPECT_THAT(contents_of(path), ::testing::Not(HasSubstr("clay")));
     EXPECT_THAT(names_of(stored()[6].fields), ElementsAre("y", "chain", "draw", "school"));
   };
   EXPECT_EQ(sink.written_to(), path);
@@ -207,16 +209,18 @@ TEST_F(Netcdf, StreamsWhatTheFunctionsInMemoryGive) {
   expect_file();
 }
 
-TEST_F(Netcdf, PredictsFromSitesThatItDoesNotKeep) {
+TEST_F(Netcdf, HoldsNothingOfObservationsThatItDoesNotKeep) {
   const Fit fit = counting_fit({{"mu"}, {"z", {3}}});
   EXPECT_THAT(write_netcdf(path, fit, {.model = schools, .sites = {"z"}}).absent_groups, IsEmpty());
   EXPECT_THAT(read_netcdf(path).variables(),
               ElementsAre(Variable{"z", {3}, DType::f64, {{"school"}}}));
+  EXPECT_THAT(names_of(stored()), ElementsAre("", "posterior", "sampler"));
+  write_netcdf(path, fit, {.model = schools, .sites = {"z", "y"}});
   EXPECT_TRUE(same(field("log_likelihood", "y").values, log_likelihood(schools, fit)["y"]));
   EXPECT_THAT([&] { write_netcdf(path, fit, {.sites = {"zz"}}); }, fails_with("'zz'"));
 }
 
-TEST_F(Netcdf, StoresMissingObservationsAsNan) {
+TEST_F(Netcdf, HoldsOnlyTheRowsThatAreObserved) {
   const auto model = [] {
     const Array y = array({1, -1, 3});
     const Array mu = sample("mu", Normal(0, 1));
@@ -231,9 +235,11 @@ TEST_F(Netcdf, StoresMissingObservationsAsNan) {
   };
   EXPECT_THAT(write_netcdf(path, counting_fit({{"mu"}}), {.model = model}).absent_groups,
               IsEmpty());
-  EXPECT_TRUE(same(field("observed_data", "n").values, array({1.0, NAN, 3.0})));
+  EXPECT_TRUE(same(field("observed_data", "n").values, array({1.0, 3.0})));
+  EXPECT_EQ(field("log_likelihood", "n").shape.back(), 2);
+  EXPECT_EQ(field("predictions", "n").shape.back(), 1);
   EXPECT_TRUE(same(field("observed_data", "k").values, array({1, 0})));
-  EXPECT_TRUE(same(field("observed_data", "x").values, array({4.0, NAN})));
+  EXPECT_TRUE(same(field("observed_data", "x").values, array({4.0})));
 }
 
 TEST_F(Netcdf, SaysWhyAGroupIsAbsent) {
@@ -249,7 +255,7 @@ TEST_F(Netcdf, SaysWhyAGroupIsAbsent) {
 
   const auto improper = [] { sample("y", Flat(), {.obs = sample("mu", Normal(0, 1))}); };
   EXPECT_THAT(write_netcdf(path, fit, {.model = improper}).absent_groups,
-              ElementsAre(HasSubstr("improper")));
+              ElementsAre(HasSubstr("0 throughout"), HasSubstr("improper")));
 
   const auto fails_late = [] { sample("y", Poisson(4.5 - sample("mu", Flat())), {.obs = 1}); };
   EXPECT_THAT(write_netcdf(path, fit, {.model = fails_late}).absent_groups,
@@ -305,23 +311,14 @@ TEST_F(Netcdf, ReportsAFullDiskAndKeepsTheOldFile) {
   const Fit fit = counting_fit({{"x", {100}}}, {2, 20});
   write_netcdf(path, fit);
   const std::string before = contents_of(path);
-  const auto old_handler = std::signal(SIGXFSZ, SIG_IGN);
-  rlimit old_limit{};
-  getrlimit(RLIMIT_FSIZE, &old_limit);
   // The first stops the draws on their way to the disk, and the others the library.
   for (const std::size_t room : {std::size_t{100}, std::size_t{32001}, before.size() - 1}) {
-    const rlimit small{room, old_limit.rlim_max};
-    setrlimit(RLIMIT_FSIZE, &small);
-    std::string message;
-    try {
+    const auto write = [&] {
+      const testing::FileSizeLimit limit(room);
       write_netcdf(path, fit);
-    } catch (const Error& error) {
-      message = error.what();
-    }
-    setrlimit(RLIMIT_FSIZE, &old_limit);
-    EXPECT_EQ(message, "cannot write '" + path + "': File too large");
+    };
+    EXPECT_THAT(write, fails_with("cannot write '" + path, "File too large"));
   }
-  std::signal(SIGXFSZ, old_handler);
   EXPECT_EQ(contents_of(path), before);
   EXPECT_THAT(folder.names(), ElementsAre("fit.nc"));
 }

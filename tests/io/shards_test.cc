@@ -27,7 +27,8 @@ TEST(Shards, AllowMixturesSeriesAndSharedStates) {
   const Model model = [](const Data& data) {
     const Array rate = sample("rate", Beta(2, 2));
     const Array sign = 2 * sample("up", Bernoulli(0.3), {.enumerate = true}) - 1;
-    const Array shift = param("shift", 0.5);
+    const Substitute fixed({{"shift", 0.5}});
+    const Array shift = param("shift", 0.0);
     const Plate plate("row", data["y"].size(), {.sharded = true});
     const Array kind = sample("kind", Bernoulli(rate), {.enumerate = true});
     const auto step = [&](const Array& level, const Array& y) {

@@ -1,4 +1,6 @@
 #include <gtest/gtest.h>
+#include <tracery/distributions/distributions.h>
+#include <tracery/handlers/primitives.h>
 #include <tracery/infer/nuts.h>
 #include <tracery/io/stan_csv.h>
 
@@ -7,6 +9,7 @@
 #include <random>
 
 #include "tests/support/errors.h"
+#include "tests/support/file_size_limit.h"
 #include "tests/support/scratch_folder.h"
 
 namespace tracery {
@@ -108,7 +111,13 @@ TEST(StanCsv, WritesEveryRowByTheLastDraw) {
   StanCsvSink sink(folder.path());
   sink.begin_run({{"x"}}, {.chains = 1, .draws = 4, .thin = 2});
   for (const double value : {111.0, 222.0}) sink.draw(0, {}, {&value, 1});
-  EXPECT_THAT(contents_of(folder / "chain-1.csv.partial"), ::testing::EndsWith(",2.22E2\n"));
+  EXPECT_THAT(folder.names(), ::testing::IsEmpty());
+  std::vector<std::string> nameless;
+  for (const auto& open : std::filesystem::directory_iterator("/proc/self/fd")) {
+    if (!std::filesystem::read_symlink(open).string().starts_with(folder.path() + "/")) continue;
+    nameless.push_back(contents_of(open.path()));
+  }
+  EXPECT_THAT(nameless, ::testing::ElementsAre(::testing::EndsWith(",2.22E2\n")));
 }
 
 TEST(StanCsv, NamesStayOneFieldOfText) {
@@ -170,12 +179,19 @@ TEST(StanCsv, KeepsASecondRunOutOfTheFolder) {
   EXPECT_THAT(contents_of(folder / "chain-1.csv"), HasSubstr(",1.11E2\n"));
 }
 
-TEST(StanCsv, ReportsAFailedWrite) {
+TEST(StanCsv, AFailedWriteIsThrownAtTheEndWithTheFit) {
   const ScratchFolder folder;
-  StanCsvSink sink(folder / "out");
-  sink.begin_run({}, {.chains = 1});
-  std::filesystem::remove_all(folder / "out");
-  EXPECT_THAT([&] { sink.end_chain(0, {}); }, fails_with("cannot write", "chain-1.csv"));
+  StanCsvSink sink(folder.path());
+  const testing::FileSizeLimit limit(4000);
+  try {
+    nuts([] { sample("x", Normal()); }, {.chains = 1, .warmup = 20, .sinks = {&sink}});
+    ADD_FAILURE();
+  } catch (const OutputError& error) {
+    EXPECT_THAT(error.what(),
+                ::testing::AllOf(HasSubstr("cannot write"), HasSubstr("chain-1.csv")));
+    EXPECT_EQ(error.fit().draws_per_chain(), 1000);
+  }
+  EXPECT_THAT(folder.names(), ::testing::IsEmpty());
 }
 
 }  // namespace

@@ -61,12 +61,11 @@ void fit_and_report(const Program& program, const Data& data, const Common& comm
   }();
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - started;
 
-  const Summary summary = printable_summary(fit, common.outputs.keep);
+  const Summary summary = printable_summary(fit, outputs.kept_of(fit.variables()));
   out << program.name << ", seed " << options.seed << '\n'
-      << (fit.stop_reason() == StopReason::interrupted ? "Stopped by Ctrl-C.\n" : "")
-      << describe(fit.approximation().value_or(Approximation())) << "\n\n"
-      << summary_table(summary, fit.draws_per_chain() == 1 ? Columns::value : Columns::spread)
-      << "\nTime: " << detail::fixed(time.count(), 2) << " s\n";
+      << (fit.stop_reason() == StopReason::interrupted ? "Stopped by Ctrl-C.\n" : "");
+  print_summary(out, fit, summary);
+  out << "\nTime: " << detail::fixed(time.count(), 2) << " s\n";
   const std::vector<std::string> found = warnings(fit, summary);
   outputs.finish(fit, found, out);
   print_warnings(out, found);

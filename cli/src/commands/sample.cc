@@ -205,9 +205,9 @@ void fit_and_report(const Program& program, const Data& data, const Arguments& a
                             .max_tree_depth = 1,
                             .init_values = options.init_values};
     const Fit one = mcmc::run_nuts(*target, trial, detail::find_starts(model, *target, trial));
-    with_discrete(arguments.discrete, model, one, options).select(arguments.outputs.keep);
+    outputs.kept_of(with_discrete(arguments.discrete, model, one, options).variables());
   } else {
-    outputs.attach_to(options, target->variables());
+    outputs.attach_to(options, target->variables(), console.err);
   }
   const mcmc::Starts starts = detail::find_starts(model, *target, options);
   const Clock::time_point compiled = Clock::now();
@@ -224,16 +224,18 @@ void fit_and_report(const Program& program, const Data& data, const Arguments& a
                        console);
   const Clock::time_point sampled = Clock::now();
   print_stop(out, fit, options);
+  if (checkpoint) outputs.attempt([&] { checkpoint->throw_failure(); });
   if (checkpoint && detail::was_cut_short(fit.stop_reason())) {
     out << "To go on, run the same command with --resume.\n";
   }
-  if (fit.draws_per_chain() == 0) return;
+  if (fit.draws_per_chain() == 0) return outputs.throw_failures();
   fit = with_discrete(arguments.discrete, model, fit, options);
 
-  const Summary summary = printable_summary(fit, arguments.outputs.keep);
+  const std::vector<std::string> kept = outputs.kept_of(fit.variables());
+  const Summary summary = printable_summary(fit, kept);
   print_summary(out, fit, summary);
   print_times(out, fit, compiled - started, sampled - compiled);
-  const std::vector<std::string> found = warnings(fit.select(arguments.outputs.keep), summary);
+  const std::vector<std::string> found = warnings(fit.select(kept), summary);
   outputs.finish(fit, found, out);
   print_warnings(out, found);
   outputs.throw_failures();
@@ -248,6 +250,7 @@ void spread_chains(const Program& program, const Arguments& arguments, const Con
     spread.target = program.compile(data);
     spread.compiling = Clock::now() - started;
   });
+  detail::require_same_run(*spread.target, arguments.inputs.settings);
   if (detail::world::rank() > 0) {
     NutsOptions options = arguments.inputs.settings;
     options.threads = detail::world::threads(options.threads);

@@ -2,9 +2,9 @@
 
 #include <tracery/infer/compile_model.h>
 
-#include <cstdio>
 #include <utility>
 
+#include "core/src/origin.h"
 #include "infer/src/model/initial_values.h"
 #include "io/src/checkpoint/format.h"
 #include "io/src/files.h"
@@ -18,8 +18,8 @@ std::string checked(const NutsOptions& options, const CheckpointOptions& checkpo
   options.validate();
   if (checkpoint.file.empty()) throw Error("checkpoint: needs the name of a file");
   if (!(checkpoint.interval_seconds >= 0)) {
-    throw Error("checkpoint: interval_seconds must be at least 0, but is " +
-                std::to_string(checkpoint.interval_seconds));
+    throw Error(text("checkpoint: interval_seconds must be at least 0, but is ",
+                     checkpoint.interval_seconds));
   }
   return checkpoint.file;
 }
@@ -48,7 +48,7 @@ Checkpoint::Checkpoint(const Target& target, const NutsOptions& options,
 }
 
 Checkpoint::~Checkpoint() {
-  if (is_new() && !has_saved_) std::remove(file_.path().c_str());
+  if (is_new() && !has_saved_) file_.discard();
 }
 
 std::vector<mcmc::ChainLog> Checkpoint::open(const mcmc::Point& start) {
@@ -58,17 +58,37 @@ std::vector<mcmc::ChainLog> Checkpoint::open(const mcmc::Point& start) {
 }
 
 void Checkpoint::save(int chain, const mcmc::ChainLog& news) {
-  const std::string record = save_record(chain, news);
   const std::scoped_lock lock(mutex_);
-  file_.append(record);
-  has_saved_ = true;
+  if (!failure_.empty()) return;  // a log with a gap would be of no use
+  try {
+    file_.append(save_record(chain, news));
+    has_saved_ = true;
+  } catch (const Error& error) {
+    failure_ = error.what();
+  }
 }
 
+void Checkpoint::throw_failure() const {
+  if (!failure_.empty()) throw Error(failure_ + "; the run went on without saving to it");
+}
+
+namespace {
+
+Fit unless_unsaved(Fit fit, const Checkpoint& journal) {
+  try {
+    journal.throw_failure();
+  } catch (const Error& error) {
+    throw OutputError(error.what(), fit);
+  }
+  return fit;
+}
+
+}  // namespace
 }  // namespace detail
 
 Fit nuts(const Target& target, const NutsOptions& options, const CheckpointOptions& checkpoint) {
   detail::Checkpoint journal(target, options, checkpoint);
-  return mcmc::run_nuts(target, options, {}, &journal);
+  return detail::unless_unsaved(mcmc::run_nuts(target, options, {}, &journal), journal);
 }
 
 Fit nuts(const std::function<void()>& model, const NutsOptions& options,
@@ -76,7 +96,8 @@ Fit nuts(const std::function<void()>& model, const NutsOptions& options,
   detail::checked(options, checkpoint);
   const std::unique_ptr<Target> target = compile_model(model);
   detail::Checkpoint journal(*target, options, checkpoint);
-  return mcmc::run_nuts(*target, options, detail::find_starts(model, *target, options), &journal);
+  const mcmc::Starts starts = detail::find_starts(model, *target, options);
+  return detail::unless_unsaved(mcmc::run_nuts(*target, options, starts, &journal), journal);
 }
 
 }  // namespace tracery

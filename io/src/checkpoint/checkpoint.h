@@ -18,6 +18,8 @@ class Checkpoint final : public mcmc::Journal {
   ~Checkpoint() override;
 
   bool is_new() const { return file_.was_empty(); }
+  // A save that fails ends the saving, but not the run. This throws its error, if there was one.
+  void throw_failure() const;
 
   std::vector<mcmc::ChainLog> open(const mcmc::Point& start) override;
   void save(int chain, const mcmc::ChainLog& news) override;
@@ -32,6 +34,7 @@ class Checkpoint final : public mcmc::Journal {
   std::vector<mcmc::ChainLog> saved_;
   std::mutex mutex_;
   bool has_saved_ = false;
+  std::string failure_;
 };
 
 }  // namespace tracery::detail

@@ -11,7 +11,8 @@
 #include <map>
 
 #include "core/src/origin.h"
-#include "infer/src/variables.h"
+#include "io/src/checkpoint/angle_migration.h"
+#include "io/src/checkpoint/same_model.h"
 
 namespace tracery::detail {
 namespace {
@@ -63,13 +64,6 @@ Settings settings_of(const NutsOptions& options) {
     settings["the initial value of " + name] = "checksum " + std::to_string(checksum);
   }
   return settings;
-}
-
-std::vector<double> values_at(const Target& target, Evaluator& evaluator,
-                              const mcmc::Point& point) {
-  std::vector<double> values(values_per_draw(target.variables()));
-  evaluator.constrain(point.position.span(), values);
-  return values;
 }
 
 void require(bool holds, const char* what) {
@@ -131,27 +125,22 @@ void check_variables(const proto::CheckpointRun& run, const Target& target) {
 class Reader {
  public:
   Reader(const Target& target, const NutsOptions& options)
-      : target_(target),
-        options_(options),
-        evaluator_(target.evaluator()),
-        dimension_(target.dimension()) {}
+      : options_(options), dimension_(target.dimension()) {}
 
-  void check_run(const proto::CheckpointRun& run) const {
-    check_settings(run, options_);
-    check_variables(run, target_);
-    const mcmc::Point point = checked_point(run.position(), run.log_density());
-    if (!std::ranges::equal(values_at(target_, *evaluator_, point), span_of(run.values()),
-                            mcmc::equal_but_for_rounding)) {
-      throw Error("it is of another model or other data: the values of the sites differ");
-    }
+  void check_point(const Numbers& position, double log_density) const {
+    require(are_finite(position, dimension_) && std::isfinite(log_density), "a position");
   }
 
   void add_save(const proto::CheckpointSave& save, ChainLog& log) const {
-    checked_point(save.position(), save.log_density());
+    check_point(save.position(), save.log_density());
     log.position.assign(save.position().begin(), save.position().end());
     log.log_density = save.log_density();
     log.random_words = save.random_words();
     log.totals = totals_of(save);
+    const proto::CheckpointEnergies& energies = save.energies();
+    require(energies.count() >= 0 && energies.count() <= save.transitions(), "a count");
+    log.energies = {energies.count(), energies.last(), energies.mean(), energies.squares(),
+                    energies.squared_changes()};
     if (save.has_tuning()) {
       require(!log.tuning, "a second end of warm-up");
       log.tuning = tuning_of(save.tuning());
@@ -162,14 +151,6 @@ class Reader {
   }
 
  private:
-  mcmc::Point checked_point(const Numbers& position, double log_density) const {
-    require(are_finite(position, dimension_) && std::isfinite(log_density), "a position");
-    mcmc::Point point(span_of(position), *evaluator_);
-    if (mcmc::equal_but_for_rounding(point.log_density, log_density)) return point;
-    throw Error(text("it is of another model or other data: a log density was ",
-                     exactly(log_density), ", and is now ", exactly(point.log_density)));
-  }
-
   ChainRecord totals_of(const proto::CheckpointSave& save) const {
     const auto within = [](std::int64_t count, std::int64_t most) {
       return count >= 0 && count <= most;
@@ -251,9 +232,7 @@ class Reader {
     require(std::ssize(log.draws) + to_come == options_.kept_draws(), "the number of draws");
   }
 
-  const Target& target_;
   const NutsOptions& options_;
-  std::unique_ptr<Evaluator> evaluator_;
   std::size_t dimension_;
 };
 
@@ -277,6 +256,14 @@ void write_tuning(const mcmc::Tuning& tuning, proto::CheckpointTuning& out) {
   }
 }
 
+void write_energies(const mcmc::EnergyTotals& energies, proto::CheckpointEnergies& out) {
+  out.set_count(energies.count);
+  out.set_last(energies.last);
+  out.set_mean(energies.mean);
+  out.set_squares(energies.squares);
+  out.set_squared_changes(energies.squared_changes);
+}
+
 }  // namespace
 
 std::string run_record(const Target& target, const NutsOptions& options, const mcmc::Point& start) {
@@ -292,7 +279,7 @@ std::string run_record(const Target& target, const NutsOptions& options, const m
   }
   add(*run.mutable_position(), start.position.span());
   run.set_log_density(start.log_density);
-  add(*run.mutable_values(), values_at(target, *target.evaluator(), start));
+  run.set_digest(digest_at(target, start.position.span()));
   return serialized(run);
 }
 
@@ -320,6 +307,7 @@ std::string save_record(int chain, const ChainLog& news) {
   save.set_leapfrog_steps(news.totals.leapfrog_steps);
   save.set_divergences(news.totals.divergences);
   save.set_depth_limited(news.totals.depth_limited);
+  if (news.energies.count > 0) write_energies(news.energies, *save.mutable_energies());
   return serialized(save);
 }
 
@@ -330,13 +318,22 @@ std::vector<ChainLog> read_records(std::span<const std::string_view> records, co
   const Reader reader(target, options);
   proto::CheckpointRun run;
   parse(records.front(), run);
-  reader.check_run(run);
+  const AngleMigration angles(target);
+  angles.apply(run);
+  check_settings(run, options);
+  check_variables(run, target);
+  reader.check_point(run.position(), run.log_density());
   proto::CheckpointSave save;
   for (const std::string_view record : records.subspan(1)) {
     parse(record, save);
+    angles.apply(save);
     require(save.chain() >= 0 && save.chain() < options.chains, "the number of a chain");
     reader.add_save(save, logs[save.chain()]);
   }
+  check_same_model(target,
+                   {span_of(run.position()), run.log_density(), span_of(run.values()),
+                    run.has_digest() ? std::optional(run.digest()) : std::nullopt},
+                   logs);
   return logs;
 }
 

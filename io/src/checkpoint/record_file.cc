@@ -12,12 +12,13 @@
 #include <utility>
 
 #include "io/src/files.h"
+#include "io/src/pending_file.h"
 
 namespace tracery::detail {
 namespace {
 
 constexpr std::string_view signature = "tracery checkpoint\n";
-constexpr std::uint32_t format_version = 1;
+constexpr std::uint32_t format_version = 2;
 constexpr std::size_t head_size = signature.size() + 4 + 8 + 4;
 constexpr auto little = boost::endian::order::little;
 
@@ -53,9 +54,10 @@ Records split_records(std::string_view bytes) {
   if (bytes.empty()) return {};
   if (!bytes.starts_with(signature)) throw Error("it is not a checkpoint, or is damaged");
   bytes.remove_prefix(signature.size());
-  if (const auto version = take_integer<std::uint32_t>(bytes); version != format_version) {
+  if (const auto version = take_integer<std::uint32_t>(bytes);
+      version < 1 || version > format_version) {
     throw Error("it has format version " + std::to_string(version) +
-                ", but this library reads version " + std::to_string(format_version));
+                ", but this library reads up to version " + std::to_string(format_version));
   }
   Records records;
   records.length = take_integer<std::uint64_t>(bytes);
@@ -69,42 +71,44 @@ Records split_records(std::string_view bytes) {
   return records;
 }
 
-RecordFile::RecordFile(std::string path) : path_(std::move(path)) {
+RecordFile::RecordFile(std::string path)
+    : path_(std::move(path)), was_missing_(access(path_.c_str(), F_OK) != 0) {
   std::error_code reported_by_open;
   std::filesystem::create_directories(std::filesystem::path(path_).parent_path(), reported_by_open);
-  descriptor_ = open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-  if (descriptor_ < 0) fail_on_file("write", path_);
-  const auto refuse = [&](const char* cause) {
-    close(descriptor_);
-    throw Error("cannot write '" + path_ + "': " + cause);
-  };
+  file_ = Descriptor(path_, O_RDWR | O_CREAT, path_);
   // Any other failure means a file system without locks, which is no reason to refuse a run.
-  if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    refuse("another run is using it");
+  if (flock(file_.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    throw Error("cannot write '" + path_ + "': another run is using it");
   }
   struct stat status{};
-  if (fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) {
-    refuse("it is not a regular file");
+  if (fstat(file_.number(), &status) != 0 || !S_ISREG(status.st_mode)) {
+    throw Error("cannot write '" + path_ + "': it is not a regular file");
   }
   was_empty_ = status.st_size == 0;
 }
 
-RecordFile::~RecordFile() { close(descriptor_); }
+// A link, or an empty file that was made private for the purpose, has to stay.
+void RecordFile::discard() const {
+  std::error_code ignored;
+  std::filesystem::resize_file(path_, 0, ignored);
+  if (was_missing_) std::filesystem::remove(target_of(path_), ignored);
+}
 
 void RecordFile::continue_after(const Records& records) {
   length_ = records.length;
   checksum_ = records.checksum;
   write_head(length_, checksum_);
-  if (ftruncate(descriptor_, static_cast<off_t>(head_size + length_)) != 0) {
+  if (ftruncate(file_.number(), static_cast<off_t>(head_size + length_)) != 0) {
     fail_on_file("write", path_);
   }
 }
 
 void RecordFile::append(std::string_view record) {
   const std::string size = bytes_of(static_cast<std::uint32_t>(record.size()));
-  write_at(head_size + length_, size);
-  write_at(head_size + length_ + size.size(), record);
-  if (fdatasync(descriptor_) != 0) fail_on_file("write", path_);
+  const auto end = static_cast<std::int64_t>(head_size + length_);
+  file_.write_at(end, size, path_);
+  file_.write_at(end + std::ssize(size), record, path_);
+  if (fdatasync(file_.number()) != 0) fail_on_file("write", path_);
   const std::uint64_t length = length_ + size.size() + record.size();
   const std::uint32_t checksum = extended(extended(checksum_, size), record);
   write_head(length, checksum);
@@ -114,19 +118,9 @@ void RecordFile::append(std::string_view record) {
 
 // One write within one sector, which neither a signal nor a power cut tears.
 void RecordFile::write_head(std::uint64_t length, std::uint32_t checksum) {
-  write_at(
-      0, std::string(signature) + bytes_of(format_version) + bytes_of(length) + bytes_of(checksum));
-}
-
-void RecordFile::write_at(std::uint64_t offset, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count =
-        pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
-    if (count < 0 && errno == EINTR) continue;
-    if (count < 0) fail_on_file("write", path_);
-    bytes.remove_prefix(count);
-    offset += count;
-  }
+  file_.write_at(
+      0, std::string(signature) + bytes_of(format_version) + bytes_of(length) + bytes_of(checksum),
+      path_);
 }
 
 }  // namespace tracery::detail

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "io/src/descriptor.h"
+
 namespace tracery::detail {
 
 struct Records {
@@ -24,12 +26,11 @@ class RecordFile {
 
   // Creates the file and its folder if need be, and keeps other runs out of it. Changes no byte.
   explicit RecordFile(std::string path);
-  ~RecordFile();
-  RecordFile(const RecordFile&) = delete;
-  RecordFile& operator=(const RecordFile&) = delete;
 
   const std::string& path() const { return path_; }
   bool was_empty() const { return was_empty_; }
+  // Leaves a file that was missing or empty as it was found.
+  void discard() const;
 
   // Takes up the file's own records, and drops what a writer left half done after them.
   void continue_after(const Records& records);
@@ -38,10 +39,10 @@ class RecordFile {
 
  private:
   void write_head(std::uint64_t length, std::uint32_t checksum);
-  void write_at(std::uint64_t offset, std::string_view bytes);
 
   std::string path_;
-  int descriptor_ = -1;
+  bool was_missing_;
+  Descriptor file_;
   bool was_empty_ = false;
   std::uint64_t length_ = 0;
   std::uint32_t checksum_ = 0;

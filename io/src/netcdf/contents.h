@@ -3,25 +3,27 @@
 
 #include <tracery/core/array.h>
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
+
+#include "io/src/descriptor.h"
 
 namespace tracery::detail::netcdf {
 
 using Attributes = std::map<std::string, std::string>;
 
-// Consecutive draws of one chain, in a Spool.
-struct Slab {
-  std::int64_t chain = 0;
-  std::int64_t first_draw = 0;
-  std::int64_t draws = 0;
-  std::int64_t offset = 0;
-};
+inline std::string attribute(const Attributes& attributes, const char* name,
+                             const std::string& fallback) {
+  const auto found = attributes.find(name);
+  return found == attributes.end() ? fallback : found->second;
+}
 
-// A netCDF variable. Its elements are in one of `values`, `texts` and `slabs`.
+using TakeBlock = std::function<void(const Array&)>;
+
+// A netCDF variable. Its elements are in one of `values`, `texts` and `blocks`.
 struct Field {
   std::string name{};
   std::vector<std::string> dims{};
@@ -30,7 +32,7 @@ struct Field {
   Attributes attributes{};
   Array values{};
   std::optional<std::vector<std::string>> texts{};
-  std::vector<Slab> slabs{};
+  std::function<void(const TakeBlock&)> blocks{};  // gives whole draws, in order
 
   bool is_coordinate() const { return dims.size() == 1 && dims[0] == name; }
 };
@@ -44,15 +46,11 @@ struct Group {
 // The first is the root, which has no name.
 using Groups = std::vector<Group>;
 
-class Spool;
+// Fills an empty file, and adds its checksum. Errors call it `name`.
+void encode(const Groups& groups, const Descriptor& file, const std::string& name);
 
-// Fills the empty file at `temporary_path`. Errors call it `path`.
-void encode(const Groups& groups, const Spool& spool, const std::string& temporary_path,
-            const std::string& path);
-
-// The root's attributes and the wanted groups in it, with the attributes that are text and the
-// fields of numbers or strings. Errors start with `failure`.
-Groups decode(std::string_view bytes, bool (*is_wanted)(std::string_view group),
-              const std::string& failure);
+// The root's attributes and the groups in it that match a `wanted` shell pattern, with the
+// attributes that are text and the fields of numbers or strings.
+Groups decode(const Descriptor& file, std::vector<std::string> wanted, const std::string& name);
 
 }  // namespace tracery::detail::netcdf

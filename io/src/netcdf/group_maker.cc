@@ -110,15 +110,4 @@ Group GroupMaker::make(std::string name, const std::vector<Variable>& variables,
   return group;
 }
 
-std::vector<Field> GroupMaker::unused(const Coords& coords) {
-  std::set<std::vector<std::string>> used;
-  for (const auto& [key, field] : coordinates_) used.insert(std::get<3>(key));
-  std::vector<Field> fields;
-  for (const auto& [name, labels] : coords) {
-    if (used.contains(labels)) continue;
-    fields.push_back(coordinate({name, labels}, "labels", std::ssize(labels), 0));
-  }
-  return fields;
-}
-
 }  // namespace tracery::detail::netcdf

@@ -18,11 +18,10 @@ class GroupMaker {
   // The first fields are the variables', in their order and without elements. `layout` is
   // [chain, draw], or empty.
   Group make(std::string name, const std::vector<Variable>& variables, const Shape& layout);
-  // Coordinates for the labels that no group so far has.
-  std::vector<Field> unused(const Coords& coords);
+  // A name like this one that nothing else has.
+  std::string claim(const std::string& wanted);
 
  private:
-  std::string claim(const std::string& wanted);
   const Field& coordinate(const Dim& dim, const std::string& fallback, std::int64_t length,
                           std::int64_t repeat);
 

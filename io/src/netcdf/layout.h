@@ -9,12 +9,7 @@
 
 namespace tracery::detail::netcdf {
 
-inline constexpr const char* format_version = "1";
-
-// Attributes of the root,
-inline constexpr const char* version_attribute = "tracery_format_version";
-inline constexpr const char* stop_attribute = "stop_reason";
-// of a site or coordinate that netCDF could not call by its own name,
+// Attributes of a site or coordinate that netCDF could not call by its own name,
 inline constexpr const char* name_attribute = "original_name";
 // and of a deterministic site.
 inline constexpr const char* deterministic_attribute = "deterministic";
@@ -23,6 +18,7 @@ inline constexpr const char* chain_dim = "chain";
 inline constexpr const char* draw_dim = "draw";
 
 inline constexpr const char* posterior_group = "posterior";
+inline constexpr const char* predictions_group = "predictions";
 inline constexpr const char* stats_group = "sample_stats";
 inline constexpr const char* sampler_group = "sampler";
 // Each fit of the surplus has these three groups too, after a prefix.

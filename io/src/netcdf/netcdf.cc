@@ -7,7 +7,9 @@
 
 #include "infer/src/mcmc/run/draw_store.h"
 #include "infer/src/variables.h"
+#include "io/src/kept_sites.h"
 #include "io/src/netcdf/writer.h"
+#include "io/src/pending_file.h"
 
 namespace tracery {
 namespace {
@@ -31,14 +33,30 @@ std::vector<int> first_numbers(std::size_t count) {
   return numbers;
 }
 
+// Its findings speak for the latents that the file leaves out.
+detail::RunNotes notes_of(const Fit& fit, const NetcdfOptions& options) {
+  std::vector<std::string> kept = options.sites;
+  std::erase_if(kept, [&](const std::string& name) { return !fit.contains(name); });
+  return detail::RunNotes::of(fit.select(kept));
+}
+
+// Of all chains. Under a target ESS or a deadline, `draws` may be a cap that is far too high.
+std::int64_t expected_draws(const NutsOptions& options) {
+  constexpr int few = 100;
+  const bool is_cap = options.target_ess || options.deadline_seconds;
+  return std::int64_t{options.chains} *
+         (is_cap ? std::min(few, options.kept_draws()) : options.kept_draws());
+}
+
 }  // namespace
 
 struct NetcdfSink::Run {
-  Run(const std::string& path, const std::vector<Variable>& variables, NetcdfOptions options,
+  Run(const std::string& path, const std::vector<Variable>& variables, const NetcdfOptions& options,
       const NutsOptions& settings)
       : variables(variables),
-        writer(path, one_chain(variables, mcmc::DrawStore(variables, 1, 0).release()),
-               std::move(options)),
+        writer(path, one_chain(variables, mcmc::DrawStore(variables, 1, 0).release()), options,
+               options.sites.empty() ? settings.sites : options.sites),
+        outlook(writer.settle_size(expected_draws(settings), /*has_stats=*/true)),
         draws_per_block(static_cast<int>(
             std::min<std::int64_t>(writer.draws_per_block(), settings.kept_draws()))),
         buffers(settings.chains),
@@ -56,9 +74,11 @@ struct NetcdfSink::Run {
 
   std::vector<Variable> variables;
   Writer writer;
+  NetcdfResult outlook;
   int draws_per_block;
   std::vector<Buffer> buffers;
   std::vector<ChainRecord> records;
+  detail::RunNotes notes;
 };
 
 NetcdfSink::NetcdfSink(std::string path, NetcdfOptions options)
@@ -74,9 +94,10 @@ NetcdfSink::Run& NetcdfSink::run() {
 void NetcdfSink::begin_run(const std::vector<Variable>& variables, const NutsOptions& options) {
   run_.reset();
   result_ = {};
-  NetcdfOptions merged = options_;
-  merged.coords.insert(options.coords.begin(), options.coords.end());
-  run_ = std::make_unique<Run>(path_, variables, std::move(merged), options);
+  // A trial, so that a missing library or a file system that it cannot use shows before the run.
+  detail::netcdf::encode({}, detail::PendingFile(path_).open(), path_);
+  run_ = std::make_unique<Run>(path_, variables, options_, options);
+  result_ = run_->outlook;
 }
 
 void NetcdfSink::draw(int chain, const DrawStats& /*stats*/, std::span<const double> values) {
@@ -91,31 +112,36 @@ void NetcdfSink::end_chain(int chain, const ChainRecord& record) {
   run_->records[chain] = record;
 }
 
+void NetcdfSink::note_fit(const Fit& fit) { run().notes = notes_of(fit, options_); }
+
 void NetcdfSink::end_run() {
   const std::vector<ChainRecord>& records = run().records;
   const std::unique_ptr<Run> ended = std::move(run_);
-  result_ =
-      ended->writer.finish({records, first_numbers(records.size()), ended->buffers[0].written});
+  result_ = {};
+  result_ = ended->writer.finish(
+      {records, first_numbers(records.size()), ended->buffers[0].written, ended->notes});
 }
 
 void NetcdfSink::end_run_early(const Fit& fit) {
   Writer& writer = run().writer;
   const std::unique_ptr<Run> ended = std::move(run_);
+  result_ = {};
   if (fit.draws_per_chain() == 0) return;
   std::vector<int> ids;
   ids.reserve(fit.chains().size());
   for (const ChainRecord& chain : fit.chains()) ids.push_back(chain.id);
-  result_ =
-      writer.finish({fit.chains(), ids, fit.draws_per_chain(), fit.stop_reason(), fit.surplus()});
+  result_ = writer.finish({fit.chains(), ids, fit.draws_per_chain(), notes_of(fit, options_),
+                           fit.stop_reason(), fit.surplus()});
 }
 
 NetcdfResult write_netcdf(const std::string& path, const Fit& fit, const NetcdfOptions& options) {
-  Writer writer(path, fit, options);
+  Writer writer(path, fit, options, options.sites);
   std::vector<Array> all;
   all.reserve(fit.variables().size());
   for (const Variable& variable : fit.variables()) all.push_back(fit[variable.name]);
   const std::vector<int> chains = first_numbers(fit.chains().size());
   const std::int64_t draws = fit.draws_per_chain();
+  writer.settle_size(std::ssize(chains) * draws, !fit.chains()[0].stats.empty());
   const std::int64_t step = writer.draws_per_block();
   for (const int chain : chains) {
     for (std::int64_t first = 0; first < draws; first += step) {
@@ -127,7 +153,8 @@ NetcdfResult write_netcdf(const std::string& path, const Fit& fit, const NetcdfO
       writer.add(one_chain(fit.variables(), std::move(block)), chain, first);
     }
   }
-  return writer.finish({fit.chains(), chains, draws, fit.stop_reason(), fit.surplus()});
+  return writer.finish(
+      {fit.chains(), chains, draws, notes_of(fit, options), fit.stop_reason(), fit.surplus()});
 }
 
 }  // namespace tracery

@@ -1,17 +1,16 @@
 #include "io/src/netcdf/reader.h"
 
-#include <sys/mman.h>
-#include <sys/stat.h>
+#include <fcntl.h>
 
 #include <algorithm>
 #include <charconv>
-#include <memory>
 #include <unordered_map>
 
 #include "core/src/origin.h"
-#include "io/src/netcdf/descriptor.h"
+#include "io/src/netcdf/checksum.h"
 #include "io/src/netcdf/layout.h"
 #include "io/src/netcdf/records.h"
+#include "io/src/netcdf/root.h"
 
 namespace tracery::detail {
 namespace netcdf {
@@ -20,17 +19,7 @@ namespace {
 constexpr std::int64_t most_chains = 1 << 16;
 
 // One of them takes the posterior's place in our files of predictions.
-constexpr std::array<std::string_view, 2> prediction_groups{"predictions", "prior_predictive"};
-
-bool is_part_of_fit(std::string_view group) {
-  return std::ranges::count(prediction_groups, group) > 0 || group == posterior_group ||
-         group == stats_group || group == sampler_group || group.starts_with(surplus_prefix);
-}
-
-std::string attribute(const Attributes& attributes, const char* name, const std::string& fallback) {
-  const auto found = attributes.find(name);
-  return found == attributes.end() ? fallback : found->second;
-}
+constexpr std::array prediction_groups{predictions_group, "prior_predictive"};
 
 template <class Number>
 std::vector<std::string> as_texts(std::span<const Number> numbers) {
@@ -72,25 +61,10 @@ Variable variable_of(const Field& field, const std::unordered_map<std::string, D
   return variable;
 }
 
-StopReason stop_reason_of(const Group& root) {
-  const std::string name = attribute(root.attributes, stop_attribute, "completed");
-  for (const StopReason reason : {StopReason::completed, StopReason::target_ess,
-                                  StopReason::deadline, StopReason::interrupted}) {
-    if (name == name_of(reason)) return reason;
-  }
-  throw Error("'" + name + "' is no reason for a run to stop");
-}
-
 class FitReader {
  public:
   explicit FitReader(const Groups& groups)
-      : is_ours_(groups[0].attributes.contains(version_attribute)) {
-    const std::string version = attribute(groups[0].attributes, version_attribute, format_version);
-    if (version != format_version) {
-      throw Error(text("it has format version ", version, ", and this Tracery reads version ",
-                       format_version));
-    }
-    if (is_ours_) stop_reason_ = stop_reason_of(groups[0]);
+      : root_(read_root(groups[0].attributes)), is_ours_(root_.has_value()) {
     for (const Group& group : groups) groups_[group.name] = &group;
   }
 
@@ -99,7 +73,8 @@ class FitReader {
     while (is_ours_ && find(prefix_of_surplus(surplus.size()) + posterior_group) != nullptr) {
       surplus.push_back(read(prefix_of_surplus(surplus.size()), {}));
     }
-    return read("", std::move(surplus));
+    const Fit fit = read("", std::move(surplus));
+    return root_ ? root_->notes.added_to(fit) : fit;
   }
 
  private:
@@ -110,8 +85,8 @@ class FitReader {
 
   Fit read(const std::string& prefix, std::vector<Fit> surplus) const {
     const Group* posterior = find(prefix + posterior_group);
-    for (const std::string_view name : prediction_groups) {
-      if (posterior == nullptr && is_ours_) posterior = find(std::string(name));
+    for (const char* name : prediction_groups) {
+      if (posterior == nullptr && is_ours_) posterior = find(name);
     }
     if (posterior == nullptr) throw Error("it has no group named posterior");
     std::unordered_map<std::string, Dim> dims;
@@ -144,40 +119,47 @@ class FitReader {
     return {std::move(variables), std::move(draws),
             read_records(find(prefix + stats_group),
                          is_ours_ ? find(prefix + sampler_group) : nullptr, layout),
-            stop_reason_, std::move(surplus)};
+            root_.value_or(Root()).stop_reason, std::move(surplus)};
   }
 
+  std::optional<Root> root_;
   bool is_ours_;
-  StopReason stop_reason_ = StopReason::completed;
   std::unordered_map<std::string, const Group*> groups_;
 };
+
+Groups groups_of_fit(const Descriptor& file, const std::string& name) {
+  std::vector<std::string> wanted{posterior_group, stats_group, sampler_group,
+                                  text(surplus_prefix, '*')};
+  Groups groups = decode(file, wanted, name);
+  if (std::ranges::count(groups, posterior_group, &Group::name) > 0) return groups;
+  // Beside a posterior, they would be large and of no use.
+  wanted.insert(wanted.end(), prediction_groups.begin(), prediction_groups.end());
+  return decode(file, wanted, name);
+}
+
+Fit read_fit_in(const Descriptor& file, const std::string& name) {
+  const std::string failure = "cannot read '" + name + "': ";
+  std::string start(std::min(file.size(), std::ssize(netcdf_signature)), ' ');
+  file.read_at(0, start, name);
+  if (start != netcdf_signature) throw Error(failure + "it is not a netCDF-4 file");
+  if (has_wrong_checksum(file, name)) throw Error(failure + "it is damaged: its checksum is wrong");
+  const Groups groups = groups_of_fit(file, name);
+  try {
+    return FitReader(groups).read();
+  } catch (const Error& error) {
+    throw Error(failure + error.what());
+  }
+}
 
 }  // namespace
 }  // namespace netcdf
 
 Fit parse_netcdf(std::string_view bytes, const std::string& name) {
-  const std::string failure = "cannot read '" + name + "'";
-  if (!bytes.starts_with(netcdf_signature)) throw Error(failure + ": it is not a netCDF-4 file");
-  const netcdf::Groups groups = netcdf::decode(bytes, netcdf::is_part_of_fit, failure);
-  try {
-    return netcdf::FitReader(groups).read();
-  } catch (const Error& error) {
-    throw Error(failure + ": " + error.what());
-  }
+  return netcdf::read_fit_in(Descriptor::of_bytes(bytes, name), name);
 }
 
-// Mapped, since the groups that are passed over may be most of the file.
 Fit read_netcdf(const std::string& path) {
-  const netcdf::Descriptor file(path, O_RDONLY | O_NONBLOCK, path);
-  struct stat status{};
-  if (fstat(file.number(), &status) != 0) fail_on_file("read", path);
-  const std::size_t size = status.st_size;
-  if (!S_ISREG(status.st_mode) || size == 0) return parse_netcdf({}, path);
-  void* const start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.number(), 0);
-  if (start == MAP_FAILED) fail_on_file("read", path);
-  const auto unmap = [size](void* address) { munmap(address, size); };
-  const std::unique_ptr<void, decltype(unmap)> mapping(start, unmap);
-  return parse_netcdf({static_cast<const char*>(start), size}, path);
+  return netcdf::read_fit_in(Descriptor(path, O_RDONLY | O_NONBLOCK, path), path);
 }
 
 }  // namespace tracery::detail

@@ -21,8 +21,9 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view prefix = "chain-";
 constexpr std::string_view finished = ".csv";
-constexpr std::string_view partial = ".csv.partial";
+constexpr std::string_view partial = ".csv.partial";  // as earlier releases left them
 constexpr std::string_view surplus = ".csv.surplus";
+constexpr std::string_view stopped = "stopped-";
 
 std::string file_name(int number, std::string_view suffix) {
   return std::string(prefix).append(std::to_string(number)).append(suffix);
@@ -57,40 +58,25 @@ std::vector<fs::path> chain_files_in(const fs::path& folder, std::string_view su
   return paths;
 }
 
-}  // namespace
-
-ChainFiles::Lock::Lock(const fs::path& folder)
-    : descriptor_(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
-  if (descriptor_ < 0) fail_on_file("open the folder", folder);
+Descriptor locked(const fs::path& folder) {
+  Descriptor lock(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!lock.is_open()) fail_on_file("open the folder", folder);
   // Any other failure means a file system without locks, which is no reason to refuse a run.
-  if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    close(descriptor_);
+  if (flock(lock.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     throw Error("cannot write to '" + folder.string() + "': another run is writing there");
   }
+  return lock;
 }
 
-ChainFiles::Lock::~Lock() { close(descriptor_); }
+}  // namespace
 
 ChainFiles::ChainFiles(const std::string& folder, int chains)
-    : folder_(created(folder)), chains_(chains), lock_(folder_) {
-  std::iota(chains_.begin(), chains_.end(), 0);
-  remove_partial_files();  // those of a run that was killed
-  try {
-    for (int chain = 0; chain < chains; ++chain) {
-      std::error_code ignored;
-      if (fs::is_directory(path(chain, finished), ignored)) {
-        fail_on_file("write", path(chain, finished), make_error_code(std::errc::is_a_directory));
-      }
-      append(chain, "");
-    }
-  } catch (...) {
-    remove_partial_files();
-    throw;
-  }
-}
-
-ChainFiles::~ChainFiles() {
-  if (!is_complete_) remove_partial_files();
+    : folder_(created(folder)), lock_(locked(folder_)), earlier_(earlier_result()) {
+  std::error_code ignored;
+  for (const fs::path& file : chain_files_in(folder_, partial)) fs::remove(file, ignored);
+  std::vector<int> all(chains);
+  std::iota(all.begin(), all.end(), 0);
+  restart(all);
 }
 
 bool ChainFiles::owns(const std::string& name) {
@@ -98,26 +84,34 @@ bool ChainFiles::owns(const std::string& name) {
                              [&](std::string_view suffix) { return number_in(name, suffix) > 0; });
 }
 
-void ChainFiles::append(int chain, std::string_view bytes) const {
-  append_to_file(path(chain, partial), bytes);
+void ChainFiles::append(int chain, std::string_view bytes) {
+  if (has_failed_) return;
+  try {
+    files_.at(chain).write(bytes);
+  } catch (const Error&) {
+    if (has_failed_.exchange(true)) return;
+    failure_ = std::current_exception();
+    // The run's other files may need the room.
+    std::error_code ignored;
+    for (const auto& entry : files_) fs::resize_file(entry.second.temporary_path(), 0, ignored);
+  }
 }
 
-void ChainFiles::restart(std::vector<int> chains) {
-  for (const int chain : std::exchange(chains_, std::move(chains))) {
-    std::error_code error;
-    fs::remove(path(chain, partial), error);
-    if (error) fail_on_file("remove", path(chain, partial), error);
-  }
+void ChainFiles::restart(const std::vector<int>& chains) {
+  files_.clear();
+  has_failed_ = false;
+  for (const int chain : chains) files_.try_emplace(chain, path(chain, finished), earlier_);
 }
 
 void ChainFiles::commit(std::string_view signature) {
-  is_complete_ = true;  // from here on, a failure leaves the draws on disk
-  std::error_code error;
-  for (const int chain : chains_) {
-    fs::rename(path(chain, partial), path(chain, finished), error);
-    if (error) fail_on_file("rename the finished file", path(chain, partial), error);
+  if (has_failed_) std::rethrow_exception(failure_);
+  std::vector<int> chains;
+  for (auto& [chain, file] : files_) {
+    file.commit_without_waiting();  // the wait would be most of a small model's run
+    chains.push_back(chain);
   }
-  for (const fs::path& stale : chain_files_in(folder_, finished, chains_)) {
+  std::error_code error;
+  for (const fs::path& stale : chain_files_in(folder_, finished, chains)) {
     if (start_of_file(stale, signature.size()) == signature) fs::remove(stale, error);
     if (error) fail_on_file("remove an earlier run's", stale, error);
   }
@@ -127,14 +121,20 @@ void ChainFiles::commit(std::string_view signature) {
   }
 }
 
-void ChainFiles::append_surplus(int chain, std::string_view bytes) const {
-  append_to_file(path(chain, surplus), bytes);
+void ChainFiles::append_surplus(int chain, std::string_view bytes) {
+  if (!surplus_.contains(chain))
+    surplus_.try_emplace(chain, path(chain, surplus), earlier_result());
+  surplus_.at(chain).write(bytes);
+}
+
+void ChainFiles::commit_surplus() {
+  for (auto& entry : surplus_) entry.second.commit_without_waiting();
 }
 
 std::string ChainFiles::folder_without_result() const {
   if (chain_files_in(folder_, finished).empty()) return folder_;
   for (int number = 1;; ++number) {
-    const fs::path inner = folder_ / ("stopped-" + std::to_string(number));
+    const fs::path inner = folder_ / std::string(stopped).append(std::to_string(number));
     std::error_code ignored;
     if (!fs::exists(fs::symlink_status(inner, ignored))) return inner;
   }
@@ -144,9 +144,13 @@ fs::path ChainFiles::path(int chain, std::string_view suffix) const {
   return folder_ / file_name(chain + 1, suffix);
 }
 
-void ChainFiles::remove_partial_files() const noexcept {
-  std::error_code ignored;
-  for (const fs::path& file : chain_files_in(folder_, partial)) fs::remove(file, ignored);
+// A file of this folder, or of the one whose result a stopped run leaves alone.
+std::string ChainFiles::earlier_result() const {
+  std::vector<fs::path> files = chain_files_in(folder_, finished);
+  if (files.empty() && folder_.filename().string().starts_with(stopped)) {
+    files = chain_files_in(folder_.parent_path(), finished);
+  }
+  return files.empty() ? fs::path() : std::ranges::min(files);
 }
 
 }  // namespace tracery::detail

@@ -118,13 +118,14 @@ std::string write_fit(const Fit& whole, const StanCsvOptions& options, const std
   std::vector<int> chains(fit.chains().size());
   std::ranges::transform(fit.chains(), chains.begin(), &ChainRecord::id);
   asked.restart({});  // frees the disk that the new files need
-  files.restart(std::move(chains));
+  files.restart(chains);
   write_chains(fit, options.model_name, std::bind_front(&detail::ChainFiles::append, &files));
   files.commit(detail::stan_csv_signature);
   for (const Fit& surplus : fit.surplus()) {
     write_chains(surplus, options.model_name,
                  std::bind_front(&detail::ChainFiles::append_surplus, &files));
   }
+  files.commit_surplus();
   return used;
 }
 
@@ -216,9 +217,9 @@ void StanCsvSink::end_run() {
   for (int chain = 0; chain < std::ssize(run().buffers); ++chain) {
     if (run().buffers[chain].has_ended) run().files.append(chain, end);
   }
-  run().files.commit(detail::stan_csv_signature);
+  const std::unique_ptr<Run> ended = std::move(run_);
+  ended->files.commit(detail::stan_csv_signature);
   written_to_ = folder_;
-  run_.reset();
 }
 
 void StanCsvSink::end_run_early(const Fit& fit) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tracery/infer/nuts.h>
+#include <tracery/infer/output_error.h>
 
 #include <functional>
 #include <string>
@@ -16,7 +17,8 @@ struct CheckpointOptions {
 };
 
 // A resumed run gives the draws of an unbroken one, and its sinks receive them all. A checkpoint of
-// another model, data or options, or a damaged one, is an error and is left as it is.
+// another model, data or options, or a damaged one, is an error and is left as it is. A save
+// that fails does not end the run, but becomes an OutputError at its end.
 Fit nuts(const Target& target, const NutsOptions& options, const CheckpointOptions& checkpoint);
 Fit nuts(const std::function<void()>& model, const NutsOptions& options,
          const CheckpointOptions& checkpoint);

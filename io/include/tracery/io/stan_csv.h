@@ -1,6 +1,7 @@
 // Writes a run's draws in CmdStan's CSV format, as they are made.
 #pragma once
 
+#include <tracery/infer/output_error.h>
 #include <tracery/infer/sink.h>
 
 #include <memory>
