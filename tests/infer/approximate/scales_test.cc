@@ -30,7 +30,7 @@ struct Shifted {
     EXPECT_NEAR(stddev(fit["mu"]).item() / sd, 1, tolerance);
   }
   friend std::ostream& operator<<(std::ostream& out, const Shifted& model) {
-    return out << model.centre << " +- " << model.sd;
+    return out << model.centre;
   }
 };
 
