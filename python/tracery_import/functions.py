@@ -116,7 +116,7 @@ def known_name(equation: core.JaxprEqn) -> str:
 
 
 def has_direct_solver(equation: core.JaxprEqn) -> bool:
-    """Whether that of a custom_linear_solve is linear, so that it can be differentiated as it is."""
+    """Whether that of a custom_linear_solve is linear, and so can be differentiated as it is."""
     programs = equation.params["jaxprs"]
     if programs.transpose_solve is None:
         return False

@@ -1,4 +1,4 @@
-"""Latent sites for which NumPyro's own potential has no posterior, or one that NUTS cannot cross."""
+"""Latents for which NumPyro's own potential has no posterior, or one that NUTS cannot cross."""
 
 import math
 from collections.abc import Collection, Iterator

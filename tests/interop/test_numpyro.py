@@ -40,7 +40,8 @@ def subsampled():
         sample("x", dist.Normal())
 
 def one_based():
-    sample("y", dist.Normal(sample("effect", dist.Normal().expand([3]))[np.array([1, 2, 3])]), obs=1)
+    effect = sample("effect", dist.Normal().expand([3]))
+    sample("y", dist.Normal(effect[np.array([1, 2, 3])]), obs=1)
 
 def with_param():
     sample("x", dist.Normal(param("centre", 1.0)))
