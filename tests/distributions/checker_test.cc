@@ -94,8 +94,9 @@ class Spoilt : public Family {
 };
 
 std::vector<std::string> faults(const Distribution& sound, const char* part,
-                                const Spoilt::Change& change) {
-  return check_distribution({std::make_shared<Spoilt>(sound, part, change), sound.parameters()})
+                                const Spoilt::Change& change, const CheckOptions& options = {}) {
+  return check_distribution({std::make_shared<Spoilt>(sound, part, change), sound.parameters()},
+                            options)
       .failures;
 }
 
@@ -159,13 +160,16 @@ TEST(Checker, SkipsWhatNeedsDrawsWhenThereIsNoSampler) {
 }
 
 TEST(Checker, CatchesWrongSamplers) {
-  EXPECT_THAT(faults(Cauchy(), "sample", times(1.2)), Contains(on("fit", "chi-square")));
-  EXPECT_THAT(
-      faults(Normal(0, ones({2})), "sample", [](const Array& x) { return x + array({0.0, 0.2}); }),
-      Contains(on("fit", "at [1]")));
-  EXPECT_THAT(faults(Poisson(30), "sample", plus(1)), Contains(on("fit")));
-  EXPECT_THAT(faults(normals(), "sample", times(1.1)), Contains(on("fit", "slope")));
-  EXPECT_THAT(faults(HalfNormal(), "sample", plus(-0.1)), ElementsAre(on("draws", "must be")));
+  // Enough draws to show each of these small faults under nearly any seed.
+  const auto found = [](const Distribution& sound, const Spoilt::Change& change) {
+    return faults(sound, "sample", change, {.draws = 24'000});
+  };
+  EXPECT_THAT(found(Cauchy(), times(1.2)), Contains(on("fit", "chi-square")));
+  EXPECT_THAT(found(Normal(0, ones({2})), [](const Array& x) { return x + array({0.0, 0.2}); }),
+              Contains(on("fit", "at [1]")));
+  EXPECT_THAT(found(Poisson(30), plus(1)), Contains(on("fit")));
+  EXPECT_THAT(found(normals(), times(1.1)), Contains(on("fit", "slope")));
+  EXPECT_THAT(found(HalfNormal(), plus(-0.1)), ElementsAre(on("draws", "must be")));
 }
 
 TEST(Checker, CatchesDependenceThatLeavesTheMarginsRight) {

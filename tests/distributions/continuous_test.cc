@@ -125,7 +125,7 @@ TEST(ContinuousDraws, StayOffEndsWhereTheDensityIsInfinite) {
 }
 
 TEST(ContinuousDraws, HaveTheDerivativesOfTheirMoments) {
-  constexpr int count = 10000;
+  constexpr int count = 60'000;
   const auto expected = [](const Distribution& d) {
     return d.mean() + d.variance() + square(d.mean());
   };

@@ -193,13 +193,13 @@ TEST_F(Checkpoints, OnlyGrowAndIgnoreAHalfWrittenSave) {
 
 // Another gradient stands in for a release whose warm-up chooses otherwise.
 TEST_F(Checkpoints, OutliveAChangeOfTheAdaptation) {
-  const testing::Density steeper = [](std::span<const double> x, std::span<double> slopes) {
+  const testing::Density other = [](std::span<const double> x, std::span<double> slopes) {
     const double density = spiked(x, slopes);
-    for (double& slope : slopes) slope *= 1000;
+    for (double& slope : slopes) slope *= -1000;
     return density;
   };
   const NutsOptions options{.chains = 1, .warmup = 300, .draws = 10, .max_tree_depth = 3};
-  EXPECT_EQ(run_until(300, options, steeper).draws_per_chain(), 0);
+  EXPECT_EQ(run_until(300, options, other).draws_per_chain(), 0);
   EXPECT_EQ(run_until(300, options).draws_per_chain(), 0);
   expect_same(nuts(target, options, resume), nuts(target, options));
 }

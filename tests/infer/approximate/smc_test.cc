@@ -76,13 +76,13 @@ TEST(ParticleFilter, FiltersAndSmoothsInBothDirections) {
   const Array smoothed = solve(inv(prior) + seen, where(isnan(y), 0, y));
   for (const bool reverse : {false, true}) {
     const auto ordered = [&](const Array& x) { return reverse ? flip(x) : x; };
-    const Fit fit =
-        filtered([&] { local_level(ordered(y), reverse); }, {.particles = 40'000, .draws = 5000});
+    const Fit fit = filtered([&] { local_level(ordered(y), reverse); },
+                             {.particles = 100'000, .draws = 20'000});
     EXPECT_TRUE(close(ordered(approximation_of(fit).estimates["filtered/level"]),
                       array(Kalman(y).means), 0, 0.03));
     EXPECT_TRUE(close(ordered(mean(fit["level"], {0, 1})), smoothed, 0, 0.06));
     EXPECT_NEAR(mean(fit["start"]).item(), smoothed[0].item() * 4 / 4.25, 0.06);
-    EXPECT_TRUE(same(fit["drift"], full({1, 5000}, 0.5)));
+    EXPECT_TRUE(same(fit["drift"], full({1, 20'000}, 0.5)));
   }
 }
 
@@ -95,7 +95,7 @@ TEST(ParticleFilter, TakesSitesBeforeAndAfterTheScan) {
     deterministic("change", next - last);
     sample("later", Normal(next, 1), {.obs = y[7]});
   };
-  const Fit fit = filtered(model, {.particles = 20'000, .draws = 20'000});
+  const Fit fit = filtered(model, {.particles = 80'000, .draws = 80'000});
   EXPECT_NEAR(evidence_of(fit), Kalman(y).log_likelihood - 1.5, 0.08);
   EXPECT_NEAR(mean(fit["next"]).item(), Kalman(y).means.back(), 0.04);
   EXPECT_TRUE(

@@ -44,8 +44,11 @@ TEST(Svi, SimplerGuidesFindTheirOwnOptima) {
 }
 
 TEST(Svi, WarnsByParetoK) {
-  const auto narrow_ridge = [] { sample("x", MultivariateNormal(0, 0.001 * eye(8) + 1)); };
-  const Approximation found = approximation_of(svi(narrow_ridge));
+  // Many of them, since the estimate of k for one scatters about the threshold.
+  const auto narrow_ridges = [] {
+    sample("x", MultivariateNormal(0, 0.001 * eye(8) + 1).expand({40}));
+  };
+  const Approximation found = approximation_of(svi(narrow_ridges));
   EXPECT_GT(found.pareto_k.value_or(0), 0.7);
   EXPECT_THAT(found.warnings, ElementsAre(HasSubstr("Pareto k")));
 }

@@ -31,7 +31,7 @@ TEST_P(NutsPosterior, CorrelatedNormal) {
     gradient[1] = (rho * x[0] - x[1]) / (1 - rho * rho);
     return (x[0] * gradient[0] + x[1] * gradient[1]) / 2;
   });
-  const Fit fit = nuts(target, {.draws = 5000, .seed = 1, .adapt = GetParam()});
+  const Fit fit = nuts(target, {.draws = 10'000, .seed = 1, .adapt = GetParam()});
   EXPECT_TRUE(has_mean(series(fit, [](auto x) { return x[0]; }), 0, 0.03));
   EXPECT_TRUE(has_mean(series(fit, [](auto x) { return x[1] * x[1]; }), 1, 0.03));
   EXPECT_TRUE(has_mean(series(fit, [](auto x) { return x[0] * x[1]; }), rho, 0.03));
@@ -89,10 +89,16 @@ TEST_P(NutsPosterior, NormalCutOffByAnUndefinedDensity) {
 
 TEST_P(NutsPosterior, AcceptanceFollowsItsTarget) {
   const AnalyticTarget target(20, testing::standard_normal);
-  const Fit bold = nuts(target, {.chains = 1, .target_accept = 0.6, .adapt = GetParam()});
-  const Fit careful = nuts(target, {.chains = 1, .target_accept = 0.95, .adapt = GetParam()});
-  EXPECT_NEAR(mean_accept_stat(bold.chains()[0]), 0.6, 0.15);
-  EXPECT_NEAR(mean_accept_stat(careful.chains()[0]), 0.95, 0.03);
+  // Over many chains, since each settles on a step size of its own.
+  const auto acceptance = [&](double aim) {
+    const Fit fit =
+        nuts(target, {.chains = 32, .draws = 100, .target_accept = aim, .adapt = GetParam()});
+    double sum = 0;
+    for (const ChainRecord& chain : fit.chains()) sum += mean_accept_stat(chain);
+    return sum / std::ssize(fit.chains());
+  };
+  EXPECT_NEAR(acceptance(0.6), 0.6, 0.15);
+  EXPECT_NEAR(acceptance(0.95), 0.95, 0.03);
 }
 
 TEST_P(NutsPosterior, ShortOrNoWarmupStillGivesAUsableStepSize) {

@@ -111,8 +111,9 @@ TEST(NutsRun, VariablesKeepTheirShapesAndTypes) {
 }
 
 TEST(NutsRun, ThinningHidesNoDivergenceOrDeepTree) {
-  const AnalyticTarget target(1, half_normal);
-  NutsOptions options{.chains = 1, .draws = 402, .max_tree_depth = 2};
+  // Without warm-up, which may shorten the steps until none reaches the wall.
+  const AnalyticTarget target(10, half_normal);
+  NutsOptions options{.chains = 1, .warmup = 0, .draws = 402, .max_tree_depth = 1};
   const ChainRecord all = nuts(target, options).chains()[0];
   options.thin = 4;
   const ChainRecord thinned = nuts(target, options).chains()[0];

@@ -79,7 +79,7 @@ TEST_P(GradientWarmup, SamplesAMildFunnel) {
     for (std::size_t i = 1; i < 4; ++i) gradient[i] = -precision * x[i];
     return -(squares + x[0] * x[0] + 3 * x[0]) / 2;
   });
-  const Fit fit = fit_of(target, {.draws = 2500, .target_accept = 0.9});
+  const Fit fit = fit_of(target, {.draws = 25'000, .target_accept = 0.9});
   EXPECT_TRUE(has_mean(series(fit, [](auto x) { return x[0]; }), 0, 0.04));
   EXPECT_TRUE(has_mean(series(fit, [](auto x) { return x[0] * x[0]; }), 1, 0.05));
 }
@@ -120,9 +120,9 @@ TEST(LowRankWarmup, ShortensTheTrajectoriesOfACorrelatedNormalAndReportsItsCovar
   EXPECT_GT(diagonal.chains()[0].leapfrog_steps, 50 * 20);
 
   for (const Adapt adapt : {Adapt::automatic, Adapt::low_rank}) {
-    const Fit fit = nuts(target, {.chains = 1, .draws = 2000, .adapt = adapt});
+    const Fit fit = nuts(target, {.chains = 1, .draws = 4000, .adapt = adapt});
     const ChainRecord& chain = fit.chains()[0];
-    EXPECT_LE(chain.leapfrog_steps, 2000 * 8);
+    EXPECT_LE(chain.leapfrog_steps, 4000 * 8);
     const auto along = [](const double* x) {
       return std::pow(std::accumulate(x, x + dimension, 0.0), 2) / dimension / variance;
     };
