@@ -28,16 +28,16 @@ const std::string names = "farm,area,yield\n";
 const std::string rows = "Ash,12.5,310\nElm,7.25,198\nFir,20,551\nOak,3.75,87\nYew,9,244\n";
 
 TEST(SummaryRows, AreNeverObservations) {
+  const std::string body = names + rows;
   for (const std::string& text :
-       {names + rows + "Total,52.5,1390\n", names + rows + "Gesamt,52.5,1390\n",
-        names + rows + "Average,10.5,278\n", names + rows + ",52.5,1390\n",
-        names + rows + "All farms,52.5,1390\n\nSource: the survey,,\n",
-        names + rows + "Sum,52.5,1390\nMean,10.5,278\n", names + "Total,52.5,1390\n" + rows,
-        names + rows + "Total,,1390\n"}) {
+       {body + "Total,52.5,1390\n", body + "Gesamt,52.5,1390\n", body + "Average,10.5,278\n",
+        body + ",52.5,1390\n", body + "All farms,52.5,1390\n\nSource: the survey,,\n",
+        body + "Sum,52.5,1390\nMean,10.5,278\n", (names + "Total,52.5,1390\n").append(rows),
+        body + "Total,,1390\n"}) {
     EXPECT_TRUE(same(table(text)["yield"], array({310, 198, 551, 87, 244}))) << text;
   }
   for (const char* unclear : {"Kokku,52.5,1390\n", "Total,50,1000\n"}) {
-    EXPECT_THAT([&] { table(names + rows + unclear); }, fails_with("line 7", "totals")) << unclear;
+    EXPECT_THAT([&] { table(body + unclear); }, fails_with("line 7", "totals")) << unclear;
   }
 }
 

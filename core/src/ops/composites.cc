@@ -84,7 +84,7 @@ Array tile(const Operand& x, detail::Position count, int axis) {
 }
 
 Array diff(const Operand& x, int axis) {
-  if (x.shape()[detail::normalise_axis("diff", axis, x.rank())] == 0) return x - x;
+  if (x.shape()[detail::normalise_axis("diff", axis, x.rank())] == 0) return x - zeros_like(x);
   return slice(x, {.start = 1, .axis = axis}) - slice(x, {.stop = -1, .axis = axis});
 }
 

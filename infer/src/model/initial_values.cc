@@ -171,7 +171,7 @@ class StartSearch {
   std::optional<std::vector<double>> propose() {
     ++tries_;
     try {
-      const std::vector<double> position =
+      std::vector<double> position =
           position_of(initial_coordinates(model_, latents_, plan_, rng::fold_in(key_, tries_)));
       if (tries_ == 1) first_ = position;
       if (is_finite(mcmc::Point(position, *evaluator_))) return position;

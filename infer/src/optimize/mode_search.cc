@@ -101,7 +101,7 @@ class ModeSearch {
                           (at_.position.array() == 0).cast<double>().matrix();
     std::vector<Eigen::Index> order(size_);
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, std::greater(), [&](Eigen::Index i) { return slopes[i]; });
+    std::ranges::sort(order, {}, [&](Eigen::Index i) { return std::pair(-slopes[i], i); });
     std::ranges::fill(crests_, Crest::smooth);
     int smooth_in_a_row = 0;
     for (const Eigen::Index i : order) {

@@ -239,8 +239,9 @@ MergedLabels merge_labels(const TableColumn& column, const Labels& known) {
   Labels sorted = all;
   std::ranges::sort(sorted);
   if (are_numbers) {
-    std::ranges::stable_sort(sorted, {},
-                             [](const auto& it) { return value_of(read_cell(it, '.')); });
+    std::ranges::sort(sorted, {}, [](const std::string& label) {
+      return std::pair(value_of(read_cell(label, '.')), std::string_view(label));
+    });
   }
   const std::optional<Chronology> times = are_numbers ? std::nullopt : chronology_of(sorted);
   const bool are_times = times && times->fault == Chronology::Fault::none;

@@ -159,7 +159,8 @@ std::vector<DataEntry> read_columns(
     const bool has_value = entry.value.has_value();
     if (!entry.labels.empty() || (has_value && entry.value.dtype() == DType::boolean)) continue;
     const char mark = entry.decimal_mark == ',' ? ',' : '.';
-    entry.as_categories = [column = columns[i], row_lines, has_value, mark] {
+    const SharedColumn& column = columns[i];
+    entry.as_categories = [column, row_lines, has_value, mark] {
       const Categories categories(*column, *row_lines);
       return has_value ? categories.entry_of_numbers(mark)
                        : categories.entry(Categories::Order::leading_number);

@@ -175,14 +175,12 @@ Agreement Evidence::agreement(std::size_t row, const Marks& marks, std::span<con
     } else if (equals(others.mean())) {
       ++found.central;
       found.bits += bits_of(spread, place);
-    } else if (!marks.any()) {
-      ++found.misses;
-      continue;
-    } else if (equals(sd) || equals(sd * std::sqrt(unbiased)) || equals(sd * sd * unbiased) ||
-               equals(sd * std::sqrt(unbiased / others.count)) || value == others.count) {
+    } else if (marks.any() &&
+               (equals(sd) || equals(sd * std::sqrt(unbiased)) || equals(sd * sd * unbiased) ||
+                equals(sd * std::sqrt(unbiased / others.count)) || value == others.count)) {
       const bool is_outside = value < others.least || value > others.most;
       found.bits += bits_of(spread, place) + (is_outside ? 2 : 0);
-    } else if (value == others.least || value == others.most) {
+    } else if (marks.any() && (value == others.least || value == others.most)) {
       found.bits += std::min(bits_of(spread, place), std::log2(others.count));
     } else if (is_named && std::ranges::any_of(std::array{0.5, 0.25, 0.75}, [&](double share) {
                  return equals(quantile(column, begin, end, share));

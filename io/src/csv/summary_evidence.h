@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <limits>
 #include <map>
 #include <span>
 #include <vector>
@@ -21,8 +22,8 @@ struct Moments {
   double sum = 0;
   double origin = 0;  // the first number, from which the squares are taken to keep their digits
   double squares = 0;
-  double least = INFINITY;
-  double most = -INFINITY;
+  double least = std::numeric_limits<double>::infinity();
+  double most = -std::numeric_limits<double>::infinity();
 };
 
 // What stands out in a row, apart from its numbers.
