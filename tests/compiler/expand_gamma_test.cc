@@ -60,7 +60,21 @@ TEST(ExpandGamma, DigammaHoldsOnTheWholeLine) {
   EXPECT_TRUE(close(compiled(x), reflected_digamma(x), relative, absolute));
 }
 
-// Below 30 both sides subtract two values of lgamma, which reaches 71 there.
+// Below 30 the interpreter subtracts two values of lgamma, which reaches 690 at 1e-300. Its own
+// rounding would use up half of the tolerance there, so this subtracts them in long double.
+Array precise_log_rising_factorial(const Array& x, const Array& n) {
+  const Array rounded = log_rising_factorial(x, n);
+  const std::vector<double> starts = broadcast_to(x, rounded.shape()).to_vector();
+  const std::vector<double> ends = (x + n).to_vector();
+  std::vector<double> values = rounded.to_vector();
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (std::isfinite(values[i]) && starts[i] != ends[i] && std::min(starts[i], ends[i]) < 30) {
+      values[i] = static_cast<double>(std::lgammal(ends[i]) - std::lgammal(starts[i]));
+    }
+  }
+  return {std::move(values), rounded.shape()};
+}
+
 TEST(ExpandGamma, DifferencesDoNotCancelForLargeArguments) {
   const Array edges =
       array({0.0, 1e-300, 1.0, 30.0, -2.0, Limits::infinity(), Limits::quiet_NaN()});
@@ -72,7 +86,7 @@ TEST(ExpandGamma, DifferencesDoNotCancelForLargeArguments) {
     return std::pair{log_rising_factorial(a, b), digamma_difference(a, b)};
   };
   const auto [values, slopes] = jit(both)(x, n);
-  EXPECT_TRUE(close(values, both(x, n).first, relative, 1e-13));
+  EXPECT_TRUE(close(values, precise_log_rising_factorial(x, n), relative, 1e-13));
   // Digamma's poles cancel if x and x + n are near one each, so errors are relative to its size.
   const Array size = where(isfinite(digamma(x)), 1 + abs(digamma(x)), 1.0);
   const Array expected = where(minimum(x, x + n) < 0.0 && n != 0.0,
