@@ -9,6 +9,7 @@ option(TRACERY_THREADED_TESTS_ONLY "Leave out the test sources that do not menti
 option(TRACERY_INSTALL "Install the libraries and the CMake package" ${PROJECT_IS_TOP_LEVEL})
 option(TRACERY_USE_MPI "Run on several ranks under mpirun, if MPI is found" ON)
 option(TRACERY_WARNINGS_AS_ERRORS "Fail the build on a warning" OFF)
+option(TRACERY_UNITY_BUILD "Compile the sources of a directory together, which is quicker" ON)
 set(TRACERY_UNOPTIMISED_FOLDERS "" CACHE STRING "Libraries to compile with -O0, which is quicker")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -23,8 +24,9 @@ include(cmake/TraceryModel.cmake)
 # What must be built before clang-tidy can read the sources.
 add_custom_target(tracery_lint_inputs)
 
-# Each folder may use only those before it.
-set(TRACERY_FOLDERS pytree core compiler distributions handlers infer io cli)
+# The one list of the library's folders. Each may use only those before it.
+set(TRACERY_FOLDERS support pytree core compiler distributions handlers data fit model infer io
+                    exchange report cli)
 add_library(tracery INTERFACE)
 add_library(Tracery::tracery ALIAS tracery)
 foreach(folder IN LISTS TRACERY_FOLDERS)
@@ -44,12 +46,6 @@ endif()
 if(TRACERY_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
-  add_subdirectory(tests/interop)
-  add_subdirectory(tests/docs)
-  if(TRACERY_HAS_MPI)
-    add_subdirectory(tests/ranks)
-  endif()
-  add_subdirectory(tests/package)
 endif()
 if(TRACERY_BUILD_BENCHMARKS)
   add_subdirectory(bench)

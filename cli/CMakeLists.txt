@@ -1,5 +1,5 @@
-tracery_add_library(cli)
-target_link_libraries(tracery_cli PUBLIC tracery_io PRIVATE $<BUILD_INTERFACE:CLI11::CLI11>)
+tracery_add_library(COLD ".")
+target_link_libraries(tracery_cli PRIVATE $<BUILD_INTERFACE:CLI11::CLI11>)
 target_compile_definitions(tracery_cli PRIVATE TRACERY_VERSION="${PROJECT_VERSION}")
 
 # The target `tracery` is the library, so the program's has another name than its file.
@@ -9,7 +9,7 @@ set_target_properties(tracery_tool PROPERTIES OUTPUT_NAME tracery
 if(NOT PROJECT_IS_TOP_LEVEL AND NOT TRACERY_INSTALL)
   set_target_properties(tracery_tool PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
-target_include_directories(tracery_tool PRIVATE ${PROJECT_SOURCE_DIR})
+target_include_directories(tracery_tool PRIVATE src)
 target_link_libraries(tracery_tool PRIVATE tracery_cli)
 tracery_set_warnings(tracery_tool)
 _tracery_use_fast_linker(tracery_tool)

@@ -16,7 +16,6 @@ configure_package_config_file(${CMAKE_CURRENT_LIST_DIR}/TraceryConfig.cmake.in T
 write_basic_package_version_file(TraceryConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/TraceryConfig.cmake
               ${PROJECT_BINARY_DIR}/TraceryConfigVersion.cmake
-              ${CMAKE_CURRENT_LIST_DIR}/FindLibCSV.cmake
-              ${CMAKE_CURRENT_LIST_DIR}/FindUtf8proc.cmake
+              ${CMAKE_CURRENT_LIST_DIR}/TraceryPlainLibraries.cmake
               ${CMAKE_CURRENT_LIST_DIR}/TraceryModel.cmake DESTINATION ${package_dir})
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)

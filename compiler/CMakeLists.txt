@@ -1,10 +1,7 @@
-tracery_add_library(compiler)
-target_link_libraries(tracery_compiler PRIVATE Threads::Threads)
-target_link_libraries(tracery_compiler PUBLIC tracery_core PRIVATE LLVM absl::strings ${CMAKE_DL_LIBS})
+tracery_add_library(COLD "cpp/|inspect/|llvm/|loops/|passes/[^/]*$")
+target_link_libraries(tracery_compiler PRIVATE LLVM absl::strings Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(tracery_compiler SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 
-# Exported C++ takes its helpers from these files; of two with one name, the first.
-tracery_embed(
-  tracery_compiler compiler/src/cpp/helpers.h helper_files ${PROJECT_SOURCE_DIR}
-  compiler/src/cpp/runtime/arithmetic.h compiler/src/cpp/runtime/matrices.h
-  compiler/src/cpp/runtime/special.h core/src/numerics/scalar.cc core/src/numerics/incomplete.cc)
+file(GLOB snippets CONFIGURE_DEPENDS src/cpp/snippets/*.inc
+     ${PROJECT_SOURCE_DIR}/core/internal/core/snippets/*.inc)
+tracery_embed(tracery_compiler cpp/snippets.h snippet_files ${snippets})

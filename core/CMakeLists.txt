@@ -13,12 +13,13 @@ add_custom_command(
   DEPENDS tracery_generate_ops ops.yaml)
 add_custom_target(tracery_generated DEPENDS ${op_header} ${op_spellings})
 
-tracery_add_library(core)
+tracery_add_library(COLD "control/|ode/|transforms/|verifier")
+list(JOIN TRACERY_FOLDERS "\",\"" folders)
+target_compile_definitions(tracery_core PRIVATE "TRACERY_FOLDERS=\"${folders}\"")
 # Elements of every type are moved as 64-bit words.
 target_compile_options(tracery_core PRIVATE -fno-strict-aliasing)
 add_dependencies(tracery_core tracery_generated)
-target_link_libraries(tracery_core PUBLIC tracery_pytree
-                      PRIVATE absl::hash $<BUILD_INTERFACE:Boost::headers>)
+target_link_libraries(tracery_core PRIVATE absl::hash $<BUILD_INTERFACE:Boost::headers>)
 target_include_directories(tracery_core SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 
 # See src/numerics/dense.h.
@@ -30,7 +31,7 @@ function(tracery_add_dense_kernels width)
   target_compile_definitions(${target} PRIVATE Eigen=tracery_eigen_${width} EIGEN_NO_DEBUG
                                                TRACERY_KERNELS=${width}_kernels)
   target_compile_options(${target} PRIVATE -O2 -ffp-contract=fast ${ARGN})
-  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_include_directories(${target} PRIVATE src)
   target_link_libraries(${target} PRIVATE Eigen3::Eigen)
   tracery_set_warnings(${target})
   target_sources(tracery_core PRIVATE $<TARGET_OBJECTS:${target}>)

@@ -1,2 +1,1 @@
-tracery_add_library(distributions)
-target_link_libraries(tracery_distributions PUBLIC tracery_core)
+tracery_add_library(COLD ".")

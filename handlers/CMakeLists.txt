@@ -1,2 +1,2 @@
-tracery_add_library(handlers)
-target_link_libraries(tracery_handlers PUBLIC tracery_distributions PRIVATE absl::flat_hash_map)
+tracery_add_library()
+target_link_libraries(tracery_handlers PRIVATE absl::flat_hash_map)

@@ -8,9 +8,9 @@ endforeach()
 file(CREATE_LINK python/${script} ${PROJECT_BINARY_DIR}/tracery-from-numpyro SYMBOLIC)
 add_custom_command(
   OUTPUT ${folder}/tracery/program_pb2.py
-  COMMAND protobuf::protoc --proto_path=tracery=${PROJECT_SOURCE_DIR}/io/src --python_out=${folder}
+  COMMAND protobuf::protoc --proto_path=tracery=${PROJECT_SOURCE_DIR}/exchange/src --python_out=${folder}
           tracery/program.proto
-  DEPENDS ${PROJECT_SOURCE_DIR}/io/src/program.proto
+  DEPENDS ${PROJECT_SOURCE_DIR}/exchange/src/program.proto
   VERBATIM)
 add_custom_target(tracery_python ALL DEPENDS ${folder}/tracery/program_pb2.py)
 add_dependencies(tracery_tool tracery_python)

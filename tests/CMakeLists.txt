@@ -17,9 +17,30 @@ function(keep_threaded list)
   set(${list} ${kept} PARENT_SCOPE)
 endfunction()
 
+# What a test program may include beside the public headers: the helpers, every internal header, and
+# the private ones of the folders that follow.
+function(tracery_test_program target)
+  target_link_libraries(${target} PRIVATE Tracery::tracery)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  tracery_see_internals(${target} ${TRACERY_FOLDERS})
+  foreach(folder IN LISTS ARGN)
+    target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/${folder}/src)
+  endforeach()
+  target_compile_options(${target} PRIVATE -O0) # tests take longer to optimise than to run
+  tracery_set_warnings(${target})
+  _tracery_use_fast_linker(${target})
+endfunction()
+
+# Inspection is tested with and without debug information, whatever the build type.
+set_source_files_properties(compiler/inspect_test.cc PROPERTIES COMPILE_OPTIONS -g0)
+set_source_files_properties(compiler/call_stacks_test.cc model/inspect_model_test.cc
+                            PROPERTIES COMPILE_OPTIONS -g)
+set_source_files_properties(compiler/call_stacks_optimised_test.cc
+                            PROPERTIES COMPILE_OPTIONS "-O2;-g1")
+
 # One program a folder. Suites named *Reference compare with the files of tests/reference.
-foreach(folder IN LISTS TRACERY_FOLDERS ITEMS examples browser)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
+foreach(folder IN LISTS TRACERY_FOLDERS ITEMS examples)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folder}/*.cc)
   if(TRACERY_THREADED_TESTS_ONLY)
     keep_threaded(sources)
   endif()
@@ -27,53 +48,46 @@ foreach(folder IN LISTS TRACERY_FOLDERS ITEMS examples browser)
     continue()
   endif()
   set(target ${folder}_test)
-  set(library tracery_${folder})
+  add_executable(${target})
+  tracery_add_sources(${target} ${CMAKE_CURRENT_SOURCE_DIR} SOURCES ${sources})
   if(folder STREQUAL examples)
-    set(library Tracery::tracery)
-  elseif(folder STREQUAL browser)
-    set(library tracery_io)
-  elseif(folder STREQUAL distributions)
-    list(APPEND library tracery_compiler)
+    tracery_test_program(${target})
+    target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+  elseif(folder STREQUAL model)
+    tracery_test_program(${target} model compiler) # one test looks at how a model's rows are split
+  else()
+    tracery_test_program(${target} ${folder})
   endif()
-  add_executable(${target} ${sources})
-  target_link_libraries(${target} PRIVATE ${library} GTest::gmock_main
-                                          nlohmann_json::nlohmann_json)
-  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
+  target_link_libraries(${target} PRIVATE GTest::gmock_main nlohmann_json::nlohmann_json)
   target_compile_definitions(${target} PRIVATE TRACERY_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
-  target_compile_options(${target} PRIVATE -O0) # tests take longer to optimise than to run
-  tracery_set_warnings(${target})
-  _tracery_use_fast_linker(${target})
   gtest_discover_tests(${target} TEST_FILTER "-*Reference.*" DISCOVERY_MODE PRE_TEST)
   gtest_discover_tests(${target} TEST_FILTER "*Reference.*" DISCOVERY_MODE PRE_TEST
                        PROPERTIES LABELS reference)
 endforeach()
 
-# Inspection is tested with and without debug information, whatever the build type.
-set_source_files_properties(compiler/inspect_test.cc PROPERTIES COMPILE_OPTIONS -g0)
-set_source_files_properties(compiler/call_stacks_test.cc infer/inspect_model_test.cc
-                            PROPERTIES COMPILE_OPTIONS -g)
-set_source_files_properties(compiler/call_stacks_optimised_test.cc
-                            PROPERTIES COMPILE_OPTIONS "-O2;-g1")
-
 # The tests of the op table run its generator, also on a table of their own.
-if(TARGET io_test)
+if(TARGET exchange_test)
   set(renamed_ops ${PROJECT_BINARY_DIR}/generated/tests/renamed_ops)
   file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/generated/tests)
   add_custom_command(
     OUTPUT ${renamed_ops}.h ${renamed_ops}.inc
-    COMMAND tracery_generate_ops ${CMAKE_CURRENT_SOURCE_DIR}/io/renamed_ops.yaml ${renamed_ops}.h
+    COMMAND tracery_generate_ops ${CMAKE_CURRENT_SOURCE_DIR}/exchange/renamed_ops.yaml ${renamed_ops}.h
             ${renamed_ops}.inc
-    DEPENDS tracery_generate_ops io/renamed_ops.yaml)
+    DEPENDS tracery_generate_ops exchange/renamed_ops.yaml)
   add_custom_target(renamed_ops DEPENDS ${renamed_ops}.inc)
-  add_dependencies(io_test renamed_ops)
+  add_dependencies(exchange_test renamed_ops)
   add_dependencies(tracery_lint_inputs renamed_ops)
-  set_source_files_properties(io/op_names_test.cc PROPERTIES COMPILE_DEFINITIONS
-                              TRACERY_GENERATE_OPS="$<TARGET_FILE:tracery_generate_ops>")
-
-  # For the tests that decode profiles and tamper with saved programs.
-  target_include_directories(io_test SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated/protobuf)
-  target_link_libraries(io_test PRIVATE protobuf::libprotobuf-lite ZLIB::ZLIB)
+  target_compile_definitions(exchange_test PRIVATE
+                             TRACERY_GENERATE_OPS="$<TARGET_FILE:tracery_generate_ops>")
 endif()
+
+# For the tests that decode profiles, and that tamper with checkpoints and saved programs.
+foreach(target io_test exchange_test report_test)
+  if(TARGET ${target})
+    target_include_directories(${target} SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated/protobuf)
+    target_link_libraries(${target} PRIVATE protobuf::libprotobuf-lite ZLIB::ZLIB)
+  endif()
+endforeach()
 
 if(TARGET core_test)
   find_package(xtensor REQUIRED)
@@ -91,6 +105,13 @@ if(TRACERY_BUILD_EXAMPLES)
     cmake_path(GET source STEM name)
     add_test(NAME Example.${name} COMMAND ${name} --chains 1 --warmup 100 --draws 50)
   endforeach()
+endif()
+add_subdirectory(docs)
+add_subdirectory(interop)
+add_subdirectory(package)
+add_subdirectory(walls)
+if(TRACERY_HAS_MPI)
+  add_subdirectory(ranks)
 endif()
 if(NOT TRACERY_THREADED_TESTS_ONLY)
   add_subdirectory(fuzz)

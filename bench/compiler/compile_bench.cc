@@ -1,9 +1,9 @@
 // Staging plus JIT for each example, with no machine code left from earlier rounds.
 #include <benchmark/benchmark.h>
-#include <tracery/infer/compile_model.h>
+#include <tracery/model/compile_model.h>
 
-#include "bench/compiler/example_models.h"
-#include "compiler/src/llvm/engine.h"
+#include "compiler/example_models.h"
+#include "compiler/executable.h"
 
 namespace tracery::bench {
 namespace {

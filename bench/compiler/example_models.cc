@@ -1,45 +1,45 @@
-#include "bench/compiler/example_models.h"
+#include "compiler/example_models.h"
 
 #include <tracery/tracery.h>
 
 #include <map>
 
-#include "examples/simulate.h"
+#include "simulate.h"
 
 // In a namespace, an example's main is a function like any other.
 // NOLINTBEGIN(bugprone-suspicious-include)
 namespace arma {
-#include "examples/arma.cc"
+#include "arma.cc"
 }
 namespace diamonds {
-#include "examples/diamonds.cc"
+#include "diamonds.cc"
 }
 namespace eight_schools {
-#include "examples/eight_schools.cc"
+#include "eight_schools.cc"
 }
 namespace garch {
-#include "examples/garch.cc"
+#include "garch.cc"
 }
 namespace gauss_mix {
-#include "examples/gauss_mix.cc"
+#include "gauss_mix.cc"
 }
 namespace gp_poisson {
-#include "examples/gp_poisson.cc"
+#include "gp_poisson.cc"
 }
 namespace hmm {
-#include "examples/hmm.cc"
+#include "hmm.cc"
 }
 namespace irt {
-#include "examples/irt.cc"
+#include "irt.cc"
 }
 namespace radon {
-#include "examples/radon.cc"
+#include "radon.cc"
 }
 namespace volatility {
-#include "examples/volatility.cc"
+#include "volatility.cc"
 }
 namespace wells {
-#include "examples/wells.cc"
+#include "wells.cc"
 }
 // NOLINTEND(bugprone-suspicious-include)
 

@@ -1,7 +1,7 @@
 // The examples' own models, with simulated data of the sizes at which samplers are compared.
 #pragma once
 
-#include <tracery/io/data.h>
+#include <tracery/data/data.h>
 
 #include <string>
 #include <vector>

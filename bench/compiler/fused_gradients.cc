@@ -1,6 +1,6 @@
 // Built for this machine and with fast-math, under which the compiler reorders sums and calls the
 // vector exp of libmvec.
-#include "bench/compiler/fused_gradients.h"
+#include "compiler/fused_gradients.h"
 
 #include <algorithm>
 #include <cmath>

@@ -6,10 +6,10 @@
 #include <chrono>
 #include <cmath>
 
-#include "bench/compiler/example_models.h"
-#include "bench/compiler/fused_gradients.h"
-#include "infer/src/model/model_program.h"
-#include "infer/src/model/staged_model.h"
+#include "compiler/example_models.h"
+#include "compiler/fused_gradients.h"
+#include "model/model_program.h"
+#include "model/staged_model.h"
 
 namespace tracery::bench {
 namespace {

@@ -1,7 +1,7 @@
 // The cost of eager sites, and of carrying a trace through a compiled loop.
 #include <benchmark/benchmark.h>
 
-#include "examples/trace_metropolis.h"
+#include "trace_metropolis.h"
 
 namespace {
 

@@ -2,8 +2,8 @@
 #include <benchmark/benchmark.h>
 #include <tracery/tracery.h>
 
-#include "bench/compiler/example_models.h"
-#include "infer/src/svi/trainer.h"
+#include "compiler/example_models.h"
+#include "svi/trainer.h"
 
 namespace tracery::bench {
 namespace {

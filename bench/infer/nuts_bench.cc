@@ -6,9 +6,9 @@
 #include <cmath>
 #include <vector>
 
-#include "infer/src/mcmc/random_stream.h"
-#include "infer/src/mcmc/simd.h"
-#include "infer/src/mcmc/trajectory/tree_builder.h"
+#include "mcmc/random_stream.h"
+#include "mcmc/simd.h"
+#include "mcmc/trajectory/tree_builder.h"
 
 namespace tracery {
 namespace {

@@ -6,12 +6,12 @@
 #include <chrono>
 #include <random>
 
-#include "bench/compiler/example_models.h"
-#include "bench/peak_memory.h"
-#include "compiler/src/llvm/engine.h"
-#include "compiler/src/rows/team.h"
-#include "infer/src/model/model_program.h"
-#include "infer/src/model/staged_model.h"
+#include "compiler/example_models.h"
+#include "compiler/executable.h"
+#include "model/model_program.h"
+#include "model/staged_model.h"
+#include "peak_memory.h"
+#include "support/thread_pool.h"
 
 namespace tracery::bench {
 namespace {
@@ -108,7 +108,7 @@ void scaling_two_threads_reading(benchmark::State& state) {
   const auto read_both = [&] {
     for (const int half : {0, 1}) read_half(half);
   };
-  detail::Team pair(2, read_half);
+  detail::ThreadPool pair(2, read_half);
   while (state.KeepRunning()) compare(state, read_both, [&] { pair.run(); });
 }
 BENCHMARK(scaling_two_threads_reading)->Iterations(1);

@@ -1,7 +1,7 @@
 // The cost of a value on its way out to a Stan CSV file, and in from JSON.
 #include <benchmark/benchmark.h>
+#include <tracery/data/data.h>
 #include <tracery/infer/nuts.h>
-#include <tracery/io/data.h>
 #include <tracery/io/stan_csv.h>
 #include <unistd.h>
 

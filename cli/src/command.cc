@@ -1,4 +1,4 @@
-#include "cli/src/command.h"
+#include "command.h"
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -8,9 +8,9 @@
 #include <new>
 #include <sstream>
 
-#include "cli/src/on_ranks.h"
-#include "core/src/origin.h"
-#include "io/src/ranks/world.h"
+#include "core/origin.h"
+#include "io/world.h"
+#include "on_ranks.h"
 
 namespace tracery::cli {
 namespace {
@@ -43,7 +43,7 @@ std::string list_of_commands(const Menu& menu) {
   std::string list = "Commands, each with its own --help:";
   for (const Command& command : menu.commands) {
     const bool is_default = menu.first_is_default && &command == &menu.commands.front();
-    list += text("\n  ", std::left, std::setw(help_column - 2), command.name, command.help,
+    list += text("\n  ", &std::left, std::setw(help_column - 2), command.name, command.help,
                  is_default ? " (the default)" : "");
   }
   return list;

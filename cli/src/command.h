@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "cli/src/console.h"
-#include "cli/src/flags.h"
+#include "console.h"
+#include "flags.h"
 
 namespace tracery::cli {
 

@@ -1,4 +1,4 @@
-#include "cli/src/console.h"
+#include "console.h"
 
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -7,7 +7,7 @@
 #include <iomanip>
 #include <iostream>
 
-#include "core/src/origin.h"
+#include "core/origin.h"
 
 namespace tracery::cli {
 namespace {
@@ -31,7 +31,7 @@ std::string escaped(std::string_view words, bool keeps_lines) {
     const bool is_wide = byte_at(i) == 0xC2 && i + 1 < words.size() && byte_at(i + 1) / 32 == 4;
     const int code = byte_at(is_wide ? ++i : i);
     if (is_wide || code == 0x7F || (code < ' ' && !(keeps_lines && code == '\n'))) {
-      shown += detail::text("\\x", std::hex, std::setfill('0'), std::setw(2), code);
+      shown += detail::text("\\x", &std::hex, std::setfill('0'), std::setw(2), code);
     } else {
       shown += words[i];
     }

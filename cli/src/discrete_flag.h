@@ -1,12 +1,12 @@
 // --discrete, which adds the sites that were summed out to a command's results.
 #pragma once
 
-#include <tracery/infer/infer_discrete.h>
 #include <tracery/infer/nuts.h>
+#include <tracery/model/infer_discrete.h>
 
 #include <optional>
 
-#include "cli/src/flags.h"
+#include "flags.h"
 
 namespace tracery::cli {
 

@@ -1,12 +1,12 @@
-#include "cli/src/findings.h"
+#include "findings.h"
 
-#include <tracery/infer/warnings.h>
+#include <tracery/fit/warnings.h>
 
 #include <ostream>
 
-#include "cli/src/console.h"
-#include "cli/src/summary_table.h"
-#include "infer/src/wording.h"
+#include "console.h"
+#include "summary_table.h"
+#include "support/text.h"
 
 namespace tracery::cli {
 

@@ -1,8 +1,8 @@
 // What a command prints of a fit, with names and labels made safe for a terminal.
 #pragma once
 
-#include <tracery/infer/fit.h>
-#include <tracery/infer/summary.h>
+#include <tracery/fit/fit.h>
+#include <tracery/fit/summary.h>
 
 #include <iosfwd>
 #include <string>

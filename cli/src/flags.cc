@@ -1,8 +1,9 @@
-#include "cli/src/flags.h"
+#include "flags.h"
 
 #include <algorithm>
 
-#include "io/src/csv/cells.h"
+#include "data/delimited.h"
+#include "support/unicode.h"
 
 namespace tracery::cli {
 namespace {
@@ -63,7 +64,7 @@ Flag names_flag(const std::string& name, const std::string& help, std::vector<st
         site += c;
         continue;
       }
-      if (const auto bare = detail::csv::trimmed(site); !bare.empty()) names.emplace_back(bare);
+      if (const auto bare = detail::trimmed(site); !bare.empty()) names.emplace_back(bare);
       site.clear();
     }
     if (names.size() == before || depth > 0 || word.starts_with("--")) {

@@ -1,7 +1,7 @@
 // The flags of a command, as plain descriptions, and the usual kinds of them.
 #pragma once
 
-#include <tracery/pytree/error.h>
+#include <tracery/support/error.h>
 
 #include <charconv>
 #include <functional>
@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/src/origin.h"
+#include "core/origin.h"
 
 namespace tracery::cli {
 

@@ -1,4 +1,4 @@
-#include "cli/src/inputs.h"
+#include "inputs.h"
 
 #include <ostream>
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "cli/src/flags.h"
-#include "cli/src/program.h"
+#include "flags.h"
+#include "program.h"
 
 namespace tracery::cli {
 

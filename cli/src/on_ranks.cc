@@ -1,16 +1,16 @@
-#include "cli/src/on_ranks.h"
+#include "on_ranks.h"
 
-#include <tracery/infer/compile_model.h>
 #include <tracery/io/ranks.h>
+#include <tracery/model/compile_model.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <map>
 #include <ostream>
 
-#include "infer/src/wording.h"
-#include "io/src/ranks/message.h"
-#include "io/src/ranks/world.h"
+#include "io/message.h"
+#include "io/world.h"
+#include "support/text.h"
 
 namespace tracery::cli {
 namespace {

@@ -1,7 +1,7 @@
 // What commands do under mpirun.
 #pragma once
 
-#include "cli/src/inputs.h"
+#include "inputs.h"
 
 namespace tracery::cli {
 

@@ -1,20 +1,18 @@
-#include "cli/src/outputs.h"
+#include "outputs.h"
 
-#include <tracery/io/report.h>
 #include <tracery/io/stan_csv.h>
+#include <tracery/report/report.h>
 
 #include <cstdlib>
 #include <filesystem>
 #include <optional>
 #include <ostream>
 
-#include "cli/src/console.h"
-#include "infer/src/wording.h"
-#include "io/src/files.h"
-#include "io/src/kept_sites.h"
-#include "io/src/pending_file.h"
-#include "io/src/stan_csv/chain_files.h"
-#include "io/src/stored_fit.h"
+#include "console.h"
+#include "io/stored_fit.h"
+#include "model/sites.h"
+#include "support/files.h"
+#include "support/text.h"
 
 namespace tracery::cli {
 namespace {
@@ -104,9 +102,7 @@ Outputs::Outputs(OutputFlags flags, Subject subject, Paths paths)
   paths.writes("--netcdf", flags_.netcdf);
   paths.writes("--report", flags_.report);
   paths.check();
-  if (!flags_.csv.empty()) {
-    const detail::ChainFiles trial(flags_.csv, 1);
-  }
+  if (!flags_.csv.empty()) detail::require_writable_chains(flags_.csv);
   for (const std::string& file : {flags_.netcdf, flags_.report}) {
     if (file.empty()) continue;
     const detail::PendingFile trial(file);

@@ -10,9 +10,9 @@
 #include <string>
 #include <vector>
 
-#include "cli/src/deferred_sigpipe.h"
-#include "cli/src/flags.h"
-#include "cli/src/paths.h"
+#include "deferred_sigpipe.h"
+#include "flags.h"
+#include "path_uses.h"
 
 namespace tracery::cli {
 

@@ -1,6 +1,6 @@
-#include "cli/src/program.h"
+#include "program.h"
 
-#include "cli/src/commands/commands.h"
+#include "commands/commands.h"
 
 namespace tracery::cli {
 

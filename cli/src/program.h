@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/src/console.h"
+#include "console.h"
 
 namespace tracery::cli {
 

@@ -1,4 +1,4 @@
-#include "cli/src/progress_bars.h"
+#include "progress_bars.h"
 
 #include <algorithm>
 #include <iomanip>
@@ -6,8 +6,8 @@
 #include <ostream>
 #include <utility>
 
-#include "core/src/origin.h"
-#include "infer/src/wording.h"
+#include "core/origin.h"
+#include "support/text.h"
 
 namespace tracery::cli {
 namespace {

@@ -1,11 +1,11 @@
-#include "cli/src/summary_table.h"
+#include "summary_table.h"
 
 #include <algorithm>
 #include <cmath>
 #include <vector>
 
-#include "core/src/origin.h"
-#include "infer/src/wording.h"
+#include "core/origin.h"
+#include "support/text.h"
 
 namespace tracery::cli {
 namespace {

@@ -1,7 +1,7 @@
 // A summary as a table of text that stays short however many elements there are.
 #pragma once
 
-#include <tracery/infer/summary.h>
+#include <tracery/fit/summary.h>
 
 #include <string>
 

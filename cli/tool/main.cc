@@ -1,5 +1,5 @@
 // The `tracery` program.
-#include "cli/src/program.h"
+#include "program.h"
 
 int main(int argc, char** argv) {
   return tracery::cli::run_tool({argv, argv + argc}, tracery::cli::process_console());

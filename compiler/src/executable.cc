@@ -1,18 +1,18 @@
-#include "compiler/src/executable.h"
+#include "compiler/executable.h"
 
 #include <cstring>
 
-#include "compiler/src/llvm/printer.h"
-#include "compiler/src/loops/lowering.h"
-#include "compiler/src/passes/passes.h"
-#include "compiler/src/rows/row_split_call.h"
-#include "core/src/interpreter.h"
-#include "core/src/new_words.h"
+#include "core/interpreter.h"
+#include "core/storage.h"
+#include "llvm/printer.h"
+#include "loops/lowering.h"
+#include "passes/passes.h"
+#include "rows/row_split_call.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 
-Executable::Executable(const Closure& closure, Switches switches, const Machine& machine)
-    : Executable(closure, switches, machine, Array::max_size) {}
+Executable::Executable(const Closure& closure, Switches switches)
+    : Executable(closure, switches, host_machine(), Array::max_size) {}
 
 Executable::Executable(const Closure& closure, Switches switches, const Machine& machine,
                        std::int64_t longest)
@@ -65,7 +65,7 @@ Invocation::Invocation(const Executable& executable)
       function_(executable.split_ ? RowSplitCall::run : executable.code_->function()),
       inputs_(closure_.program->inputs.size() - closure_.captures.size()),
       outputs_(closure_.program->outputs.size()),
-      memory_(new_words(executable.scratch_words_ + cache_line_words)),
+      memory_(allocate_words(executable.scratch_words_ + cache_line_words)),
       scratch_(memory_.get()) {
   if (executable.split_) {
     split_ = std::make_shared<RowSplitCall>(*executable.split_);
@@ -95,4 +95,4 @@ void Invocation::explain_failure() const {
   fail("take: an index is out of range");
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

@@ -2,10 +2,10 @@
 
 #include <mutex>
 
-#include "compiler/src/executable.h"
-#include "core/src/transforms/staged_call.h"
+#include "compiler/executable.h"
+#include "core/effects.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 
 class JitCache {
  public:
@@ -63,4 +63,4 @@ Flat call_jitted(JitCache& cache, const std::type_info& signature, const FlatFun
   return call.finish(entry->executable(arguments.leaves));
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

@@ -1,9 +1,9 @@
-#include "compiler/src/operation_count.h"
+#include "operation_count.h"
 
 #include <algorithm>
 #include <cmath>
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 namespace {
 
 constexpr double lanes = 4;           // fewer elements take as long as this many
@@ -28,10 +28,10 @@ double weight_of(Op op) {
     default:
       break;
   }
-  const auto family = info(op).rules;
-  if (family == math_rules) return 16;
-  if (family == special_rules || family == ordering_rules) return 150;
-  if (family == incomplete_rules) return 3000;
+  const auto family = info(op).family;
+  if (family == OpFamily::math) return 16;
+  if (family == OpFamily::special || family == OpFamily::ordering) return 150;
+  if (family == OpFamily::incomplete) return 3000;
   return 0.5;  // fused into a loop, two run at once
 }
 
@@ -45,10 +45,10 @@ double steps_of(const Program& program, const Equation& equation) {
   };
   const double elements = size(equation.results[0]);
   if (equation.op == Op::matmul) return elements * width();
-  if (info(equation.op).rules == factorisation_rules) {
+  if (info(equation.op).family == OpFamily::factorisation) {
     return std::max(elements, size(equation.operands[0])) * width();
   }
-  if (info(equation.op).rules == reduction_rules) return size(equation.operands[0]);
+  if (info(equation.op).family == OpFamily::reduction) return size(equation.operands[0]);
   if (equation.op == Op::scatter_add || equation.op == Op::add_slice) {
     return size(equation.operands.back());
   }
@@ -64,7 +64,7 @@ double cost_of(const Program& program, const Equation& equation) {
 
   const double steps = steps_of(program, equation);
   if (equation.op == Op::matmul) return steps;
-  if (info(equation.op).rules == factorisation_rules) return lanes * steps;
+  if (info(equation.op).family == OpFamily::factorisation) return lanes * steps;
   return weight_of(equation.op) * std::max(steps, lanes);
 }
 
@@ -92,4 +92,4 @@ double count_operations(const Program& program) {
   return operations;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

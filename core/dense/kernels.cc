@@ -4,10 +4,10 @@
 #include <Eigen/LU>
 #include <utility>
 
-#include "core/dense/small.h"
-#include "core/src/numerics/dense.h"
+#include "small.h"
+#include "numerics/dense.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 namespace {
 
 namespace small = Eigen::small;
@@ -95,4 +95,4 @@ void eigh(Size n, const double* a, double* out) {
 
 const DenseKernels TRACERY_KERNELS{multiply, cholesky, solve_lower, solve, slogdet, eigh};
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

@@ -8,7 +8,7 @@
 #include <cmath>
 #include <type_traits>
 
-#include "core/src/numerics/dense.h"
+#include "numerics/dense.h"
 
 namespace Eigen::small {
 

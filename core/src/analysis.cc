@@ -1,8 +1,9 @@
-#include "core/src/analysis.h"
+#include "core/program.h"
 
 #include <algorithm>
+#include "primitive.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 
 bool any_of(const Flags& flags) { return std::ranges::find(flags, true) != flags.end(); }
 
@@ -30,13 +31,21 @@ Flags needed_values(const Program& program, std::span<const ValueId> targets, co
       wanted.push_back(needed[id] && (given.empty() || !given[id]));
     }
     if (!any_of(wanted)) continue;
-    const Flags operands =
-        is_control(equation->op)
-            ? control_rules(equation->op).needed_operands(equation->attributes, wanted)
-            : Flags(equation->operands.size(), true);
+    const Flags operands = is_control(equation->op)
+                               ? needed_operands(equation->op, equation->attributes, wanted)
+                               : Flags(equation->operands.size(), true);
     for (const ValueId id : selected(equation->operands, operands)) needed[id] = true;
   }
   return needed;
+}
+
+Flags needed_operands(Op op, const Attributes& attributes, const Flags& wanted_results) {
+  return control_rules(op).needed_operands(attributes, wanted_results);
+}
+
+Flags dependent_results(Op op, const Attributes& attributes, const Flags& marked_operands,
+                        Dependence dependence) {
+  return control_rules(op).dependent_results(attributes, marked_operands, dependence);
 }
 
 Flags needed_inputs(const Program& program, const Flags& wanted_outputs) {
@@ -56,7 +65,7 @@ Flags dependent_values(const Program& program, const Flags& marked_inputs, Depen
     if (!any_of(operands)) continue;
     if (is_control(equation.op)) {
       mark(equation.results,
-           control_rules(equation.op).dependent_results(equation.attributes, operands, dependence));
+           dependent_results(equation.op, equation.attributes, operands, dependence));
     } else if (dependence == Dependence::value || equation.op != Op::stop_gradient) {
       mark(equation.results, {true});
     }
@@ -68,4 +77,4 @@ Flags dependent_outputs(const Program& program, const Flags& marked_inputs, Depe
   return pick(dependent_values(program, marked_inputs, dependence), program.outputs);
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

@@ -1,12 +1,11 @@
-#include "core/src/array_node.h"
+#include "core/storage.h"
 
 #include <ostream>
 
-#include "core/src/new_words.h"
-#include "core/src/origin.h"
-#include "core/src/strided.h"
+#include "core/origin.h"
+#include "strided.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 
 std::ostream& operator<<(std::ostream& out, const Type& type) {
   return out << type.dtype << type.shape;
@@ -61,7 +60,7 @@ NewArray::NewArray(const Type& type, bool is_literal) {
     node->strides = row_major_strides(type.shape);
   }
   if (const std::int64_t size = type.shape.elements(); size > 1) {
-    std::shared_ptr<Word[]> memory = new_words(size);
+    std::shared_ptr<Word[]> memory = allocate_words(size);
     words = memory.get();
     node->owner = std::move(memory);
   } else {
@@ -114,4 +113,4 @@ const Word* packed_words(const Array& concrete) {
   return node_of(node.packed).data;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

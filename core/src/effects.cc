@@ -1,8 +1,8 @@
-#include "core/src/effects.h"
+#include "core/effects.h"
 
 #include <tracery/core/elementwise.h>
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 namespace {
 
 thread_local OpenRegion effects_hook = nullptr;
@@ -53,4 +53,4 @@ void FrameScope::deliver() {
   if (region_) region_->deliver();
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

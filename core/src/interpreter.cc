@@ -1,9 +1,10 @@
-#include "core/src/interpreter.h"
+#include "core/interpreter.h"
 
-#include "core/src/analysis.h"
-#include "core/src/stage.h"
+#include "core/program.h"
+#include "core/staging.h"
+#include "primitive.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 
 Leaves run(const Program& program, Arrays inputs) {
   Leaves values = environment(program, inputs);
@@ -81,4 +82,4 @@ Closure restage(const Closure& closure, const Runner& runner) {
   });
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

@@ -1,4 +1,4 @@
-#include "core/src/origin.h"
+#include "core/origin.h"
 
 #include <unwind.h>
 
@@ -8,14 +8,15 @@
 #include <tuple>
 #include <utility>
 
-#include "core/src/call_stack.h"
-
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 namespace {
 
 using Stack = std::shared_ptr<const CallStack>;
 
 class Recording;
+
+// From the build, which has the one list of them.
+constexpr auto library_folders = std::to_array<std::string_view>({TRACERY_FOLDERS});
 
 thread_local Location user_location;
 thread_local const std::string* site_name = nullptr;
@@ -106,13 +107,15 @@ std::shared_ptr<const std::string> shared_site_name() {
 }  // namespace
 
 bool is_library_source(std::string_view file, std::string_view root) {
-  constexpr std::array<std::string_view, 8> folders{
-      "pytree/src/",   "core/src/",     "distributions/src/",
-      "handlers/src/", "compiler/src/", "infer/src/",
-      "io/src/",       "cli/src/"};
   if (!file.starts_with(root)) return false;
   file.remove_prefix(root.size());
-  return std::ranges::any_of(folders, [&](auto folder) { return file.starts_with(folder); });
+  return std::ranges::count(library_folders, file.substr(0, file.find('/'))) > 0;
+}
+
+bool is_library_header(std::string_view file) {
+  return file.ends_with(".h") && std::ranges::any_of(library_folders, [&](std::string_view folder) {
+           return file.find(text("/tracery/", folder, '/')) != file.npos;
+         });
 }
 
 void note_location(Location where) {
@@ -168,6 +171,8 @@ SiteCall::~SiteCall() {
   if (recording != nullptr) recording->end_site_call(location_, name_);
 }
 
+void fail_with(std::initializer_list<TextPart> parts) { throw Error(at_origin(text_of(parts))); }
+
 std::string at_origin(const std::string& message) {
   std::string whole = site_name != nullptr ? text("site '", *site_name, "': ", message) : message;
   if (user_location.file != nullptr) {
@@ -176,4 +181,4 @@ std::string at_origin(const std::string& message) {
   return whole;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

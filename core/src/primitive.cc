@@ -1,12 +1,49 @@
-#include "core/src/primitive.h"
+#include "primitive.h"
 
 #include <tracery/core/shaping.h>
 
 #include <algorithm>
 
-#include "core/src/stage.h"
+#include "core/staging.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
+namespace {
+
+const Primitive* rules_in_family(Op op) {
+  switch (info(op).family) {
+    case OpFamily::arithmetic:
+      return arithmetic_rules(op);
+    case OpFamily::logic:
+      return logic_rules(op);
+    case OpFamily::math:
+      return math_rules(op);
+    case OpFamily::special:
+      return special_rules(op);
+    case OpFamily::incomplete:
+      return incomplete_rules(op);
+    case OpFamily::random:
+      return random_rules(op);
+    case OpFamily::shaping:
+      return shaping_rules(op);
+    case OpFamily::indexing:
+      return indexing_rules(op);
+    case OpFamily::reduction:
+      return reduction_rules(op);
+    case OpFamily::matmul:
+      return matmul_rules(op);
+    case OpFamily::ordering:
+      return ordering_rules(op);
+    case OpFamily::factorisation:
+      return factorisation_rules(op);
+    case OpFamily::external:
+      return external_rules(op);
+    case OpFamily::control:
+      break;
+  }
+  return nullptr;
+}
+
+}  // namespace
 
 Array Batched::with_axis(std::int64_t size) const {
   return has_axis ? value : broadcast_to(value, Shape{size} + value.shape());
@@ -18,10 +55,11 @@ const Primitive& rules(Op op) {
   static const auto table = [] {
     std::array<const Primitive*, op_table.size()> found{};
     for (std::size_t index = 0; index < found.size(); ++index) {
-      const OpInfo& entry = op_table[index];
-      if (entry.rules == nullptr) continue;
-      found[index] = entry.rules(static_cast<Op>(index));
-      if (found[index] == nullptr) fail("the op table lists ", entry.name, ", which has no rules");
+      const auto listed = static_cast<Op>(index);
+      found[index] = rules_in_family(listed);
+      if (found[index] == nullptr && !is_control(listed)) {
+        fail("the op table lists ", info(listed).name, ", which has no rules");
+      }
     }
     return found;
   }();
@@ -33,6 +71,8 @@ const ControlPrimitive& control_rules(Op op) {
   if (op == Op::ode_flow) return ode_rules();
   return op == Op::scan ? scan_rules() : while_rules();
 }
+
+Type result_type(const Call& call) { return rules(call.op).type(call); }
 
 bool all_concrete(Arrays arrays) {
   return std::ranges::none_of(arrays,
@@ -55,4 +95,4 @@ Leaves apply_control(const Call& call) {
   return Stage::for_operands(call.operands).add_equation(call, primitive.types(call));
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

@@ -3,21 +3,12 @@
 
 #include <initializer_list>
 
-#include "core/src/program.h"
+#include "core/interpreter.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 
 class Adjoints;
-class Runner;
 struct Cotangent;
-
-// An array that either has a leading batch axis or is the same for the whole batch.
-struct Batched {
-  Array value;
-  bool has_axis = false;
-
-  Array with_axis(std::int64_t size) const;
-};
 
 // Derivative and batching rules call public ops, so that transforms compose. In lists of tangents
 // and cotangents, an Array without a value stands for zero.
@@ -35,9 +26,6 @@ class Primitive {
   // `batched` says which operands have a leading axis of `size`; the result has one.
   virtual Array batch(const Call& call, const Flags& batched, std::int64_t size) const = 0;
 };
-
-// What is followed from inputs to outputs.
-enum class Dependence { value, derivative };
 
 // An op with nested programs and any number of results.
 class ControlPrimitive {
@@ -61,7 +49,21 @@ class ControlPrimitive {
                                      std::int64_t size) const = 0;
 };
 
-inline bool is_control(Op op) { return info(op).rules == nullptr; }
+// Each is in the file of its name, and gives null for an op that it lacks.
+const Primitive* arithmetic_rules(Op op);
+const Primitive* logic_rules(Op op);
+const Primitive* math_rules(Op op);
+const Primitive* special_rules(Op op);
+const Primitive* incomplete_rules(Op op);
+const Primitive* random_rules(Op op);
+const Primitive* shaping_rules(Op op);
+const Primitive* indexing_rules(Op op);
+const Primitive* reduction_rules(Op op);
+const Primitive* matmul_rules(Op op);
+const Primitive* ordering_rules(Op op);
+const Primitive* factorisation_rules(Op op);
+const Primitive* external_rules(Op op);
+
 const Primitive& rules(Op op);
 const ControlPrimitive& control_rules(Op op);
 const ControlPrimitive& scan_rules();
@@ -69,14 +71,4 @@ const ControlPrimitive& while_rules();
 const ControlPrimitive& cond_rules();
 const ControlPrimitive& ode_rules();
 
-// Evaluates the op if every operand is concrete, and stages it otherwise.
-Array apply_op(const Call& call);
-Leaves apply_control(const Call& call);
-inline Array apply_op(Op op, std::initializer_list<Array> operands,
-                      const Attributes& attributes = {}) {
-  return apply_op({op, {operands.begin(), operands.size()}, attributes});
-}
-
-bool all_concrete(Arrays arrays);
-
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

@@ -1,8 +1,8 @@
-#include "core/src/program.h"
+#include "core/program.h"
 
 #include <algorithm>
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 namespace {
 
 template <class Visit>
@@ -48,4 +48,4 @@ std::int64_t widest_value(const Program& program) {
   return widest;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

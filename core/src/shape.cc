@@ -4,7 +4,7 @@
 #include <functional>
 #include <ostream>
 
-#include "core/src/origin.h"
+#include "core/origin.h"
 
 namespace tracery {
 

@@ -1,11 +1,11 @@
-#include "core/src/stage.h"
+#include "core/staging.h"
 
 #include <absl/hash/hash.h>
 #include <tracery/core/shaping.h>
 
 #include <algorithm>
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 namespace {
 
 thread_local std::vector<Stage*> open_stages;
@@ -208,4 +208,4 @@ bool identical(const Array& a, const Array& b) {
   return x.data == y.data && x.strides == y.strides;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

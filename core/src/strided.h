@@ -5,7 +5,7 @@
 
 #include <array>
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 
 // Calls body(offsets) for each element of `shape` in row-major order, where offsets[k] is the
 // element's position under strides[k].
@@ -32,4 +32,4 @@ void for_each_element(const Shape& shape, const std::array<Shape, Count>& stride
   }
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

@@ -1,13 +1,13 @@
-#include "core/src/table_column.h"
+#include "core/table_column.h"
 
 #include <algorithm>
 #include <cmath>
 #include <mutex>
 
-#include "core/src/array_node.h"
-#include "core/src/origin.h"
+#include "core/origin.h"
+#include "core/storage.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 namespace {
 
 // The deleter of an array's owner, which is where std::get_deleter can find it again.
@@ -143,4 +143,4 @@ std::string cite_gaps(const Array& value) {
   return cite_gaps(value, position);
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

@@ -41,24 +41,21 @@ std::string header_of(const std::vector<OpEntry>& table) {
     enumerators += "  " + op.name + ",\n";
     rows += "    {" + code(op.name) + ", " + code(joined(op.operands)) + ", ";
     rows += code(joined(op.attributes)) + ", ";
-    rows += op.family == "control" ? "nullptr},\n" : op.family + "_rules},\n";
+    rows += "OpFamily::" + op.family + "},\n";
   }
-  families.erase("control");
 
   std::ostringstream out;
   out << "// Generated from ops.yaml.\n#pragma once\n\n#include <array>\n#include <cstdint>\n"
-      << "#include <string_view>\n\nnamespace tracery::detail {\n\n"
+      << "#include <string_view>\n\nnamespace tracery::detail::inline core {\n\n"
       << "enum class Op : std::uint8_t {\n"
-      << enumerators << "};\n\nclass Primitive;\n";
-  for (const std::string& family : families) {
-    out << "const Primitive* " << family << "_rules(Op op);\n";
-  }
-  out << "\nstruct OpInfo {\n  std::string_view name, operands, attributes;\n"
-      << "  const Primitive* (*rules)(Op);  // null for control flow\n};\n\n"
+      << enumerators << "};\n\nenum class OpFamily : std::uint8_t {\n";
+  for (const std::string& family : families) out << "  " << family << ",\n";
+  out << "};\n\nstruct OpInfo {\n  std::string_view name, operands, attributes;\n"
+      << "  OpFamily family;\n};\n\n"
       << "inline constexpr std::array<OpInfo, " << table.size() << "> op_table{{\n"
       << rows << "}};\n\n"
       << "constexpr const OpInfo& info(Op op) { return op_table[static_cast<int>(op)]; }\n\n"
-      << "}  // namespace tracery::detail\n";
+      << "}  // namespace tracery::detail::inline core\n";
   return out.str();
 }
 

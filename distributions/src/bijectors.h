@@ -5,9 +5,9 @@
 
 #include <optional>
 
-#include "distributions/src/prior.h"
+#include "prior.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline distributions {
 
 struct Preimage {
   Unrounded x;
@@ -22,4 +22,4 @@ std::optional<Preimage> preimage(const Transform::Step& step, const Constraint& 
 Array log_simplex(const Array& x);
 Array log_correlation_diagonal(const Array& x);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline distributions

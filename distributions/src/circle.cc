@@ -1,4 +1,4 @@
-#include "distributions/src/circle.h"
+#include "circle.h"
 
 #include <tracery/core/ops.h>
 #include <tracery/core/random.h>
@@ -6,9 +6,9 @@
 #include <cmath>
 #include <numbers>
 
-#include "core/src/stage.h"
+#include "core/staging.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline distributions {
 namespace {
 
 using std::numbers::pi;
@@ -82,4 +82,4 @@ Constraint closed_if_full_turn(const Constraint& set) {
   return {Constraint::Kind::circular, set.lower(), set.upper(), set.independent_axes()};
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline distributions

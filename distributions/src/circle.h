@@ -2,15 +2,9 @@
 #pragma once
 
 #include <tracery/distributions/bijections.h>
+#include "distributions/latents.h"
 
-namespace tracery::detail {
-
-// The standard deviation of the logarithm of the radius. A thinner ring takes more steps to go
-// around, and in a thicker one a well-known angle is a funnel.
-inline constexpr double ring_width = 0.15;
-
-// From pairs of numbers onto an interval whose ends are one point.
-Transform onto_circle(const Array& lower, const Array& upper);
+namespace tracery::detail::inline distributions {
 
 // The inverse of that gives the radius 1. This draws it from its own density.
 Array with_drawn_radius(const Array& point, const Array& key);
@@ -22,4 +16,4 @@ Constraint cut_open(const Constraint& set);
 // the circle for it. Other sets stay as they are.
 Constraint closed_if_full_turn(const Constraint& set);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline distributions

@@ -1,8 +1,8 @@
 #include <tracery/core/ops.h>
 #include <tracery/distributions/constraints.h>
 
-#include "core/src/ops/elementwise.h"
-#include "distributions/src/validity.h"
+#include "core/internal_ops.h"
+#include "validity.h"
 
 namespace tracery {
 namespace {

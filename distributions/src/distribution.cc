@@ -3,8 +3,8 @@
 
 #include <limits>
 
-#include "core/src/ops/elementwise.h"
-#include "distributions/src/validity.h"
+#include "core/internal_ops.h"
+#include "validity.h"
 
 namespace tracery {
 
@@ -122,7 +122,7 @@ Distribution Distribution::expand(const Shape& batch_shape, Location where) cons
   return wider;
 }
 
-namespace detail {
+namespace detail::inline distributions {
 
 bool DistributionLayout::operator==(const DistributionLayout& other) const {
   return expanded == other.expanded &&
@@ -158,5 +158,5 @@ std::vector<tree::Key> parameter_keys(const DistributionLayout& layout) {
   return keys;
 }
 
-}  // namespace detail
+}  // namespace detail::inline distributions
 }  // namespace tracery

@@ -1,4 +1,4 @@
-#include "distributions/src/draws.h"
+#include "draws.h"
 
 #include <tracery/core/control_flow.h>
 #include <tracery/core/ops.h>
@@ -7,11 +7,10 @@
 #include <limits>
 #include <numbers>
 
-#include "core/src/ops/indices.h"
-#include "core/src/ops/special.h"
-#include "distributions/src/families/counting.h"
+#include "core/internal_ops.h"
+#include "families/counting.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline distributions {
 namespace {
 
 // Repeats `propose(key)`, which gives candidates and whether each is accepted, until every element
@@ -151,4 +150,4 @@ Array binomial_draw(const Array& key, const Array& total_count, const Array& pro
   return as_count(where(probs > 0.5, n - rarer, rarer));
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline distributions

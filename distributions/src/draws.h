@@ -3,7 +3,7 @@
 
 #include <tracery/core/array.h>
 
-namespace tracery::detail {
+namespace tracery::detail::inline distributions {
 
 // An angle around zero. It has no derivative.
 Array von_mises_draw(const Array& key, const Array& concentration, const Shape& shape);
@@ -16,4 +16,4 @@ Array poisson_draw(const Array& key, const Array& rate, const Shape& shape);
 Array binomial_draw(const Array& key, const Array& total_count, const Array& probs,
                     const Shape& shape);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline distributions

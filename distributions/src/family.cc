@@ -3,7 +3,7 @@
 
 #include <typeinfo>
 
-#include "core/src/origin.h"
+#include "core/origin.h"
 
 namespace tracery {
 

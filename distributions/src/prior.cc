@@ -1,12 +1,12 @@
-#include "distributions/src/prior.h"
+#include "prior.h"
 
 #include <tracery/core/ops.h>
 #include <tracery/core/random.h>
 
-#include "core/src/ops/elementwise.h"
-#include "distributions/src/circle.h"
+#include "circle.h"
+#include "core/internal_ops.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline distributions {
 namespace {
 
 const PriorFamily* as_prior(const Distribution& distribution) {
@@ -84,4 +84,4 @@ std::vector<Requirement> whole_latent_requirements_of(const Distribution& distri
   return found;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline distributions

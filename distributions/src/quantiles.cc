@@ -1,13 +1,13 @@
-#include "distributions/src/quantiles.h"
+#include "quantiles.h"
 
 #include <tracery/core/control_flow.h>
 #include <tracery/core/ops.h>
 
 #include <numbers>
 
-#include "core/src/ops/elementwise.h"
+#include "core/internal_ops.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline distributions {
 namespace {
 
 using Kind = Constraint::Kind;
@@ -165,4 +165,4 @@ Array icdf_by_search(const Family& family, Family::Parameters parameters,
   return search_tail(family, parameters, log(where(upper, 1.0 - probability, probability)), upper);
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline distributions

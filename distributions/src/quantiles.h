@@ -4,16 +4,10 @@
 #include <tracery/distributions/distribution.h>
 
 #include <limits>
+#include "distributions/latents.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline distributions {
 
-inline constexpr double unbounded = std::numeric_limits<double>::infinity();
-
-// The least and greatest numbers of a set; infinite where it has none.
-struct Ends {
-  Array least{};
-  Array most{};
-};
 Ends ends_of(const Constraint& set);
 // The reverse. Ends that are known to be infinite are dropped, so that biject_to can map onto it.
 Constraint set_between(const Ends& ends, bool discrete);
@@ -41,4 +35,4 @@ Array search_tail(const Family& family, Family::Parameters parameters, const Arr
                   const Array& upper);
 Array icdf_by_search(const Family& family, Family::Parameters parameters, const Array& probability);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline distributions

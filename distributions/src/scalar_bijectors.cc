@@ -2,9 +2,9 @@
 #include <tracery/core/ops.h>
 #include <tracery/distributions/bijections.h>
 
-#include "core/src/ops/elementwise.h"
-#include "core/src/stage.h"
-#include "distributions/src/bijectors.h"
+#include "bijectors.h"
+#include "core/internal_ops.h"
+#include "core/staging.h"
 
 namespace tracery {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <limits>
 
-#include "core/src/ops/elementwise.h"
-#include "distributions/src/circle.h"
+#include "circle.h"
+#include "core/internal_ops.h"
 
 namespace tracery {
 namespace {

@@ -1,16 +1,16 @@
-#include "distributions/src/validity.h"
+#include "validity.h"
 
 #include <tracery/core/ops.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "core/src/array_node.h"
-#include "core/src/origin.h"
-#include "core/src/table_column.h"
-#include "distributions/src/combinators/masked.h"
+#include "core/origin.h"
+#include "core/storage.h"
+#include "core/table_column.h"
+#include "distributions/structure.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline distributions {
 namespace {
 
 bool known_true(const Array& flags) {
@@ -153,4 +153,4 @@ void check_parameters(const Distribution& distribution, const Array& mask) {
   }
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline distributions

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "core/src/origin.h"
-#include "distributions/src/bijectors.h"
+#include "bijectors.h"
+#include "core/origin.h"
 
 namespace tracery {
 namespace {
@@ -270,7 +270,7 @@ class Correlation final : public OntoMatrices {
 };
 
 template <class B, class... Arguments>
-Transform single(const Arguments&... arguments) {
+Transform of_vectors(const Arguments&... arguments) {
   return Transform({{std::make_shared<const B>(arguments...)}});
 }
 
@@ -282,22 +282,23 @@ Array detail::log_correlation_diagonal(const Array& x) {
       .log_diagonal(x);
 }
 
-Transform transforms::stick_breaking() { return single<StickBreaking>(); }
-Transform transforms::ordered() { return single<Ordered>(); }
+Transform transforms::stick_breaking() { return of_vectors<StickBreaking>(); }
+Transform transforms::ordered() { return of_vectors<Ordered>(); }
 Transform transforms::positive_ordered() { return ordered().then(exp()); }
-Transform transforms::zero_sum(int axes) { return single<ZeroSum>(axes); }
+Transform transforms::zero_sum(int axes) { return of_vectors<ZeroSum>(axes); }
 
 Transform transforms::lower_cholesky() {
-  return single<Covariance>("lower_cholesky", constraints::lower_cholesky, /*squared=*/false);
+  return of_vectors<Covariance>("lower_cholesky", constraints::lower_cholesky, /*squared=*/false);
 }
 Transform transforms::positive_definite() {
-  return single<Covariance>("positive_definite", constraints::positive_definite, /*squared=*/true);
+  return of_vectors<Covariance>("positive_definite", constraints::positive_definite,
+                                /*squared=*/true);
 }
 Transform transforms::corr_cholesky() {
-  return single<Correlation>("corr_cholesky", constraints::corr_cholesky, /*squared=*/false);
+  return of_vectors<Correlation>("corr_cholesky", constraints::corr_cholesky, /*squared=*/false);
 }
 Transform transforms::corr_matrix() {
-  return single<Correlation>("corr_matrix", constraints::corr_matrix, /*squared=*/true);
+  return of_vectors<Correlation>("corr_matrix", constraints::corr_matrix, /*squared=*/true);
 }
 
 }  // namespace tracery

@@ -2,10 +2,10 @@
 
 #include <exception>
 
-#include "core/src/origin.h"
-#include "handlers/src/recorder.h"
+#include "core/origin.h"
+#include "recorder.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline handlers {
 
 ByName::ByName(const char* handler, const char* wanted, const SupplyOptions& options,
                Location where)
@@ -25,4 +25,4 @@ ByName::~ByName() noexcept(false) {
   if (!report_when_traced(message)) throw Error(message);
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline handlers

@@ -1,6 +1,6 @@
 #include <tracery/handlers/lift.h>
 
-#include "core/src/origin.h"
+#include "core/origin.h"
 
 namespace tracery {
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "handlers/src/sharded_hint.h"
-#include "handlers/src/stack.h"
+#include "handlers/hints.h"
+#include "stack.h"
 
 namespace tracery {
 

@@ -2,9 +2,8 @@
 #include <tracery/distributions/improper.h>
 #include <tracery/handlers/primitives.h>
 
-#include "handlers/src/enumerate_hint.h"
-#include "handlers/src/imputation.h"
-#include "handlers/src/stack.h"
+#include "handlers/hints.h"
+#include "stack.h"
 
 namespace tracery {
 namespace {

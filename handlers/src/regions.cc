@@ -1,14 +1,14 @@
-#include "handlers/src/regions.h"
+#include "regions.h"
 
 #include <tracery/core/ops.h>
 
 #include <algorithm>
 #include <unordered_map>
 
-#include "distributions/src/combinators/either.h"
-#include "handlers/src/stack.h"
+#include "distributions/structure.h"
+#include "stack.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline handlers {
 namespace {
 
 class Collector final : public Handler {
@@ -125,4 +125,4 @@ class Sites final : public Region {
 
 std::unique_ptr<Region> open_region(const Frame& frame) { return std::make_unique<Sites>(frame); }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline handlers

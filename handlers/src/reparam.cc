@@ -3,9 +3,8 @@
 
 #include <algorithm>
 
-#include "core/src/origin.h"
-#include "distributions/src/combinators/independent.h"
-#include "distributions/src/combinators/transformed.h"
+#include "core/origin.h"
+#include "distributions/structure.h"
 
 namespace tracery {
 namespace {

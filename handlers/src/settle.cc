@@ -2,11 +2,11 @@
 #include <tracery/core/ops.h>
 #include <tracery/distributions/bijections.h>
 
-#include "core/src/ops/elementwise.h"
-#include "distributions/src/validity.h"
-#include "handlers/src/stack.h"
+#include "core/internal_ops.h"
+#include "distributions/checks.h"
+#include "stack.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline handlers {
 namespace {
 
 // Stands in for a latent that does not exist, because its branch is not taken.
@@ -119,4 +119,4 @@ Array settle(Site& site) {
   return where(covers.has_value() ? covers : Array(true), forced, site.value);
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline handlers

@@ -3,9 +3,9 @@
 
 #include <limits>
 
-#include "core/src/ops/elementwise.h"
-#include "distributions/src/validity.h"
-#include "handlers/src/stack.h"
+#include "core/internal_ops.h"
+#include "distributions/checks.h"
+#include "stack.h"
 
 namespace tracery {
 namespace {

@@ -1,35 +1,35 @@
-#include "handlers/src/stack.h"
+#include "stack.h"
 
 #include <algorithm>
 
-#include "core/src/call_stack.h"
-#include "handlers/src/regions.h"
+#include "core/origin.h"
+#include "regions.h"
 
 namespace tracery {
 namespace {
 
-thread_local std::vector<Handler*> handlers;  // outermost first
+thread_local std::vector<Handler*> installed;  // outermost first
 
 }  // namespace
 
 Handler::Handler() : frames_outside_(detail::open_frames().size()) {
-  handlers.push_back(this);
+  installed.push_back(this);
   detail::set_effects_hook(detail::open_region);
 }
 
 Handler::~Handler() {
-  std::erase(handlers, this);
-  if (handlers.empty()) detail::set_effects_hook(nullptr);
+  std::erase(installed, this);
+  if (installed.empty()) detail::set_effects_hook(nullptr);
 }
 
 Array Handler::send(Site site) const { return detail::HandlerStack::dispatch_from(*this, site); }
 
-namespace detail {
+namespace detail::inline handlers {
 
-Array HandlerStack::dispatch(Site& site) { return dispatch(site, handlers.size()); }
+Array HandlerStack::dispatch(Site& site) { return dispatch(site, installed.size()); }
 
 Array HandlerStack::dispatch_from(const Handler& sender, Site& site) {
-  return dispatch(site, std::ranges::find(handlers, &sender) - handlers.begin());
+  return dispatch(site, std::ranges::find(installed, &sender) - installed.begin());
 }
 
 Array HandlerStack::dispatch(Site& site, std::size_t outside) {
@@ -39,15 +39,15 @@ Array HandlerStack::dispatch(Site& site, std::size_t outside) {
   const FreeHoisting hoisting(site.transit.shared);
   std::size_t& reach = site.transit.reach = outside;
   while (reach > 0 && !site.stop) {
-    Handler& handler = *handlers[--reach];
+    Handler& handler = *installed[--reach];
     site.transit.first_frame = handler.frames_outside_;
     handler.process(site);
   }
   for (Frame* frame : open_frames().subspan(site.stop ? site.transit.first_frame : 0)) {
     frame->has_effects = true;
   }
-  for (std::size_t i = reach; i > 0 && dynamic_cast<Barrier*>(handlers[i]) == nullptr; --i) {
-    handlers[i - 1]->note_hidden(site);
+  for (std::size_t i = reach; i > 0 && dynamic_cast<Barrier*>(installed[i]) == nullptr; --i) {
+    installed[i - 1]->note_hidden(site);
   }
   const Array intervened = settle(site);
   if (!site.transit.replaced) come_back(site);
@@ -62,9 +62,9 @@ void HandlerStack::deliver(Site& site) {
 }
 
 void HandlerStack::come_back(Site& site) {
-  for (std::size_t i = site.transit.reach, end = handlers.size(); i < end; ++i) {
-    site.transit.first_frame = handlers[i]->frames_outside_;
-    handlers[i]->postprocess(site);
+  for (std::size_t i = site.transit.reach, end = installed.size(); i < end; ++i) {
+    site.transit.first_frame = installed[i]->frames_outside_;
+    installed[i]->postprocess(site);
   }
 }
 
@@ -73,5 +73,5 @@ std::span<Frame* const> visible_frames(const Site& site) {
   return frames.subspan(std::min(site.transit.first_frame, frames.size()));
 }
 
-}  // namespace detail
+}  // namespace detail::inline handlers
 }  // namespace tracery

@@ -3,9 +3,10 @@
 
 #include <tracery/handlers/handler.h>
 
-#include "core/src/effects.h"
+#include "core/effects.h"
+#include "handlers/handling.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline handlers {
 
 class HandlerStack {
  public:
@@ -21,24 +22,11 @@ class HandlerStack {
   static void come_back(Site& site);
 };
 
-// Keeps every site, and every request for a key, from the handlers outside.
-class Barrier final : public Handler {
-  void process(Site& site) override { site.stop = true; }
-};
-
-// The frames between the current handler and the site.
-std::span<Frame* const> visible_frames(const Site& site);
-
 // Gives a processed site its value and checks it. Returns what an intervention puts in its place.
 Array settle(Site& site);
-// As f64 for a continuous set. For a discrete one, concrete whole numbers become integers, so that
-// they can index.
-Array in_type_of(const Constraint& support, const Array& value);
 // The site's key or, if a Block hid it from the Seed, one that it asks for. No value without a
 // Seed.
 Array key_for(const Site& site);
 void settle_plate(Site& site);
-// Checks the parameters and any observation, as far as they are concrete.
-void validate(const Site& site);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline handlers

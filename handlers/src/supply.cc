@@ -1,6 +1,6 @@
 #include <tracery/handlers/supply.h>
 
-#include "core/src/origin.h"
+#include "core/origin.h"
 
 namespace tracery {
 

@@ -4,8 +4,8 @@
 
 #include <utility>
 
-#include "handlers/src/recorder.h"
-#include "handlers/src/stack.h"
+#include "recorder.h"
+#include "stack.h"
 
 namespace tracery {
 

@@ -4,8 +4,8 @@
 #include <array>
 #include <ostream>
 
-#include "core/src/array_node.h"
-#include "core/src/origin.h"
+#include "core/origin.h"
+#include "core/storage.h"
 
 namespace tracery {
 namespace {

@@ -1,7 +1,7 @@
 #include <tracery/core/elementwise.h>
 #include <tracery/handlers/weights.h>
 
-#include "core/src/origin.h"
+#include "core/origin.h"
 
 namespace tracery {
 

@@ -1,18 +1,17 @@
-#include "infer/src/approximation.h"
+#include "approximation.h"
 
 #include <tracery/core/ops.h>
-#include <tracery/infer/psis.h>
+#include <tracery/fit/psis.h>
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
-#include "core/src/origin.h"
-#include "infer/src/mcmc/run/draw_store.h"
-#include "infer/src/variables.h"
-#include "infer/src/wording.h"
+#include "core/origin.h"
+#include "fit/draws.h"
+#include "support/text.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline infer {
 
 Fit fit_of_draws(std::vector<Variable> variables, const std::vector<Array>& draws,
                  Approximation approximation, std::uint64_t seed, bool was_stopped) {
@@ -28,7 +27,7 @@ Fit fit_of_draws(std::vector<Variable> variables, const std::vector<Array>& draw
 Fit fit_at(const Target& target, const Selection& kept,
            const std::vector<std::vector<double>>& positions, Approximation approximation,
            std::uint64_t seed, bool was_stopped) {
-  mcmc::DrawStore store(kept.variables(), 1, static_cast<int>(positions.size()));
+  detail::DrawStore store(kept.variables(), 1, static_cast<int>(positions.size()));
   const std::unique_ptr<Evaluator> evaluator = target.evaluator();
   std::vector<double> values(values_per_draw(target.variables()));
   const std::span<double> picked(values.data(), kept.values_per_draw());
@@ -65,13 +64,6 @@ std::vector<double> judge_weights(const std::vector<double>& log_weights, const 
   return exp(smoothed.log_weights).to_vector();
 }
 
-double finite_mean(std::span<const double> losses) {
-  const auto is_finite = [](double loss) { return std::isfinite(loss); };
-  double total = 0;
-  for (const double loss : losses) total += is_finite(loss) ? loss : 0;
-  return total / static_cast<double>(std::ranges::count_if(losses, is_finite));
-}
-
 // Without branches, which random weights would make unpredictable: each index is written where its
 // run of copies starts, over any that have none, and then fills that run.
 void resample(std::span<const double> weights, double uniform, std::span<std::int64_t> chosen) {
@@ -100,4 +92,4 @@ std::vector<std::int64_t> resample_shuffled(std::span<const double> weights, std
   return chosen;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline infer

@@ -1,13 +1,13 @@
 // What the methods other than MCMC share: their draws as a Fit, and importance weights.
 #pragma once
 
-#include <tracery/infer/fit.h>
+#include <tracery/fit/fit.h>
 
-#include "infer/src/mcmc/random_stream.h"
+#include <tracery/infer/target.h>
+#include "fit/draws.h"
+#include "mcmc/random_stream.h"
 
-namespace tracery::detail {
-
-class Selection;
+namespace tracery::detail::inline infer {
 
 // One chain, without statistics. Each array has a row for each draw.
 Fit fit_of_draws(std::vector<Variable> variables, const std::vector<Array>& draws,
@@ -22,9 +22,6 @@ Fit fit_at(const Target& target, const Selection& kept,
 std::vector<double> judge_weights(const std::vector<double>& log_weights, const char* advice,
                                   Approximation& approximation);
 
-// Of the losses that are finite; NaN if none is.
-double finite_mean(std::span<const double> losses);
-
 // Systematic resampling: fills `chosen` with rising indices, each about as often as its weight
 // says.
 void resample(std::span<const double> weights, double uniform, std::span<std::int64_t> chosen);
@@ -37,4 +34,4 @@ inline std::int64_t random_index(mcmc::RandomStream& random, std::int64_t count)
   return static_cast<std::int64_t>(random.uniform() * static_cast<double>(count));
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline infer

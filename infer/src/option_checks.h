@@ -1,10 +1,10 @@
 #pragma once
 
-#include <tracery/pytree/error.h>
+#include <tracery/support/error.h>
 
-#include "core/src/origin.h"
+#include "core/origin.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline infer {
 
 // Throws "CALLER: NAME must be RANGE, but is VALUE".
 struct OptionCheck {
@@ -19,4 +19,4 @@ struct OptionCheck {
   }
 };
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline infer

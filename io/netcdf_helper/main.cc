@@ -8,7 +8,7 @@
 #include <cstring>
 #include <new>
 
-#include "io/netcdf_helper/helper.h"
+#include "helper.h"
 
 // HDF5 asks for the real path of a file that it reaches through a link, and fails if there is none,
 // as for a file that has no name yet. It needs the answer only for links between files.

@@ -17,7 +17,7 @@
 #include <memory>
 #include <vector>
 
-#include "io/netcdf_helper/helper.h"
+#include "helper.h"
 
 namespace tracery::netcdf_helper {
 namespace {

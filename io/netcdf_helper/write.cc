@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "io/netcdf_helper/helper.h"
+#include "helper.h"
 
 namespace tracery::netcdf_helper {
 namespace {

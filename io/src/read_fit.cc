@@ -5,15 +5,16 @@
 #include <filesystem>
 #include <set>
 
-#include "core/src/origin.h"
-#include "io/src/csv/cells.h"
-#include "io/src/files.h"
-#include "io/src/netcdf/reader.h"
-#include "io/src/stan_csv/reader.h"
-#include "io/src/stored_fit.h"
+#include "core/origin.h"
+#include "data/delimited.h"
+#include "io/stored_fit.h"
+#include "netcdf/reader.h"
+#include "stan_csv/reader.h"
+#include "support/files.h"
+#include "support/unicode.h"
 
 namespace tracery {
-namespace detail {
+namespace detail::inline io {
 namespace {
 
 namespace fs = std::filesystem;
@@ -28,7 +29,7 @@ std::vector<std::string> files_in(const std::string& folder, std::string_view fo
   std::error_code error;
   for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
     const std::string name = entry->path().filename();
-    if (name.starts_with('.') || !csv::folded(name).ends_with(folded_suffix)) continue;
+    if (name.starts_with('.') || !folded(name).ends_with(folded_suffix)) continue;
     if (std::error_code ignored; !entry->is_directory(ignored)) files.push_back(entry->path());
   }
   if (error) fail_on_file("read the folder", folder, error);
@@ -96,7 +97,7 @@ StoredFit read_stored_fit(const std::vector<std::string>& paths) {
   return join_chains(std::move(chains), std::move(surplus));
 }
 
-}  // namespace detail
+}  // namespace detail::inline io
 
 Fit read_fit(const std::string& folder_or_file) {
   return detail::read_stored_fit({folder_or_file}).fit;

@@ -1,11 +1,11 @@
-#include "io/src/run_notes.h"
+#include "run_notes.h"
 
 #include <algorithm>
 
-#include "core/src/origin.h"
-#include "io/src/words.h"
+#include "core/origin.h"
+#include "words.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline io {
 namespace {
 
 // Calls `visit` with each key and that setting of each of `all`.
@@ -127,4 +127,4 @@ Fit RunNotes::added_to(const Fit& fit) const {
   return noted.with_chains(std::move(chains));
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline io

@@ -2,14 +2,14 @@
 // stores these same lines, so a new method or setting touches no writer.
 #pragma once
 
-#include <tracery/infer/fit.h>
+#include <tracery/fit/fit.h>
 
 #include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
-namespace tracery::detail {
+namespace tracery::detail::inline io {
 
 struct RunNotes {
   RunSettings settings{};
@@ -28,4 +28,4 @@ struct RunNotes {
   Fit added_to(const Fit& fit) const;
 };
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline io

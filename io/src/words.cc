@@ -1,13 +1,14 @@
-#include "io/src/words.h"
+#include "words.h"
 
 #include <algorithm>
 #include <array>
 
-#include "core/src/origin.h"
-#include "io/src/csv/cells.h"
-#include "io/src/data_entries.h"
+#include "core/origin.h"
+#include "data/delimited.h"
+#include "data/entries.h"
+#include "support/unicode.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline io {
 namespace {
 
 // Readers trim a value, so what is `plain` is encoded too at its ends.
@@ -51,15 +52,6 @@ std::string as_real(double number) {
   return {digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr};
 }
 
-std::optional<double> number_in(std::string_view cell) {
-  using Kind = csv::Cell::Kind;
-  const std::size_t comma = cell.rfind(',');
-  const bool has_decimal_comma = comma != cell.npos && cell.find('.', comma) == cell.npos;
-  const csv::Cell read = csv::read_cell(cell, has_decimal_comma ? ',' : '.');
-  if (cell.empty() || read.kind == Kind::word || read.kind == Kind::huge_real) return std::nullopt;
-  return read.real;
-}
-
 std::string_view take_word(std::string_view& rest, std::string_view gap) {
   const std::string_view first = rest.substr(0, rest.find(gap));
   rest.remove_prefix(std::min(first.size() + gap.size(), rest.size()));
@@ -71,9 +63,9 @@ void fail_on_word(std::string_view word, std::string_view wanted) {
 }
 
 double real_in(std::string_view word) {
-  const std::optional<double> number = number_in(csv::trimmed(word));
+  const std::optional<double> number = csv::number_in(trimmed(word));
   if (!number) fail_on_word(word, "a number");
   return *number;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline io

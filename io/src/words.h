@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace tracery::detail {
+namespace tracery::detail::inline io {
 
 // A name or label, percent-encoded so that no reader or spreadsheet finds a meaning in it. The
 // empty one is a lone %.
@@ -18,8 +18,6 @@ std::string from_word(std::string_view word);
 
 // The shortest digits that read back as the same double.
 std::string as_real(double number);
-// With either decimal mark. Nothing if the cell is empty or not a number.
-std::optional<double> number_in(std::string_view cell);
 
 // Removes and returns what comes before the next gap.
 std::string_view take_word(std::string_view& rest, std::string_view gap = " ");
@@ -39,4 +37,4 @@ T whole_in(std::string_view word, T least = 0) {
   return number;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline io

@@ -12,7 +12,7 @@ from numpyro.distributions.util import log1mexp
 
 from .origins import LIBRARIES
 
-# By the names that io/src/program/jax/functions.cc knows. Each makes one call of that function.
+# By the names that exchange/src/jax/functions.cc knows. Each makes one call of that function.
 KNOWN: dict[str, Callable[..., object]] = {
     "jax._det": jnp.linalg.det,
     "jax._slogdet_lu": jnp.linalg.slogdet,

@@ -1,8 +1,8 @@
 // Structures made from other structures.
-#include "pytree/src/assembler.h"
+#include "assembler.h"
 
 #include <absl/strings/str_cat.h>
-#include <tracery/pytree/error.h>
+#include <tracery/support/error.h>
 
 #include <algorithm>
 

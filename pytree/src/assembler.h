@@ -2,7 +2,7 @@
 // tree within the limits.
 #pragma once
 
-#include "pytree/src/entry.h"
+#include "entry.h"
 
 namespace tracery::tree::detail {
 

@@ -1,13 +1,13 @@
 // Writes a TreeDef as flatten meets the nodes, and enforces its limits.
 #include <absl/strings/str_cat.h>
 #include <tracery/pytree/detail/structure.h>
-#include <tracery/pytree/error.h>
+#include <tracery/support/error.h>
 
 #include <algorithm>
 #include <limits>
 
-#include "pytree/src/dict_keys.h"
-#include "pytree/src/entry.h"
+#include "dict_keys.h"
+#include "entry.h"
 
 namespace tracery::tree::detail {
 

@@ -1,15 +1,15 @@
 // The keys of dictionaries: comparing and sorting them, and FrozenDict's lookup.
-#include "pytree/src/dict_keys.h"
+#include "dict_keys.h"
 
 #include <absl/hash/hash.h>
 #include <absl/strings/str_cat.h>
-#include <tracery/pytree/error.h>
+#include <tracery/support/error.h>
 
 #include <algorithm>
 #include <atomic>
 #include <numeric>
 
-#include "pytree/src/text.h"
+#include "text.h"
 
 namespace tracery::tree::detail {
 

@@ -4,7 +4,7 @@
 
 #include <ostream>
 
-#include "pytree/src/text.h"
+#include "text.h"
 
 namespace tracery::tree {
 

@@ -1,13 +1,13 @@
 // Finds where two structures first differ, and says how.
 #include <absl/container/flat_hash_set.h>
 #include <absl/strings/str_cat.h>
-#include <tracery/pytree/error.h>
 #include <tracery/pytree/tree_def.h>
+#include <tracery/support/error.h>
 
 #include <algorithm>
 
-#include "pytree/src/entry.h"
-#include "pytree/src/text.h"
+#include "entry.h"
+#include "text.h"
 
 namespace tracery::tree {
 namespace detail {

@@ -7,9 +7,9 @@
 #include <algorithm>
 #include <charconv>
 
-#include "pytree/src/dict_keys.h"
-#include "pytree/src/entry.h"
-#include "pytree/src/text.h"
+#include "dict_keys.h"
+#include "entry.h"
+#include "text.h"
 
 namespace tracery::tree {
 namespace detail {

@@ -5,8 +5,8 @@
 
 #include <sstream>
 
-#include "pytree/src/entry.h"
-#include "pytree/src/text.h"
+#include "entry.h"
+#include "text.h"
 
 namespace tracery::tree {
 namespace detail {

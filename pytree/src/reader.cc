@@ -1,11 +1,11 @@
 // Reads a TreeDef for unflatten, and checks each node against the C++ type being rebuilt.
 #include <absl/strings/str_cat.h>
 #include <tracery/pytree/detail/structure.h>
-#include <tracery/pytree/error.h>
+#include <tracery/support/error.h>
 
-#include "pytree/src/dict_keys.h"
-#include "pytree/src/entry.h"
-#include "pytree/src/text.h"
+#include "dict_keys.h"
+#include "entry.h"
+#include "text.h"
 
 namespace tracery::tree::detail {
 

@@ -10,8 +10,8 @@
 #include <shared_mutex>
 #include <typeindex>
 
-#include "pytree/src/entry.h"
-#include "pytree/src/text.h"
+#include "entry.h"
+#include "text.h"
 
 namespace tracery::tree::detail {
 namespace {

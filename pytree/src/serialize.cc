@@ -4,8 +4,8 @@
 #include <tracery/pytree/serialize.h>
 #include <zlib.h>
 
-#include "pytree/src/assembler.h"
-#include "pytree/src/text.h"
+#include "assembler.h"
+#include "text.h"
 
 namespace tracery::tree {
 namespace detail {

@@ -1,18 +1,8 @@
-#include "pytree/src/text.h"
-
-#include <absl/strings/escaping.h>
-#include <absl/strings/str_replace.h>
+#include "text.h"
 
 #include <algorithm>
 
 namespace tracery::tree::detail {
-
-std::string quote(std::string_view text) {
-  const bool doubled = text.find('\'') != text.npos && text.find('"') == text.npos;
-  const std::string escaped = absl::Utf8SafeCHexEscape({text.data(), text.size()});
-  return doubled ? '"' + absl::StrReplaceAll(escaped, {{"\\'", "'"}}) + '"'
-                 : '\'' + absl::StrReplaceAll(escaped, {{"\\\"", "\""}}) + '\'';
-}
 
 std::string literal(const Key& key) {
   return key.has_name() ? quote(key.name()) : std::to_string(key.number());

@@ -5,11 +5,11 @@
 
 #include <string>
 #include <string_view>
+#include "support/text.h"
 
 namespace tracery::tree::detail {
 
-// As Python writes a string.
-std::string quote(std::string_view text);
+using tracery::detail::quote;
 
 // The name in quotes, or the number.
 std::string literal(const Key& key);

@@ -1,12 +1,12 @@
 // Counting, comparing and hashing structures, and the paths through them.
 #include <absl/hash/hash.h>
 #include <absl/strings/str_cat.h>
-#include <tracery/pytree/error.h>
 #include <tracery/pytree/tree_def.h>
+#include <tracery/support/error.h>
 
 #include <algorithm>
 
-#include "pytree/src/entry.h"
+#include "entry.h"
 
 namespace tracery::tree {
 namespace detail {

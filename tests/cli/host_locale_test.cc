@@ -1,17 +1,17 @@
 // A host program may have set any locale.
 #include <tracery/distributions/distributions.h>
+#include <tracery/exchange/cpp_export.h>
 #include <tracery/handlers/handlers.h>
 #include <tracery/infer/nuts.h>
-#include <tracery/io/cpp_export.h>
 #include <tracery/io/read_fit.h>
 #include <tracery/io/stan_csv.h>
 
 #include <locale>
 
-#include "tests/support/arrays.h"
-#include "tests/support/scratch_folder.h"
+#include "helpers/arrays.h"
+#include "helpers/scratch_folder.h"
 
-namespace tracery::testing {
+namespace tracery::testing::host_locale_test {
 namespace {
 
 struct German final : std::numpunct<char> {
@@ -38,4 +38,4 @@ TEST(HostLocale, ChangesNeitherTheDrawsNorTheFiles) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::host_locale_test

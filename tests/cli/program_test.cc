@@ -1,13 +1,13 @@
-#include "cli/src/program.h"
+#include "program.h"
 
 #include <gmock/gmock.h>
 
 #include <algorithm>
 #include <sstream>
 
-#include "tests/support/scratch_folder.h"
+#include "helpers/scratch_folder.h"
 
-namespace tracery::cli {
+namespace tracery::cli::program_test {
 namespace {
 
 using ::testing::AllOf;
@@ -176,4 +176,4 @@ TEST_F(ModelProgram, ShowsProgressOnATerminalAndErasesIt) {
 }
 
 }  // namespace
-}  // namespace tracery::cli
+}  // namespace tracery::cli::program_test

@@ -1,15 +1,15 @@
 // What the command line prints: the table, the verdict and the progress bars.
 #include <gmock/gmock.h>
-#include <tracery/infer/warnings.h>
+#include <tracery/fit/warnings.h>
 
 #include <algorithm>
 #include <cmath>
 #include <sstream>
 
-#include "cli/src/progress_bars.h"
-#include "cli/src/summary_table.h"
+#include "progress_bars.h"
+#include "summary_table.h"
 
-namespace tracery::cli {
+namespace tracery::cli::report_test {
 namespace {
 
 using ::testing::AllOf;
@@ -51,7 +51,7 @@ TEST(SummaryTable, ShowsNoDiagnosticsForAConstant) {
   const Summary summary = summary_of({{{"c"}, {{{}, 1, 0, {1, 1}}}}});
   EXPECT_THAT(summary_table(summary), ContainsRegex("c +1.00 +0.00 +1.00 +1.00 +- +- +- +-\n"));
   EXPECT_THAT(worst_diagnostics(summary), HasSubstr("bulk ESS undefined"));
-  EXPECT_THAT(warnings(fit_of({{}, {}}), summary, {}), ElementsAre(HasSubstr("the same for c")));
+  EXPECT_THAT(warnings(fit_of({{}, {}}), summary), ElementsAre(HasSubstr("the same for c")));
 }
 
 TEST(SummaryTable, LeavesOutTheMiddleOfLongLists) {
@@ -72,7 +72,7 @@ TEST(Verdict, CoversElementsThatTheTableLeavesOut) {
   const Summary summary = summary_of({site});
   EXPECT_EQ(worst_diagnostics(summary),
             "Worst: R-hat 1.200 (z[40]), bulk ESS 146 (z[54]), tail ESS 12 (z[60])");
-  EXPECT_THAT(warnings(fit_of({{}, {}}), summary, {}),
+  EXPECT_THAT(warnings(fit_of({{}, {}}), summary),
               ElementsAre(HasSubstr("R-hat is above 1.01 for z[40]."),
                           HasSubstr("ESS is below 200 for 6 elements (z[50], z[51], z[52], ...)"),
                           HasSubstr("NaN or infinite for z[0]")));
@@ -86,13 +86,13 @@ TEST(Verdict, PassesOverWhatIsConstantByDesign) {
     for (ElementSummary& element : variable.elements) element.sd = 0;
   }
   summary.variables[2].elements[1].sd = 1;
-  EXPECT_THAT(warnings(fit_of({{}, {}}), summary, {}), ElementsAre());
+  EXPECT_THAT(warnings(fit_of({{}, {}}), summary), ElementsAre());
 }
 
 TEST(Verdict, CountsTransitionsThatWereThinnedAway) {
   const Fit fit =
       fit_of({{.transitions = 40, .divergences = 3}, {.transitions = 40, .depth_limited = 2}});
-  EXPECT_THAT(warnings(fit, summary_of({vector_site(1)}), {}),
+  EXPECT_THAT(warnings(fit, summary_of({vector_site(1)})),
               ElementsAre(AllOf(HasSubstr("3 of 80 transitions"), HasSubstr("--target-accept")),
                           AllOf(HasSubstr("2 of 80 transitions"), HasSubstr("--max-tree-depth"))));
 }
@@ -105,17 +105,16 @@ TEST(Verdict, WarnsOfEnergyThatMovesSlowly) {
     lively.stats.push_back({.energy = 1.0 * (i % 3)});
   }
   const Summary summary = summary_of({vector_site(1)});
-  EXPECT_THAT(warnings(fit_of({lively, slow}, 20), summary, {}),
+  EXPECT_THAT(warnings(fit_of({lively, slow}, 20), summary),
               ElementsAre(AllOf(HasSubstr("E-BFMI is below 0.3 in 1 of 2 chains (lowest 0.03)"),
                                 HasSubstr("non-centred"))));
-  EXPECT_THAT(warnings(fit_of({lively, {}}, 20), summary, {}), ElementsAre());
+  EXPECT_THAT(warnings(fit_of({lively, {}}, 20), summary), ElementsAre());
 }
 
 TEST(Verdict, SaysWhyDiagnosticsAreMissing) {
   const Summary summary = summary_of({vector_site(1)});
-  EXPECT_THAT(warnings(fit_of({{}, {}}, 3), summary, {}),
-              ElementsAre(HasSubstr("at least 4 draws")));
-  EXPECT_THAT(warnings(fit_of({ChainRecord{}}), summary, {}), ElementsAre(HasSubstr("2 --chains")));
+  EXPECT_THAT(warnings(fit_of({{}, {}}, 3), summary), ElementsAre(HasSubstr("at least 4 draws")));
+  EXPECT_THAT(warnings(fit_of({ChainRecord{}}), summary), ElementsAre(HasSubstr("2 --chains")));
 }
 
 std::string first_frame(TerminalSize size, int chains) {
@@ -135,4 +134,4 @@ TEST(ProgressBars, FitTheTerminal) {
 }
 
 }  // namespace
-}  // namespace tracery::cli
+}  // namespace tracery::cli::report_test

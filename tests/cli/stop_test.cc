@@ -2,9 +2,9 @@
 #include <gmock/gmock.h>
 #include <tracery/distributions/distributions.h>
 #include <tracery/handlers/primitives.h>
-#include <tracery/infer/compile_model.h>
 #include <tracery/infer/nuts.h>
 #include <tracery/io/stan_csv.h>
+#include <tracery/model/compile_model.h>
 
 #include <chrono>
 #include <csignal>
@@ -12,11 +12,11 @@
 #include <sstream>
 #include <thread>
 
-#include "cli/src/program.h"
-#include "tests/infer/mcmc/targets.h"
-#include "tests/support/scratch_folder.h"
+#include "helpers/scratch_folder.h"
+#include "infer/mcmc/targets.h"
+#include "program.h"
 
-namespace tracery::cli {
+namespace tracery::cli::stop_test {
 namespace {
 
 using ::testing::AllOf;
@@ -210,4 +210,4 @@ TEST_F(StoppedProgram, StartsFromAFileOrThePrior) {
 }
 
 }  // namespace
-}  // namespace tracery::cli
+}  // namespace tracery::cli::stop_test

@@ -4,15 +4,15 @@
 #include <tracery/core/ops.h>
 #include <tracery/distributions/distributions.h>
 #include <tracery/handlers/handlers.h>
-#include <tracery/infer/compile_model.h>
 #include <tracery/io/read_fit.h>
+#include <tracery/model/compile_model.h>
 
 #include <sstream>
 
-#include "cli/src/program.h"
-#include "tests/support/scratch_folder.h"
+#include "helpers/scratch_folder.h"
+#include "program.h"
 
-namespace tracery::cli {
+namespace tracery::cli::workflow_test {
 namespace {
 
 using ::testing::AllOf;
@@ -387,4 +387,4 @@ TEST_F(Workflow, PredictRefusesFlagsThatWouldDoNothing) {
 }
 
 }  // namespace
-}  // namespace tracery::cli
+}  // namespace tracery::cli::workflow_test

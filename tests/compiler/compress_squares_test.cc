@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <random>
 
-#include "compiler/src/passes/passes.h"
-#include "core/src/interpreter.h"
-#include "core/src/ops/elementwise.h"
-#include "tests/support/programs.h"
+#include "compiler/programs.h"
+#include "core/internal_ops.h"
+#include "core/interpreter.h"
+#include "passes/passes.h"
 
-namespace tracery::testing {
+namespace tracery::testing::compress_squares_test {
 namespace {
 
 using detail::Closure;
@@ -337,4 +337,4 @@ TEST(CompressSquaresAccuracy, OnAnAutoregressionAboutAHugeMean) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::compress_squares_test

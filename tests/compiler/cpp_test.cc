@@ -1,18 +1,40 @@
 // Programs printed as C++, compiled and run, against the JIT and the interpreter.
 #include <gmock/gmock.h>
 
-#include "compiler/src/cpp/helpers.h"
-#include "compiler/src/cpp/runtime/matrices.h"
-#include "compiler/src/cpp/runtime/special.h"
-#include "compiler/src/cpp/source.h"
-#include "compiler/src/cpp/spelling.h"
-#include "tests/support/cpp_library.h"
-#include "tests/support/op_cases.h"
-#include "tests/support/programs.h"
-#include "tests/support/random_programs.h"
-#include "tests/support/singular_cases.h"
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <utility>
+#include "compiler/cpp_source.h"
+#include "compiler/programs.h"
+#include "compiler/random_programs.h"
+#include "cpp/snippets.h"
+#include "cpp/spelling.h"
+#include "helpers/cpp_library.h"
+#include "helpers/op_cases.h"
+#include "helpers/singular_cases.h"
 
-namespace tracery::testing {
+namespace tracery::testing::cpp_test {
+
+// The snippets themselves, in the order of their needs.
+// clang-format off
+namespace exported {
+#include "cpp/snippets/limits.inc"
+#include "cpp/snippets/sizes.inc"
+#include "cpp/snippets/argsort.inc"
+#include "cpp/snippets/eigh.inc"
+#include "cpp/snippets/constants.inc"
+#include "cpp/snippets/lgamma.inc"
+#include "cpp/snippets/polygamma.inc"
+#include "core/snippets/normal_tail.inc"
+#include "cpp/snippets/normal_quantile.inc"
+#include "core/snippets/gamma_differences.inc"
+#include "core/snippets/incomplete.inc"
+#include "cpp/snippets/incomplete_quantiles.inc"
+}  // namespace exported
+// clang-format on
+
 namespace {
 
 using namespace detail;
@@ -185,35 +207,46 @@ TEST(PrintedCpp, SaysEachThingOnce) {
   EXPECT_THAT(code, Not(HasSubstr("inline")));
 }
 
-TEST(PrintedCpp, QuotesJustTheHelpersThatAreNeeded) {
-  const std::string helpers = helpers_for("log_ndtr(std::lgamma(x));  // cholesky");
-  EXPECT_LT(helpers.find("double erfcx("), helpers.find("double log_ndtr("));
-  EXPECT_THAT(helpers, HasSubstr("double log_ndtr("));
+TEST(CppHelpers, JustThoseThatAreNeededAreIncluded) {
+  const std::string helpers = helpers_for({Op::ndtri});
+  EXPECT_LT(helpers.find("double erfcx("), helpers.find("double ndtri("));
+  EXPECT_THAT(helpers, HasSubstr("double ndtri("));
   EXPECT_THAT(helpers, Not(HasSubstr("lgamma")));
   EXPECT_THAT(helpers, Not(HasSubstr("cholesky")));
+}
+
+TEST(CppHelpers, EachSnippetListsAllThatItNeeds) {
+  std::string source = CppSource().finish("none");
+  for (const Snippet& snippet : snippets()) {
+    // The C library has an lgamma too, which would hide a missing need.
+    source += text("namespace of_", snippet.name, " {\nvoid lgamma();\n",
+                   helpers_for({snippet.ops.begin(), snippet.ops.end()}), "}\n");
+  }
+  EXPECT_NO_THROW(CppLibrary{source});
+  EXPECT_EQ(snippets().size(), snippet_files().size());
 }
 
 TEST(CppHelpers, SpecialFunctionsMatchTheLibrary) {
   for (const double x : std::vector<double>{-150.3, -7.25, -0.4, 1e-30, 1e-5, 0.3, 1, 1.4616, 2,
                                             14.9, 99.9, 100.1, 1e9, 1e100, HUGE_VAL, NAN}) {
-    EXPECT_TRUE(close(exported::lgamma(x), scalar::lgamma(x), 1e-14, 1e-14)) << x;
+    EXPECT_TRUE(close(exported::lgamma(x), apply_op(Op::lgamma, {x}), 1e-14, 1e-14)) << x;
     for (const int order : {0, 1, 2, 5}) {
-      EXPECT_TRUE(close(exported::polygamma(order, x), scalar::polygamma(order, x), 1e-12,
-                        order == 0 ? 1e-14 : 0))
+      EXPECT_TRUE(close(exported::polygamma(order, x), apply_op(Op::polygamma, {1.0 * order, x}),
+                        1e-12, order == 0 ? 1e-14 : 0))
           << order << ", " << x;
     }
   }
   for (const double p : {-1.0, 0.0, 1e-300, 1e-9, 0.2499, 0.25, 0.5, 0.51, 0.8, 1 - 1e-15, 1.0}) {
-    EXPECT_TRUE(close(exported::ndtri(p), scalar::ndtri(p), 1e-14, 0)) << p;
-    EXPECT_TRUE(close(exported::erfinv(-p), scalar::erfinv(-p), 1e-14, 0)) << p;
+    EXPECT_TRUE(close(exported::ndtri(p), apply_op(Op::ndtri, {p}), 1e-14, 0)) << p;
+    EXPECT_TRUE(close(exported::erfinv(-p), apply_op(Op::erfinv, {-p}), 1e-14, 0)) << p;
     for (const double a : {1.5, 40.0}) {
       for (const bool upper : {false, true}) {
         EXPECT_TRUE(close(exported::gamma_quantile(a, p, upper),
-                          scalar::gamma_quantile(a, p, upper), 1e-12, 0))
+                          apply_op(Op::gamma_quantile, {a, p, upper ? 1.0 : 0.0}), 1e-12, 0))
             << a << ", " << p;
       }
-      EXPECT_TRUE(
-          close(exported::beta_quantile(a, 2.5, p), scalar::beta_quantile(a, 2.5, p), 1e-12, 0))
+      EXPECT_TRUE(close(exported::beta_quantile(a, 2.5, p),
+                        apply_op(Op::beta_quantile, {a, 2.5, p}), 1e-12, 0))
           << a << ", " << p;
     }
   }
@@ -230,4 +263,4 @@ TEST(CppHelpers, EighTakesRepeatedEigenvalues) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::cpp_test

@@ -5,11 +5,11 @@
 #include <limits>
 #include <numbers>
 
-#include "compiler/src/passes/passes.h"
-#include "core/src/interpreter.h"
-#include "tests/support/arrays.h"
+#include "core/interpreter.h"
+#include "helpers/arrays.h"
+#include "passes/passes.h"
 
-namespace tracery::testing {
+namespace tracery::testing::expand_gamma_test {
 namespace {
 
 using detail::Op;
@@ -113,4 +113,4 @@ TEST(ExpandGamma, RepeatedCountsAreComputedOnce) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::expand_gamma_test

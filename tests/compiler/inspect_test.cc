@@ -7,10 +7,10 @@
 
 #include <regex>
 
-#include "core/src/interpreter.h"
-#include "tests/support/inspections.h"
+#include "core/interpreter.h"
+#include "helpers/inspections.h"
 
-namespace tracery {
+namespace tracery::inspect_test {
 namespace {
 
 using testing::Counts;
@@ -157,4 +157,4 @@ TEST(Inspect, OtherStagingRecordsNoStacks) {
 }
 
 }  // namespace
-}  // namespace tracery
+}  // namespace tracery::inspect_test

@@ -2,15 +2,15 @@
 
 #include <thread>
 
-#include "compiler/src/llvm/printer.h"
-#include "tests/support/allocations.h"
-#include "tests/support/errors.h"
-#include "tests/support/op_cases.h"
-#include "tests/support/op_edges.h"
-#include "tests/support/programs.h"
-#include "tests/support/singular_cases.h"
+#include "compiler/programs.h"
+#include "helpers/allocations.h"
+#include "helpers/errors.h"
+#include "helpers/op_cases.h"
+#include "helpers/op_edges.h"
+#include "helpers/singular_cases.h"
+#include "llvm/printer.h"
 
-namespace tracery::testing {
+namespace tracery::testing::jit_test {
 namespace {
 
 using Point = std::pair<Array, Array>;
@@ -191,4 +191,4 @@ TEST(Jit, CompilesAndRunsOnSeveralThreads) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::jit_test

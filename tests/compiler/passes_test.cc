@@ -3,12 +3,12 @@
 
 #include <random>
 
-#include "compiler/src/llvm/printer.h"
-#include "compiler/src/loops/phases.h"
-#include "tests/support/errors.h"
-#include "tests/support/programs.h"
+#include "compiler/programs.h"
+#include "helpers/errors.h"
+#include "llvm/printer.h"
+#include "loops/strip_mining.h"
 
-namespace tracery::testing {
+namespace tracery::testing::passes_test {
 namespace {
 
 using detail::Op;
@@ -255,12 +255,12 @@ TEST(TileSegments, ChangesNoResult) {
 
 TEST(CutPhases, FunctionsStandAloneBetweenTheOtherWork) {
   const auto loops = loops_of(staged([](Array x) { return sum(x * sin(2 * exp(x + 1))); }, {100}));
-  const auto phases =
-      cut_into_phases(std::ranges::find(loops.body, Kind::parallel_loop, &Statement::kind)->body);
-  ASSERT_EQ(phases.size(), 5);
-  EXPECT_EQ(phases[1].statements.size(), 1);
-  EXPECT_EQ(phases[3].statements.size(), 1);
-  EXPECT_EQ(phases[4].received, phases[3].passed) << "x is loaded again, not passed on";
+  const auto parts =
+      strip_mine(std::ranges::find(loops.body, Kind::parallel_loop, &Statement::kind)->body);
+  ASSERT_EQ(parts.size(), 5);
+  EXPECT_EQ(parts[1].statements.size(), 1);
+  EXPECT_EQ(parts[3].statements.size(), 1);
+  EXPECT_EQ(parts[4].received, parts[3].passed) << "x is loaded again, not passed on";
 }
 
 TEST(CutPhases, ChangesNoResult) {
@@ -293,7 +293,8 @@ TEST(VectorWidths, AllGiveTheSameResults) {
     for (const int lanes : {2, 8}) {
       const detail::Machine machine{lanes,
                                     [](const std::string&, int) -> void* { return nullptr; }};
-      const detail::Leaves found = detail::Executable(closure, {}, machine)({&at, 1});
+      const detail::Leaves found =
+          detail::Executable(closure, {}, machine, Array::max_size)({&at, 1});
       EXPECT_TRUE(close(found[0], expected[0])) << lanes;
       EXPECT_TRUE(close(found[1], expected[1])) << lanes;
     }
@@ -301,4 +302,4 @@ TEST(VectorWidths, AllGiveTheSameResults) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::passes_test

@@ -1,9 +1,9 @@
 // The JIT against the interpreter, on seeded random programs and their gradients.
-#include "tests/support/random_programs.h"
+#include "compiler/random_programs.h"
 
 #include <tracery/compiler/jit.h>
 
-namespace tracery::testing {
+namespace tracery::testing::random_programs_test {
 namespace {
 
 class RandomPrograms : public ::testing::TestWithParam<int> {};
@@ -27,4 +27,4 @@ TEST_P(RandomPrograms, CompiledValuesAndGradientsMatchTheInterpreter) {
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomPrograms, ::testing::Range(0, 10));
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::random_programs_test

@@ -2,13 +2,13 @@
 #include <tracery/core/control_flow.h>
 #include <tracery/core/transforms.h>
 
-#include "compiler/src/rows/row_split.h"
-#include "core/src/interpreter.h"
-#include "core/src/ops/external.h"
-#include "tests/support/arrays.h"
-#include "tests/support/errors.h"
+#include "core/internal_ops.h"
+#include "core/interpreter.h"
+#include "helpers/arrays.h"
+#include "helpers/errors.h"
+#include "rows/row_split.h"
 
-namespace tracery::testing {
+namespace tracery::testing::row_split_test {
 namespace {
 
 using detail::Closure;
@@ -146,4 +146,4 @@ TEST(External, GivesItsValueSlopesAndErrorsToCompiledCode) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::row_split_test

@@ -4,10 +4,10 @@
 
 #include <sstream>
 
-#include "tests/support/arrays.h"
-#include "tests/support/errors.h"
+#include "helpers/arrays.h"
+#include "helpers/errors.h"
 
-namespace tracery::testing {
+namespace tracery::testing::array_test {
 namespace {
 
 TEST(Array, LiteralsTakeTheWidestType) {
@@ -134,7 +134,7 @@ constexpr std::array mistakes{requires(A x){x[0] = x;
     requires(A x) { x.at(0) = 1; }, requires(A x) { x.at(0) += x; },
     requires(A x) { x.at(0) = x.at(1); }, requires(A x) { x ^ 2; }, requires(A x) { 0.5 ^ x; },
     requires(A x) { max(x, 0.0); }
-};  // namespace tracery::testing
+};  // namespace tracery::testing::array_test
 
 TEST(Array, RefusesSpellingsThatMeanSomethingElse) {
   EXPECT_THAT(mistakes<Array>, ::testing::Each(false));
@@ -154,4 +154,4 @@ TEST(Array, Prints) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::array_test

@@ -1,10 +1,10 @@
 #include <tracery/core/control_flow.h>
 #include <tracery/core/transforms.h>
 
-#include "tests/support/arrays.h"
-#include "tests/support/errors.h"
+#include "helpers/arrays.h"
+#include "helpers/errors.h"
 
-namespace tracery::testing {
+namespace tracery::testing::control_flow_test {
 namespace {
 
 std::pair<Array, Array> halve_and_add(const Array& carry, const Array& input) {
@@ -109,4 +109,4 @@ TEST(Vmap, MapsChosenAxesOfPytrees) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::control_flow_test

@@ -1,10 +1,10 @@
 #include <tracery/core/interop/eigen.h>
 #include <tracery/core/interop/xtensor.h>
 
-#include "tests/support/arrays.h"
-#include "tests/support/errors.h"
+#include "helpers/arrays.h"
+#include "helpers/errors.h"
 
-namespace tracery::testing {
+namespace tracery::testing::interop_test {
 namespace {
 
 TEST(Interop, StandardContainersBecomeVectors) {
@@ -38,4 +38,4 @@ TEST(Interop, XtensorExpressionsKeepTheirShapeAndViewsCopyNothing) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::interop_test

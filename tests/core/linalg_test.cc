@@ -1,11 +1,11 @@
 // Linear algebra, ordering and the composite array functions, by their values.
 #include <tracery/core/transforms.h>
 
-#include "core/src/numerics/dense.h"
-#include "tests/support/arrays.h"
-#include "tests/support/errors.h"
+#include "helpers/arrays.h"
+#include "helpers/errors.h"
+#include "numerics/dense.h"
 
-namespace tracery::testing {
+namespace tracery::testing::linalg_test {
 namespace {
 
 Array definite(const Shape& batch, int n) {
@@ -130,4 +130,4 @@ TEST(Composites, TakeEmptyAxes) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::linalg_test

@@ -5,9 +5,9 @@
 
 #include <numbers>
 
-#include "tests/support/arrays.h"
+#include "helpers/arrays.h"
 
-namespace tracery::testing {
+namespace tracery::testing::ode_switches_test {
 namespace {
 
 using Function = std::function<Array(Array)>;
@@ -124,4 +124,4 @@ TEST(OdeScales, APowerOfAStateAtZeroHasFiniteDerivatives) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::ode_switches_test

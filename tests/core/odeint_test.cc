@@ -1,10 +1,10 @@
 #include <tracery/core/odeint.h>
 #include <tracery/core/transforms.h>
 
-#include "tests/support/arrays.h"
-#include "tests/support/errors.h"
+#include "helpers/arrays.h"
+#include "helpers/errors.h"
 
-namespace tracery::testing {
+namespace tracery::testing::odeint_test {
 namespace {
 
 constexpr OdeOptions tight{.rtol = 1e-10, .atol = 1e-10};
@@ -50,4 +50,4 @@ TEST(Odeint, RunningOutOfStepsIsNanWhenStagedAndOtherwiseAnError) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::odeint_test

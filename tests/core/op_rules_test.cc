@@ -2,11 +2,11 @@
 // and batching against a loop.
 #include <set>
 
-#include "core/src/interpreter.h"
-#include "core/src/ops/special.h"
-#include "tests/support/op_cases.h"
+#include "core/interpreter.h"
+#include "helpers/op_cases.h"
+#include "ops/special.h"
 
-namespace tracery::testing {
+namespace tracery::testing::op_rules_test {
 namespace {
 
 using Point = std::pair<Array, Array>;
@@ -112,4 +112,4 @@ TEST(OpTable, PatchAndStopGradientKeepAndDropTheDerivative) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::op_rules_test

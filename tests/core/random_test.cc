@@ -1,8 +1,8 @@
-#include "tests/support/arrays.h"
-#include "tests/support/errors.h"
-#include "tests/support/reference_arrays.h"
+#include "helpers/arrays.h"
+#include "helpers/errors.h"
+#include "helpers/reference_arrays.h"
 
-namespace tracery::testing {
+namespace tracery::testing::random_test {
 namespace {
 
 Array words(const nlohmann::json& value) { return astype(reference_array(value), DType::u32); }
@@ -50,4 +50,4 @@ TEST(Random, RefusesWhatIsNotAKey) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::random_test

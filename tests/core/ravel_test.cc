@@ -4,10 +4,10 @@
 #include <tracery/core/transforms.h>
 #include <tracery/pytree/tree.h>
 
-#include "tests/support/arrays.h"
-#include "tests/support/errors.h"
+#include "helpers/arrays.h"
+#include "helpers/errors.h"
 
-namespace tracery::testing {
+namespace tracery::testing::ravel_test {
 namespace {
 
 struct Line {
@@ -56,4 +56,4 @@ TEST(Trees, AreDifferentiated) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::ravel_test

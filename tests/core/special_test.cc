@@ -1,9 +1,9 @@
 // Special functions against mpmath at 50 digits, also where the plain formulas fail.
 #include <tracery/core/transforms.h>
 
-#include "tests/support/op_edges.h"
+#include "helpers/op_edges.h"
 
-namespace tracery::testing {
+namespace tracery::testing::special_test {
 namespace {
 
 ::testing::AssertionResult precise(const Array& actual, double expected) {
@@ -93,4 +93,4 @@ TEST(Edges, PowersOfTheBaseHaveWholeLogarithms) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::special_test

@@ -2,12 +2,12 @@
 #include <tracery/core/control_flow.h>
 #include <tracery/core/transforms.h>
 
-#include "core/src/interpreter.h"
-#include "tests/support/arrays.h"
-#include "tests/support/errors.h"
-#include "tests/support/singular_cases.h"
+#include "core/interpreter.h"
+#include "helpers/arrays.h"
+#include "helpers/errors.h"
+#include "helpers/singular_cases.h"
 
-namespace tracery::testing {
+namespace tracery::testing::staging_test {
 namespace {
 
 using detail::Op;
@@ -139,4 +139,4 @@ TEST(Grad, RepeatedIndicesAddUpAndBadOnesAreErrors) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::staging_test

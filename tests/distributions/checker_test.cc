@@ -5,10 +5,10 @@
 #include <numbers>
 #include <sstream>
 
-#include "tests/distributions/fit.h"
-#include "tests/support/errors.h"
+#include "distributions/fit.h"
+#include "helpers/errors.h"
 
-namespace tracery::testing {
+namespace tracery::testing::checker_test {
 namespace {
 
 using ::testing::AllOf;
@@ -212,4 +212,4 @@ TEST(Checker, NamesBadArguments) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::checker_test

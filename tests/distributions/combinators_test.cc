@@ -2,12 +2,12 @@
 #include <tracery/core/transforms.h>
 #include <tracery/distributions/distributions.h>
 
-#include "tests/distributions/fit.h"
-#include "tests/distributions/reference_harness.h"
-#include "tests/support/arrays.h"
-#include "tests/support/errors.h"
+#include "distributions/fit.h"
+#include "distributions/reference_harness.h"
+#include "helpers/arrays.h"
+#include "helpers/errors.h"
 
-namespace tracery::testing {
+namespace tracery::testing::combinators_test {
 namespace {
 
 Truncation bounds_of(const Values& p) {
@@ -181,4 +181,4 @@ TEST(Transformed, HasTailsAndQuantilesInEitherDirection) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::combinators_test

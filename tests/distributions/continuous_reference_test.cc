@@ -2,9 +2,9 @@
 #include <gtest/gtest.h>
 #include <tracery/distributions/continuous.h>
 
-#include "tests/distributions/reference_harness.h"
+#include "distributions/reference_harness.h"
 
-namespace tracery::testing {
+namespace tracery::testing::continuous_reference_test {
 namespace {
 
 TEST(DistributionsReference, Normal) {
@@ -116,4 +116,4 @@ TEST(DistributionsReference, Gompertz) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::continuous_reference_test

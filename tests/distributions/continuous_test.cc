@@ -5,10 +5,10 @@
 
 #include <numbers>
 
-#include "tests/distributions/fit.h"
-#include "tests/support/arrays.h"
+#include "distributions/fit.h"
+#include "helpers/arrays.h"
 
-namespace tracery::testing {
+namespace tracery::testing::continuous_test {
 namespace {
 
 using std::numbers::pi;
@@ -159,4 +159,4 @@ TEST(Beta, HasOneSidedDerivativesWhereZeroMeetsLogZero) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::continuous_test

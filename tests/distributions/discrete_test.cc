@@ -2,12 +2,12 @@
 #include <tracery/core/transforms.h>
 #include <tracery/distributions/distributions.h>
 
-#include "tests/distributions/fit.h"
-#include "tests/distributions/reference_harness.h"
-#include "tests/support/arrays.h"
-#include "tests/support/errors.h"
+#include "distributions/fit.h"
+#include "distributions/reference_harness.h"
+#include "helpers/arrays.h"
+#include "helpers/errors.h"
 
-namespace tracery::testing {
+namespace tracery::testing::discrete_test {
 namespace {
 
 template <class D>
@@ -183,4 +183,4 @@ TEST(Discrete, LargeCountsDoNotCancel) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::discrete_test

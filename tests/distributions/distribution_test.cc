@@ -2,10 +2,10 @@
 #include <tracery/core/transforms.h>
 #include <tracery/distributions/distributions.h>
 
-#include "tests/support/arrays.h"
-#include "tests/support/errors.h"
+#include "helpers/arrays.h"
+#include "helpers/errors.h"
 
-namespace tracery::testing {
+namespace tracery::testing::distribution_test {
 namespace {
 
 TEST(Distribution, ShapesBroadcastExpandAndBecomeEvents) {
@@ -72,4 +72,4 @@ TEST(Bijections, LandInTheSetInvertAndHaveTheirJacobians) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::distribution_test

@@ -3,10 +3,10 @@
 #include <tracery/core/transforms.h>
 #include <tracery/distributions/distributions.h>
 
-#include "tests/support/arrays.h"
-#include "tests/support/errors.h"
+#include "helpers/arrays.h"
+#include "helpers/errors.h"
 
-namespace tracery::testing {
+namespace tracery::testing::edges_test {
 namespace {
 
 // A log density, and its slope in a factor t on one parameter, at t = 1.
@@ -145,4 +145,4 @@ TEST(Edges, ADecreasingTransformTurnsTheSupportRound) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::edges_test

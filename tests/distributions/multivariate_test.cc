@@ -3,13 +3,13 @@
 #include <tracery/core/transforms.h>
 #include <tracery/distributions/distributions.h>
 
-#include "distributions/src/validity.h"
-#include "tests/distributions/fit.h"
-#include "tests/distributions/reference_harness.h"
-#include "tests/support/arrays.h"
-#include "tests/support/errors.h"
+#include "distributions/fit.h"
+#include "distributions/reference_harness.h"
+#include "helpers/arrays.h"
+#include "helpers/errors.h"
+#include "validity.h"
 
-namespace tracery::testing {
+namespace tracery::testing::multivariate_test {
 namespace {
 
 TEST(MultivariateReference, Dirichlet) {
@@ -191,4 +191,4 @@ TEST(Multivariate, EventsOfOneEntryWork) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::multivariate_test

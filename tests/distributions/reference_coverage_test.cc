@@ -3,9 +3,9 @@
 
 #include <set>
 
-#include "tests/support/reference.h"
+#include "helpers/reference.h"
 
-namespace tracery::testing {
+namespace tracery::testing::reference_coverage_test {
 namespace {
 
 TEST(DistributionsReference, EveryFamilyHasATest) {
@@ -25,4 +25,4 @@ TEST(DistributionsReference, EveryFamilyHasATest) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::reference_coverage_test

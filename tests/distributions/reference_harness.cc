@@ -1,12 +1,12 @@
-#include "tests/distributions/reference_harness.h"
+#include "distributions/reference_harness.h"
 
 #include <tracery/compiler/jit.h>
 #include <tracery/core/transforms.h>
 
 #include <map>
 
-#include "tests/support/arrays.h"
-#include "tests/support/reference_arrays.h"
+#include "helpers/arrays.h"
+#include "helpers/reference_arrays.h"
 
 namespace tracery::testing {
 namespace {

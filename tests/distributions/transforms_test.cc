@@ -5,11 +5,11 @@
 
 #include <map>
 
-#include "tests/support/arrays.h"
-#include "tests/support/errors.h"
-#include "tests/support/reference_arrays.h"
+#include "helpers/arrays.h"
+#include "helpers/errors.h"
+#include "helpers/reference_arrays.h"
 
-namespace tracery::testing {
+namespace tracery::testing::transforms_test {
 namespace {
 
 Constraint constraint_of(const nlohmann::json& test) {
@@ -197,4 +197,4 @@ TEST(Constraints, TellMembersFromOthers) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::transforms_test

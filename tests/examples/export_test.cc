@@ -1,9 +1,9 @@
 // The example models, exported as C++ and saved, against the JIT on their built-in data.
 #include <tracery/tracery.h>
 
-#include "examples/simulate.h"
-#include "tests/support/exported_model.h"
-#include "tests/support/scratch_folder.h"
+#include "helpers/exported_model.h"
+#include "helpers/scratch_folder.h"
+#include "simulate.h"
 
 namespace captured {
 
@@ -22,40 +22,40 @@ int run_cli(void (*model)(const tracery::Data&), int /*argc*/, char** /*argv*/,
 
 // NOLINTBEGIN(bugprone-suspicious-include)
 namespace arma {
-#include "examples/arma.cc"
+#include "arma.cc"
 }
 namespace diamonds {
-#include "examples/diamonds.cc"
+#include "diamonds.cc"
 }
 namespace eight_schools {
-#include "examples/eight_schools.cc"
+#include "eight_schools.cc"
 }
 namespace garch {
-#include "examples/garch.cc"
+#include "garch.cc"
 }
 namespace gauss_mix {
-#include "examples/gauss_mix.cc"
+#include "gauss_mix.cc"
 }
 namespace gp_poisson {
-#include "examples/gp_poisson.cc"
+#include "gp_poisson.cc"
 }
 namespace hmm {
-#include "examples/hmm.cc"
+#include "hmm.cc"
 }
 namespace irt {
-#include "examples/irt.cc"
+#include "irt.cc"
 }
 namespace lotka_volterra {
-#include "examples/lotka_volterra.cc"
+#include "lotka_volterra.cc"
 }
 namespace radon {
-#include "examples/radon.cc"
+#include "radon.cc"
 }
 namespace volatility {
-#include "examples/volatility.cc"
+#include "volatility.cc"
 }
 namespace wells {
-#include "examples/wells.cc"
+#include "wells.cc"
 }
 // NOLINTEND(bugprone-suspicious-include)
 
@@ -78,7 +78,7 @@ std::map<std::string, int (*)(int, char**)> mains() {
 
 }  // namespace captured
 
-namespace tracery::testing {
+namespace tracery::testing::export_test {
 namespace {
 
 TEST(ExportedExamples, CompileWithoutWarningsAndMatchTheJit) {
@@ -115,4 +115,4 @@ TEST(SavedExamples, GiveTheModelsOwnDraws) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::export_test

@@ -1,9 +1,9 @@
-#include "examples/trace_metropolis.h"
+#include "trace_metropolis.h"
 
-#include "tests/support/allocations.h"
-#include "tests/support/arrays.h"
+#include "helpers/allocations.h"
+#include "helpers/arrays.h"
 
-namespace tracery::testing {
+namespace tracery::testing::trace_metropolis_test {
 namespace {
 
 // Its proposals leave the support, which must reject them.
@@ -33,4 +33,4 @@ TEST(TraceMetropolis, AllocatesNothingPerStep) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::trace_metropolis_test

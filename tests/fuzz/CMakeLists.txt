@@ -1,23 +1,22 @@
 # Each NAME_fuzz.cc is a target; see fuzz.h. NAME_replay reads seeds/NAME/ as a test, and
 # NAME_fuzzer searches on from there.
 add_library(fuzz_support OBJECT entry.cc)
-target_link_libraries(fuzz_support PUBLIC tracery_io GTest::gtest ZLIB::ZLIB Boost::headers)
-target_include_directories(fuzz_support PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
+tracery_test_program(fuzz_support)
+target_link_libraries(fuzz_support PUBLIC Tracery::tracery GTest::gtest ZLIB::ZLIB Boost::headers)
 target_include_directories(fuzz_support SYSTEM PUBLIC ${PROJECT_BINARY_DIR}/generated/protobuf)
-target_compile_options(fuzz_support PUBLIC -O0)
-tracery_set_warnings(fuzz_support)
 
 add_library(fuzz_replay OBJECT replay.cc)
+tracery_test_program(fuzz_replay)
 target_link_libraries(fuzz_replay PUBLIC fuzz_support)
-tracery_set_warnings(fuzz_replay)
 
+set(readers pytree data io exchange)
 file(GLOB sources CONFIGURE_DEPENDS *_fuzz.cc)
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM target)
   string(REGEX REPLACE "_fuzz$" "" name ${target})
   add_library(${target} OBJECT ${source})
+  tracery_test_program(${target} ${readers} compiler)
   target_link_libraries(${target} PUBLIC fuzz_support)
-  tracery_set_warnings(${target})
 
   add_executable(${name}_replay)
   target_link_libraries(${name}_replay PRIVATE ${target} fuzz_replay)
@@ -34,7 +33,7 @@ endforeach()
 
 # Only the folders with readers report their coverage, which slows them.
 if(TRACERY_BUILD_FUZZERS)
-  foreach(library tracery_pytree tracery_io)
-    target_compile_options(${library} PRIVATE -fsanitize=fuzzer-no-link)
+  foreach(folder IN LISTS readers)
+    target_compile_options(tracery_${folder} PRIVATE -fsanitize=fuzzer-no-link)
   endforeach()
 endif()

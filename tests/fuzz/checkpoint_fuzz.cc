@@ -3,11 +3,11 @@
 
 #include <boost/endian/conversion.hpp>
 
-#include "infer/src/mcmc/run/run.h"
-#include "io/src/checkpoint/format.h"
-#include "io/src/checkpoint/record_file.h"
-#include "tests/fuzz/fuzz.h"
-#include "tests/infer/mcmc/targets.h"
+#include "checkpoint/format.h"
+#include "checkpoint/record_file.h"
+#include "fuzz/fuzz.h"
+#include "infer/mcmc/targets.h"
+#include "infer/run.h"
 
 namespace tracery::fuzz {
 namespace {
@@ -25,7 +25,10 @@ std::string sealed(std::string_view original) {
 }
 
 struct SavedJournal : mcmc::Journal {
-  std::vector<mcmc::ChainLog> open(const mcmc::Point& /*start*/) override { return logs; }
+  std::vector<mcmc::ChainLog> open(std::span<const double> /*start*/,
+                                   double /*log_density*/) override {
+    return logs;
+  }
   void save(int chain, const mcmc::ChainLog& news) override { detail::save_record(chain, news); }
   double interval_seconds() const override { return 60; }
   std::vector<mcmc::ChainLog> logs;

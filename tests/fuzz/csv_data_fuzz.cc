@@ -1,10 +1,10 @@
 // Data in a CSV table.
-#include <tracery/io/data.h>
+#include <tracery/data/data.h>
 
 #include <cmath>
 #include <set>
 
-#include "tests/fuzz/fuzz.h"
+#include "fuzz/fuzz.h"
 
 void tracery::fuzz::read(std::string_view bytes) {
   const Data data = Data::from_csv(bytes);

@@ -1,7 +1,7 @@
 // What a fuzz target defines, and how it reports a fault.
 #pragma once
 
-#include <tracery/pytree/error.h>
+#include <tracery/support/error.h>
 
 #include <stdexcept>
 #include <string_view>

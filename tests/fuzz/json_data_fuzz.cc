@@ -1,7 +1,7 @@
 // Data in JSON.
-#include <tracery/io/data.h>
+#include <tracery/data/data.h>
 
-#include "tests/fuzz/fuzz.h"
+#include "fuzz/fuzz.h"
 
 void tracery::fuzz::read(std::string_view bytes) {
   const Data data = Data::from_json(bytes);

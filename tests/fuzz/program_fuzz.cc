@@ -2,13 +2,13 @@
 // mended.
 #include <tracery/core/ops.h>
 
-#include "compiler/src/loops/lowering.h"
-#include "compiler/src/passes/passes.h"
-#include "core/src/control/loop.h"
-#include "core/src/interpreter.h"
-#include "io/src/program/format.h"
-#include "tests/fuzz/fuzz.h"
-#include "tests/io/resealed_program.h"
+#include "core/control.h"
+#include "core/interpreter.h"
+#include "exchange/resealed_program.h"
+#include "fuzz/fuzz.h"
+#include "loops/lowering.h"
+#include "passes/passes.h"
+#include "program/format.h"
 
 namespace tracery::fuzz {
 

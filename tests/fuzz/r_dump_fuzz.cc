@@ -1,6 +1,6 @@
 // Data in the format of R's dump.
-#include "io/src/r_dump.h"
-#include "tests/fuzz/fuzz.h"
+#include "fuzz/fuzz.h"
+#include "r_dump.h"
 
 void tracery::fuzz::read(std::string_view bytes) {
   constexpr std::int64_t limit = 100'000;  // a range of a few bytes could fill the usual one

@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <iostream>
 
-#include "io/src/files.h"
-#include "tests/fuzz/fuzz.h"
+#include "fuzz/fuzz.h"
+#include "support/files.h"
 
 int main(int count, char** arguments) {
   using namespace tracery;

@@ -1,7 +1,7 @@
 // Stan CSV files, one after another with a form feed between them, as the chains of a fit.
-#include "io/src/stan_csv/reader.h"
-#include "tests/fuzz/fuzz.h"
-#include "tests/fuzz/use_fit.h"
+#include "fuzz/fuzz.h"
+#include "fuzz/use_fit.h"
+#include "stan_csv/reader.h"
 
 void tracery::fuzz::read(std::string_view bytes) {
   std::vector<detail::StanCsvChain> chains;

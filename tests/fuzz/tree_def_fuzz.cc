@@ -6,9 +6,9 @@
 
 #include <array>
 
-#include "tests/fuzz/fuzz.h"
-#include "tests/pytree/nodes.h"
-#include "tests/pytree/structs.h"
+#include "fuzz/fuzz.h"
+#include "pytree/nodes.h"
+#include "pytree/structs.h"
 
 namespace tracery::fuzz {
 namespace {

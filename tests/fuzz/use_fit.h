@@ -1,10 +1,10 @@
 // Does with a fit that was read what `tracery summary` would.
 #pragma once
 
-#include <tracery/infer/summary.h>
-#include <tracery/infer/warnings.h>
+#include <tracery/fit/summary.h>
+#include <tracery/fit/warnings.h>
 
-#include "tests/fuzz/fuzz.h"
+#include "fuzz/fuzz.h"
 
 namespace tracery::fuzz {
 

@@ -5,10 +5,10 @@
 
 #include <set>
 
-#include "tests/support/arrays.h"
-#include "tests/support/errors.h"
+#include "helpers/arrays.h"
+#include "helpers/errors.h"
 
-namespace tracery::testing {
+namespace tracery::testing::handlers_test {
 namespace {
 
 class Handlers : public ::testing::Test {
@@ -189,4 +189,4 @@ TEST_F(Handlers, ATracePrintsAsATable) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::handlers_test

@@ -4,10 +4,10 @@
 #include <tracery/distributions/distributions.h>
 #include <tracery/handlers/handlers.h>
 
-#include "tests/support/arrays.h"
-#include "tests/support/errors.h"
+#include "helpers/arrays.h"
+#include "helpers/errors.h"
 
-namespace tracery::testing {
+namespace tracery::testing::scan_sites_test {
 namespace {
 
 Array drifting(const Array& a, bool reverse) {
@@ -138,4 +138,4 @@ TEST(TraceAdapter, RebuildsATraceAndIgnoresHowValuesArose) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::scan_sites_test

@@ -4,10 +4,10 @@
 
 #include <thread>
 
-#include "tests/support/arrays.h"
-#include "tests/support/errors.h"
+#include "helpers/arrays.h"
+#include "helpers/errors.h"
 
-namespace tracery::testing {
+namespace tracery::testing::sites_test {
 namespace {
 
 void model() {
@@ -146,4 +146,4 @@ TEST(Plate, TakesTheLastFreeAxis) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::sites_test

@@ -1,4 +1,4 @@
-"""NumPyro models to import. Run from the project's root, rewrites the golden files of tests/io."""
+"""NumPyro models to import. Run from the project's root, rewrites the golden files of tests/exchange."""
 
 import json
 from pathlib import Path
@@ -215,6 +215,6 @@ def by_jax(model, *arguments, points=3):
 if __name__ == "__main__":
     numpyro.enable_x64()
     for model in harvest, primitives:
-        stem = Path("tests/io/golden") / f"jax_{model.__name__}_1"
+        stem = Path("tests/exchange/golden") / f"jax_{model.__name__}_1"
         save_program(stem.with_suffix(".bin"), model)
         stem.with_suffix(".json").write_text(json.dumps(by_jax(model)) + "\n")

@@ -1,14 +1,14 @@
 // Runs a program file for the Python tests, and prints JSON.
 //   interop_programs evaluate FILE POSITIONS  its figures at each position of a JSON file
 //   interop_programs time FILE DRAWS          CPU seconds and leapfrog steps after warm-up
+#include <tracery/exchange/program.h>
 #include <tracery/infer/nuts.h>
-#include <tracery/io/program.h>
 
 #include <ctime>
 #include <fstream>
 #include <iostream>
 
-#include "tests/support/target_figures.h"
+#include "helpers/target_figures.h"
 
 namespace {
 

@@ -13,13 +13,13 @@
 #include <csignal>
 #include <thread>
 
-#include "io/src/checkpoint/format.h"
-#include "io/src/checkpoint/record_file.h"
-#include "tests/infer/mcmc/targets.h"
-#include "tests/support/errors.h"
-#include "tests/support/scratch_folder.h"
+#include "checkpoint/format.h"
+#include "checkpoint/record_file.h"
+#include "helpers/errors.h"
+#include "helpers/scratch_folder.h"
+#include "infer/mcmc/targets.h"
 
-namespace tracery {
+namespace tracery::checkpoint_test {
 namespace {
 
 using testing::AnalyticTarget;
@@ -351,4 +351,4 @@ TEST_F(Checkpoints, GoldenFilesWithAnglesResume) {
 }
 
 }  // namespace
-}  // namespace tracery
+}  // namespace tracery::checkpoint_test

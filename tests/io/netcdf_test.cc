@@ -4,21 +4,21 @@
 #include <tracery/distributions/distributions.h>
 #include <tracery/handlers/handlers.h>
 #include <tracery/infer/nuts.h>
-#include <tracery/infer/predictive.h>
 #include <tracery/io/netcdf.h>
+#include <tracery/model/predictive.h>
 
 #include <csignal>
 #include <random>
 #include <thread>
 
-#include "io/src/netcdf/contents.h"
-#include "io/src/netcdf/reader.h"
-#include "tests/support/arrays.h"
-#include "tests/support/errors.h"
-#include "tests/support/file_size_limit.h"
-#include "tests/support/scratch_folder.h"
+#include "helpers/arrays.h"
+#include "helpers/errors.h"
+#include "helpers/file_size_limit.h"
+#include "helpers/scratch_folder.h"
+#include "netcdf/contents.h"
+#include "netcdf/reader.h"
 
-namespace tracery {
+namespace tracery::netcdf_test {
 namespace {
 
 using detail::parse_netcdf;
@@ -403,4 +403,4 @@ TEST_F(Netcdf, SurvivesDamagedFiles) {
 }
 
 }  // namespace
-}  // namespace tracery
+}  // namespace tracery::netcdf_test

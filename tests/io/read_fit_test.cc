@@ -5,11 +5,11 @@
 
 #include <cmath>
 
-#include "io/src/stan_csv/reader.h"
-#include "tests/support/errors.h"
-#include "tests/support/scratch_folder.h"
+#include "helpers/errors.h"
+#include "helpers/scratch_folder.h"
+#include "stan_csv/reader.h"
 
-namespace tracery {
+namespace tracery::read_fit_test {
 namespace {
 
 using testing::contents_of;
@@ -310,4 +310,4 @@ TEST(ReadFit, RefusesAFilePastTheLimitAtOnce) {
 }
 
 }  // namespace
-}  // namespace tracery
+}  // namespace tracery::read_fit_test

@@ -1,23 +1,23 @@
 // No file loses a run, a warning or its permissions, or holds what it was not given.
 #include <sys/stat.h>
+#include <tracery/data/data.h>
 #include <tracery/distributions/distributions.h>
+#include <tracery/fit/summary.h>
+#include <tracery/fit/warnings.h>
 #include <tracery/handlers/handlers.h>
 #include <tracery/infer/nuts.h>
-#include <tracery/infer/summary.h>
 #include <tracery/infer/svi.h>
-#include <tracery/infer/warnings.h>
-#include <tracery/io/data.h>
 #include <tracery/io/netcdf.h>
 #include <tracery/io/read_fit.h>
-#include <tracery/io/report.h>
 #include <tracery/io/stan_csv.h>
+#include <tracery/report/report.h>
 
-#include "tests/support/arrays.h"
-#include "tests/support/errors.h"
-#include "tests/support/file_size_limit.h"
-#include "tests/support/scratch_folder.h"
+#include "helpers/arrays.h"
+#include "helpers/errors.h"
+#include "helpers/file_size_limit.h"
+#include "helpers/scratch_folder.h"
 
-namespace tracery::testing {
+namespace tracery::testing::safe_files_test {
 namespace {
 
 using ::testing::AllOf;
@@ -131,4 +131,4 @@ TEST_F(Files, AKilledRunLeavesNothingBehind) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::safe_files_test

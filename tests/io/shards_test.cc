@@ -1,15 +1,15 @@
 // Sharded plates in one process. tests/ranks/ starts real ranks.
 #include <tracery/core/control_flow.h>
 #include <tracery/distributions/distributions.h>
+#include <tracery/exchange/program.h>
 #include <tracery/handlers/handlers.h>
-#include <tracery/io/program.h>
 #include <tracery/io/ranks.h>
 
-#include "tests/support/errors.h"
-#include "tests/support/scratch_folder.h"
-#include "tests/support/targets.h"
+#include "helpers/errors.h"
+#include "helpers/scratch_folder.h"
+#include "helpers/targets.h"
 
-namespace tracery::testing {
+namespace tracery::testing::shards_test {
 namespace {
 
 using Model = std::function<void(const Data&)>;
@@ -100,4 +100,4 @@ TEST(Shards, ThreadsWithinAChainLeaveItsDrawsAsTheyAre) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::shards_test

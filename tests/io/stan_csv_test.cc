@@ -8,11 +8,11 @@
 #include <cmath>
 #include <random>
 
-#include "tests/support/errors.h"
-#include "tests/support/file_size_limit.h"
-#include "tests/support/scratch_folder.h"
+#include "helpers/errors.h"
+#include "helpers/file_size_limit.h"
+#include "helpers/scratch_folder.h"
 
-namespace tracery {
+namespace tracery::stan_csv_test {
 namespace {
 
 using testing::contents_of;
@@ -195,4 +195,4 @@ TEST(StanCsv, AFailedWriteIsThrownAtTheEndWithTheFit) {
 }
 
 }  // namespace
-}  // namespace tracery
+}  // namespace tracery::stan_csv_test

@@ -5,10 +5,10 @@
 #include <memory>
 #include <span>
 
-#include "tests/pytree/nodes.h"
-#include "tests/support/errors.h"
+#include "helpers/errors.h"
+#include "pytree/nodes.h"
 
-namespace tracery::testing {
+namespace tracery::testing::flatten_test {
 namespace {
 
 using std::pair;
@@ -153,4 +153,4 @@ TEST(Map, RefusesDifferentStructures) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::flatten_test

@@ -2,10 +2,10 @@
 #include <tracery/pytree/frozen_dict.h>
 #include <tracery/pytree/pytree.h>
 
-#include "tests/pytree/nodes.h"
-#include "tests/support/errors.h"
+#include "helpers/errors.h"
+#include "pytree/nodes.h"
 
-namespace tracery::testing {
+namespace tracery::testing::frozen_dict_test {
 namespace {
 
 using ::testing::ElementsAre;
@@ -59,4 +59,4 @@ TEST(FrozenDict, RefusesARepeatedKey) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::frozen_dict_test

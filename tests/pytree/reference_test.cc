@@ -2,10 +2,10 @@
 #include <tracery/pytree/serialize.h>
 #include <tracery/pytree/subtrees.h>
 
-#include "tests/support/errors.h"
-#include "tests/support/reference.h"
+#include "helpers/errors.h"
+#include "helpers/reference.h"
 
-namespace tracery::testing {
+namespace tracery::testing::reference_test {
 namespace {
 
 using nlohmann::json;
@@ -98,4 +98,4 @@ TEST(PytreeReference, Transpose) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::reference_test

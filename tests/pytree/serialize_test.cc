@@ -5,11 +5,11 @@
 #include <fstream>
 #include <iterator>
 
-#include "tests/pytree/nodes.h"
-#include "tests/pytree/structs.h"
-#include "tests/support/errors.h"
+#include "helpers/errors.h"
+#include "pytree/nodes.h"
+#include "pytree/structs.h"
 
-namespace tracery::testing {
+namespace tracery::testing::serialize_test {
 namespace {
 
 using namespace std::string_literals;
@@ -105,4 +105,4 @@ TEST(Deserialize, RefusesNodesThatFormNoTree) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::serialize_test

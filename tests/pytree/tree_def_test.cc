@@ -4,10 +4,10 @@
 
 #include <unordered_set>
 
-#include "tests/pytree/nodes.h"
-#include "tests/support/errors.h"
+#include "helpers/errors.h"
+#include "pytree/nodes.h"
 
-namespace tracery::testing {
+namespace tracery::testing::tree_def_test {
 namespace {
 
 using std::pair;
@@ -116,4 +116,4 @@ TEST(Mismatch, StaysShortForHugeTrees) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::tree_def_test

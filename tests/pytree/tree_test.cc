@@ -6,10 +6,10 @@
 #include <thread>
 #include <unordered_map>
 
-#include "tests/pytree/structs.h"
-#include "tests/support/errors.h"
+#include "helpers/errors.h"
+#include "pytree/structs.h"
 
-namespace tracery::testing {
+namespace tracery::testing::tree_test {
 namespace {
 
 using std::pair;
@@ -198,4 +198,4 @@ TEST(Registry, LetsOneOfManyThreadsRegisterAType) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::tree_test

@@ -8,10 +8,10 @@
 #include <regex>
 #include <set>
 
-#include "tests/support/arrays.h"
-#include "tests/support/scratch_folder.h"
+#include "helpers/arrays.h"
+#include "helpers/scratch_folder.h"
 
-namespace tracery::testing {
+namespace tracery::testing::ranks_test {
 namespace {
 
 using ::testing::AllOf;
@@ -194,4 +194,4 @@ TEST_F(Ranks, AfterARankIsKilledResumeFinishesTheRun) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::ranks_test

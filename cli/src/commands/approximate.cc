@@ -1,21 +1,21 @@
 // The `svi` and `optimize` commands: quick answers without MCMC.
+#include <tracery/fit/warnings.h>
 #include <tracery/infer/optimize.h>
 #include <tracery/infer/svi.h>
-#include <tracery/infer/warnings.h>
 
 #include <chrono>
 #include <ostream>
 
-#include "cli/src/commands/commands.h"
-#include "cli/src/discrete_flag.h"
-#include "cli/src/findings.h"
-#include "cli/src/inputs.h"
-#include "cli/src/interrupt.h"
-#include "cli/src/on_ranks.h"
-#include "cli/src/outputs.h"
-#include "cli/src/summary_table.h"
-#include "infer/src/wording.h"
-#include "io/src/ranks/world.h"
+#include "commands/commands.h"
+#include "discrete_flag.h"
+#include "findings.h"
+#include "inputs.h"
+#include "interrupt.h"
+#include "io/world.h"
+#include "on_ranks.h"
+#include "outputs.h"
+#include "summary_table.h"
+#include "support/text.h"
 
 namespace tracery::cli {
 namespace {

@@ -1,8 +1,8 @@
 // Each command is a file of this folder, a line here and an entry of a menu in program.cc.
 #pragma once
 
-#include "cli/src/command.h"
-#include "cli/src/program.h"
+#include "command.h"
+#include "program.h"
 
 namespace tracery::cli {
 

@@ -1,17 +1,17 @@
 // The `export` command: writes the model, with its data, to run elsewhere.
-#include <tracery/io/cpp_export.h>
-#include <tracery/io/program.h>
+#include <tracery/exchange/cpp_export.h>
+#include <tracery/exchange/program.h>
 
 #include <ostream>
 
-#include "cli/src/commands/commands.h"
-#include "cli/src/inputs.h"
-#include "cli/src/paths.h"
+#include "commands/commands.h"
+#include "inputs.h"
+#include "path_uses.h"
 
 namespace tracery::cli {
 namespace {
 
-struct Arguments {
+struct ExportArguments {
   Inputs inputs;
   std::string program_file;
   std::string cpp_file;
@@ -30,7 +30,7 @@ Flag prefix_flag(CppOptions& options) {
           }};
 }
 
-Flags flags_of(Arguments& arguments) {
+Flags flags_of(ExportArguments& arguments) {
   Flags flags = arguments.inputs.flags();
   flags.insert(
       flags.end(),
@@ -43,7 +43,7 @@ Flags flags_of(Arguments& arguments) {
   return flags;
 }
 
-void check_usage(const Arguments& arguments) {
+void check_usage(const ExportArguments& arguments) {
   if (arguments.cpp_file.empty()) {
     if (arguments.program_file.empty())
       throw UsageError("export needs --cpp FILE or --program FILE");
@@ -58,7 +58,7 @@ void check_usage(const Arguments& arguments) {
   paths.check();
 }
 
-void run_export(const Program& program, const Arguments& arguments, std::ostream& out) {
+void run_export(const Program& program, const ExportArguments& arguments, std::ostream& out) {
   check_usage(arguments);
   const Data data = arguments.inputs.load(program, out);
   if (!arguments.program_file.empty()) {
@@ -74,7 +74,7 @@ void run_export(const Program& program, const Arguments& arguments, std::ostream
 }  // namespace
 
 Command export_command(const Program& program) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<ExportArguments>();
   return {"export", "Write the model as a file that runs without it", flags_of(*arguments),
           [&program, arguments](const Console& console) {
             run_export(program, *arguments, console.out);

@@ -1,18 +1,18 @@
 // The `inspect` command: a model's sites, and what its program consists of.
-#include <tracery/io/inspect_files.h>
+#include <tracery/report/inspect_files.h>
 
 #include <ostream>
 
-#include "cli/src/commands/commands.h"
-#include "cli/src/inputs.h"
-#include "cli/src/paths.h"
-#include "infer/src/model/model_inspection.h"
-#include "io/src/program/format.h"
+#include "commands/commands.h"
+#include "exchange/program_file.h"
+#include "inputs.h"
+#include "model/model_program.h"
+#include "path_uses.h"
 
 namespace tracery::cli {
 namespace {
 
-struct Arguments {
+struct InspectArguments {
   Inputs inputs;
   std::string program_file;  // in the place of a model
   InspectOptions options;
@@ -22,7 +22,7 @@ struct Arguments {
   std::string pprof_file;
 };
 
-Flags flags_of(Arguments& arguments, Flags flags) {
+Flags flags_of(InspectArguments& arguments, Flags flags) {
   flags.insert(
       flags.end(),
       {switch_flag("--gradient", "Look at the gradient's program", arguments.options.gradient),
@@ -34,7 +34,7 @@ Flags flags_of(Arguments& arguments, Flags flags) {
   return flags;
 }
 
-void check_paths(const Arguments& arguments) {
+void check_paths(const InspectArguments& arguments) {
   Paths paths;
   paths.reads("--data", arguments.inputs.data_files);
   paths.reads("--program", {arguments.program_file});
@@ -44,7 +44,7 @@ void check_paths(const Arguments& arguments) {
 }
 
 void show(const std::string& name, const std::string& sites, const Inspection& inspection,
-          const Arguments& arguments, std::ostream& out) {
+          const InspectArguments& arguments, std::ostream& out) {
   const std::string title =
       name + ": the log density" + (arguments.options.gradient ? " and its gradient" : "");
   out << printable(title) << "\n\n";
@@ -61,7 +61,8 @@ void show(const std::string& name, const std::string& sites, const Inspection& i
   }
 }
 
-void inspect_own_model(const Program& program, const Arguments& arguments, std::ostream& out) {
+void inspect_own_model(const Program& program, const InspectArguments& arguments,
+                       std::ostream& out) {
   check_paths(arguments);
   const Data data = arguments.inputs.load(program, out);
   const auto [sites, inspection] =
@@ -69,7 +70,7 @@ void inspect_own_model(const Program& program, const Arguments& arguments, std::
   show(program.name, sites, inspection, arguments, out);
 }
 
-void inspect_saved(const Arguments& arguments, std::ostream& out) {
+void inspect_saved(const InspectArguments& arguments, std::ostream& out) {
   if (arguments.program_file.empty()) throw UsageError("inspect needs --program FILE");
   check_paths(arguments);
   const detail::ModelProgram saved = detail::read_program_file(arguments.program_file);
@@ -79,7 +80,7 @@ void inspect_saved(const Arguments& arguments, std::ostream& out) {
 }  // namespace
 
 Command inspect_command(const Program& program) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<InspectArguments>();
   return {"inspect", "Show the model's sites and its program",
           flags_of(*arguments, arguments->inputs.flags()),
           [&program, arguments](const Console& console) {
@@ -88,7 +89,7 @@ Command inspect_command(const Program& program) {
 }
 
 Command inspect_saved_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<InspectArguments>();
   return {"inspect", "Show what a saved program consists of",
           flags_of(*arguments, {saved_program_flag(arguments->program_file)}),
           [arguments](const Console& console) { inspect_saved(*arguments, console.out); }};

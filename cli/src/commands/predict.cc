@@ -1,7 +1,7 @@
 // The `predict` command: the posterior predictive from a stored fit, or the prior predictive.
 #include <tracery/core/ops.h>
 #include <tracery/handlers/handler.h>
-#include <tracery/infer/predictive.h>
+#include <tracery/model/predictive.h>
 
 #include <algorithm>
 #include <cmath>
@@ -9,23 +9,24 @@
 #include <ostream>
 #include <set>
 
-#include "cli/src/commands/commands.h"
-#include "cli/src/findings.h"
-#include "cli/src/inputs.h"
-#include "cli/src/outputs.h"
-#include "cli/src/summary_table.h"
-#include "handlers/src/imputation.h"
-#include "infer/src/model/predictions.h"
-#include "io/src/csv/cells.h"
-#include "io/src/data_entries.h"
-#include "io/src/stored_fit.h"
+#include "commands/commands.h"
+#include "data/delimited.h"
+#include "data/entries.h"
+#include "findings.h"
+#include "handlers/hints.h"
+#include "inputs.h"
+#include "io/stored_fit.h"
+#include "model/predictions.h"
+#include "outputs.h"
+#include "summary_table.h"
+#include "support/unicode.h"
 
 namespace tracery::cli {
 namespace {
 
 using detail::text;
 
-struct Arguments {
+struct PredictArguments {
   Inputs inputs;
   OutputFlags outputs;
   std::vector<std::string> fits;
@@ -36,7 +37,7 @@ struct Arguments {
   bool has_prior_flags = false;
 };
 
-Flags flags_of(Arguments& arguments) {
+Flags flags_of(PredictArguments& arguments) {
   NutsOptions& settings = arguments.inputs.settings;
   const PriorPredictiveOptions defaults;
   settings.chains = defaults.chains;
@@ -71,7 +72,7 @@ Flags flags_of(Arguments& arguments) {
   return flags;
 }
 
-void check_usage(const Arguments& arguments) {
+void check_usage(const PredictArguments& arguments) {
   if (arguments.prior != arguments.fits.empty()) {
     throw UsageError("predict needs either --fit DIR_OR_FILE or --prior");
   }
@@ -113,7 +114,7 @@ struct Prediction {
 };
 
 Prediction predict(const Program& program, const Data& data, const Fitted* fitted,
-                   const Arguments& arguments) {
+                   const PredictArguments& arguments) {
   Observed observed;
   const auto model = [&] {
     const NoteObserved note(observed);
@@ -155,9 +156,9 @@ bool are_same(const Array& a, const Array& b) {
 
 // Whether a site observes this entry of the data, or is named after it.
 bool observes(const Prediction& prediction, const std::string& key, const Array& value) {
-  const std::string name = detail::csv::folded(key);
+  const std::string name = detail::folded(key);
   return std::ranges::any_of(prediction.observed, [&](const auto& site) {
-    const std::string own = detail::csv::folded(site.first);
+    const std::string own = detail::folded(site.first);
     return own == name || own == text(name, detail::observed_suffix) ||
            (site.second.is_concrete() && are_same(site.second, value));
   });
@@ -176,7 +177,7 @@ std::optional<std::int64_t> rows_of(Data data) {
 // A new table has no responses, which the model asks for only to learn their shape. Two different
 // stand-ins show that this is all.
 Prediction predict_without(const detail::MissingKey& missing, const Program& program, Data data,
-                           const Fitted* fit, const Arguments& arguments) {
+                           const Fitted* fit, const PredictArguments& arguments) {
   const auto refuse = [&](const std::string& cause) {
     return Error(text(missing.what(), ". ", cause));
   };
@@ -206,7 +207,7 @@ Prediction predict_without(const detail::MissingKey& missing, const Program& pro
   return first;
 }
 
-void run_predict(const Program& program, const Arguments& arguments, std::ostream& out) {
+void run_predict(const Program& program, const PredictArguments& arguments, std::ostream& out) {
   check_usage(arguments);
   const Data data = arguments.inputs.load(program, out);
   std::optional<Fitted> stored;
@@ -243,7 +244,7 @@ void run_predict(const Program& program, const Arguments& arguments, std::ostrea
 }  // namespace
 
 Command predict_command(const Program& program) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<PredictArguments>();
   return {"predict", "Predict from a stored fit, or from the prior", flags_of(*arguments),
           [&program, arguments](const Console& console) {
             run_predict(program, *arguments, console.out);

@@ -1,25 +1,24 @@
 // The `sample` command: runs NUTS and reports on the result.
-#include <tracery/infer/warnings.h>
+#include <tracery/fit/warnings.h>
 
 #include <chrono>
 #include <ostream>
 
-#include "cli/src/commands/commands.h"
-#include "cli/src/discrete_flag.h"
-#include "cli/src/findings.h"
-#include "cli/src/inputs.h"
-#include "cli/src/interrupt.h"
-#include "cli/src/on_ranks.h"
-#include "cli/src/outputs.h"
-#include "cli/src/progress_bars.h"
-#include "infer/src/mcmc/run/run.h"
-#include "infer/src/model/initial_values.h"
-#include "infer/src/wording.h"
-#include "io/src/checkpoint/checkpoint.h"
-#include "io/src/program/format.h"
-#include "io/src/ranks/chains.h"
-#include "io/src/ranks/world.h"
-#include "io/src/stored_fit.h"
+#include "commands/commands.h"
+#include "discrete_flag.h"
+#include "exchange/program_file.h"
+#include "findings.h"
+#include "infer/run.h"
+#include "inputs.h"
+#include "interrupt.h"
+#include "io/checkpoint_journal.h"
+#include "io/stored_fit.h"
+#include "io/world.h"
+#include "model/initial_values.h"
+#include "on_ranks.h"
+#include "outputs.h"
+#include "progress_bars.h"
+#include "support/text.h"
 
 namespace tracery::cli {
 namespace {
@@ -29,7 +28,7 @@ using detail::fixed;
 
 using Clock = std::chrono::steady_clock;
 
-struct Arguments {
+struct SampleArguments {
   Inputs inputs;
   OutputFlags outputs;
   std::vector<std::string> init_files;
@@ -45,7 +44,7 @@ Flag kernel_flag(NutsOptions& options) {
                    });
 }
 
-Flag init_flag(Arguments& arguments) {
+Flag init_flag(SampleArguments& arguments) {
   Flag flag =
       paths_flag("--init", "FILE", "Initial values as JSON, 'prior' or 'pathfinder'; may repeat",
                  arguments.init_files);
@@ -61,7 +60,7 @@ Flag init_flag(Arguments& arguments) {
   return flag;
 }
 
-Flags flags_of(Arguments& arguments) {
+Flags flags_of(SampleArguments& arguments) {
   NutsOptions& nuts = arguments.inputs.settings;
   Flags flags = arguments.inputs.flags_for_fitting();
   flags.insert(
@@ -93,7 +92,7 @@ Flags flags_of(Arguments& arguments) {
   return flags;
 }
 
-NutsOptions options_of(const Arguments& arguments, const Data& data) {
+NutsOptions options_of(const SampleArguments& arguments, const Data& data) {
   NutsOptions options = arguments.inputs.settings;
   options.threads = detail::world::threads(options.threads);
   options.coords = data.coords();
@@ -101,7 +100,7 @@ NutsOptions options_of(const Arguments& arguments, const Data& data) {
   return options;
 }
 
-Paths paths_of(const Arguments& arguments) {
+Paths paths_of(const SampleArguments& arguments) {
   Paths paths;
   paths.reads("--data", arguments.inputs.data_files);
   paths.reads("--shards", {arguments.inputs.shards_file});
@@ -185,7 +184,7 @@ struct Spread {
   Clock::duration compiling{};
 };
 
-void fit_and_report(const Program& program, const Data& data, const Arguments& arguments,
+void fit_and_report(const Program& program, const Data& data, const SampleArguments& arguments,
                     const Console& console, const Spread& spread = {}) {
   std::ostream& out = console.out;
   NutsOptions options = options_of(arguments, data);
@@ -204,24 +203,23 @@ void fit_and_report(const Program& program, const Data& data, const Arguments& a
                             .seed = options.seed,
                             .max_tree_depth = 1,
                             .init_values = options.init_values};
-    const Fit one = mcmc::run_nuts(*target, trial, detail::find_starts(model, *target, trial));
+    const Fit one = mcmc::run_nuts(*target, trial, mcmc::find_starts(model, *target, trial));
     outputs.kept_of(with_discrete(arguments.discrete, model, one, options).variables());
   } else {
     outputs.attach_to(options, target->variables(), console.err);
   }
-  const mcmc::Starts starts = detail::find_starts(model, *target, options);
+  const mcmc::Starts starts = mcmc::find_starts(model, *target, options);
   const Clock::time_point compiled = Clock::now();
   print_settings(out, program.name, options);
-  std::optional<detail::Checkpoint> checkpoint;
+  std::unique_ptr<detail::Checkpoint> checkpoint;
   if (!arguments.checkpoint.file.empty())
-    checkpoint.emplace(*target, options, arguments.checkpoint);
+    checkpoint = detail::open_checkpoint(*target, options, arguments.checkpoint);
   if (arguments.checkpoint.resume) {
     out << (checkpoint->is_new() ? "Starting afresh, since nothing is saved in " : "Resuming from ")
         << arguments.checkpoint.file << '\n'
         << std::flush;
   }
-  Fit fit = run_chains(*target, options, starts, checkpoint ? &*checkpoint : nullptr, spread.hosts,
-                       console);
+  Fit fit = run_chains(*target, options, starts, checkpoint.get(), spread.hosts, console);
   const Clock::time_point sampled = Clock::now();
   print_stop(out, fit, options);
   if (checkpoint) outputs.attempt([&] { checkpoint->throw_failure(); });
@@ -241,7 +239,8 @@ void fit_and_report(const Program& program, const Data& data, const Arguments& a
   outputs.throw_failures();
 }
 
-void spread_chains(const Program& program, const Arguments& arguments, const Console& console) {
+void spread_chains(const Program& program, const SampleArguments& arguments,
+                   const Console& console) {
   Data data;
   Spread spread;
   detail::world::together([&] {
@@ -261,7 +260,7 @@ void spread_chains(const Program& program, const Arguments& arguments, const Con
   fit_and_report(program, data, arguments, console, spread);
 }
 
-void run_sample(const Program& program, const Arguments& arguments, const Console& console) {
+void run_sample(const Program& program, const SampleArguments& arguments, const Console& console) {
   if (arguments.checkpoint.resume && arguments.checkpoint.file.empty()) {
     throw UsageError("--resume needs --checkpoint FILE");
   }
@@ -273,7 +272,7 @@ void run_sample(const Program& program, const Arguments& arguments, const Consol
                     });
 }
 
-void run_saved(const Arguments& arguments, const Console& console) {
+void run_saved(const SampleArguments& arguments, const Console& console) {
   if (arguments.program_file.empty()) throw UsageError("sample needs --program FILE");
   detail::ModelProgram saved;
   detail::world::together([&] { saved = detail::read_program_file(arguments.program_file); });
@@ -285,7 +284,7 @@ void run_saved(const Arguments& arguments, const Console& console) {
 }  // namespace
 
 Command sample_saved_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<SampleArguments>();
   Flags flags = flags_of(*arguments);
   // The file holds its data, and no model for initial values or discrete states.
   std::erase_if(flags, [](const Flag& flag) {
@@ -298,7 +297,7 @@ Command sample_saved_command() {
 }
 
 Command sample_command(const Program& program) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<SampleArguments>();
   return {
       "sample", "Sample the posterior with NUTS", flags_of(*arguments),
       [&program, arguments](const Console& console) { run_sample(program, *arguments, console); },

@@ -1,22 +1,22 @@
 // The `summary` command: reports on a stored fit, and converts it.
-#include <tracery/infer/warnings.h>
+#include <tracery/fit/warnings.h>
 
 #include <ostream>
 
-#include "cli/src/commands/commands.h"
-#include "cli/src/findings.h"
-#include "cli/src/outputs.h"
-#include "io/src/stored_fit.h"
+#include "commands/commands.h"
+#include "findings.h"
+#include "io/stored_fit.h"
+#include "outputs.h"
 
 namespace tracery::cli {
 namespace {
 
-struct Arguments {
+struct SummaryArguments {
   std::vector<std::string> fits;
   OutputFlags outputs;
 };
 
-void run_summary(const Arguments& arguments, std::ostream& out) {
+void run_summary(const SummaryArguments& arguments, std::ostream& out) {
   if (arguments.fits.empty()) throw UsageError("summary needs a folder or file with a fit");
   const auto [fit, name] = detail::read_stored_fit(arguments.fits);
   const Summary summary = printable_summary(fit, arguments.outputs.keep);
@@ -40,7 +40,7 @@ void run_summary(const Arguments& arguments, std::ostream& out) {
 }  // namespace
 
 Command summary_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<SummaryArguments>();
   Flags flags{paths_flag("DIR_OR_FILE", "", "A netCDF file, or Stan CSV files or their folder",
                          arguments->fits)};
   arguments->outputs.add_to(flags);

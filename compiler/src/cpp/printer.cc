@@ -1,14 +1,14 @@
-#include "compiler/src/cpp/printer.h"
+#include "cpp/printer.h"
 
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 
 #include <set>
 
-#include "compiler/src/cpp/spelling.h"
-#include "compiler/src/cpp/tidy.h"
+#include "cpp/spelling.h"
+#include "cpp/tidy.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 namespace {
 
 using Kind = Statement::Kind;
@@ -17,7 +17,6 @@ using absl::StrCat;
 // Past this, even small arrays go to scratch memory.
 constexpr std::int64_t most_stack_words = 2048;
 constexpr std::size_t comment_column = 64;
-constexpr std::size_t line_width = 100;
 
 const char* scratch_name(DType dtype) {
   return dtype == DType::f64 ? "reals" : dtype == DType::boolean ? "flags" : "integers";
@@ -283,4 +282,4 @@ std::string print_cpp(const LoopProgram& program, const CppSignature& signature,
   return Printer(program, locate).print(signature);
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

@@ -3,10 +3,10 @@
 
 #include <functional>
 
-#include "compiler/src/cpp/source.h"
-#include "compiler/src/loops/loop_ir.h"
+#include "compiler/cpp_source.h"
+#include "loops/loop_ir.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 
 // Says where an input or output is, when a statement of this site (or of none) first uses it.
 using LocateBuffer = std::function<CppPlace(const Buffer& buffer, const std::string* site)>;
@@ -15,4 +15,4 @@ using LocateBuffer = std::function<CppPlace(const Buffer& buffer, const std::str
 std::string print_cpp(const LoopProgram& program, const CppSignature& signature,
                       const LocateBuffer& locate);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

@@ -1,19 +1,18 @@
-#include "compiler/src/cpp/source.h"
+#include "compiler/cpp_source.h"
 
 #include <absl/strings/str_cat.h>
 
-#include "compiler/src/cpp/helpers.h"
-#include "compiler/src/cpp/printer.h"
-#include "compiler/src/cpp/spelling.h"
-#include "compiler/src/cpp/tidy.h"
-#include "compiler/src/loops/lowering.h"
-#include "compiler/src/passes/passes.h"
-#include "core/src/stage.h"
+#include "core/staging.h"
+#include "cpp/printer.h"
+#include "cpp/snippets.h"
+#include "cpp/spelling.h"
+#include "cpp/tidy.h"
+#include "loops/lowering.h"
+#include "passes/passes.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 namespace {
 
-constexpr std::size_t line_width = 100;
 constexpr std::array headers{"algorithm", "cmath",  "cstdint", "cstring",
                              "limits",    "memory", "utility", "vector"};
 
@@ -55,12 +54,26 @@ void CppSource::add_function(const std::string& comment, const CppSignature& sig
     if (array != nullptr && array->size() == 1) scalars[id] = *packed_words(*array);
   }
   tidy(loops, scalars);
+  note_ops(loops, loops.body);
   const auto locate = [&](const Buffer& buffer, const std::string* site) {
     if (const Array* array = capture(buffer)) return CppPlace{embed(*array, site)};
     return (buffer.kind == Buffer::Kind::input ? signature.arguments
                                                : signature.results)[buffer.slot];
   };
   absl::StrAppend(&code_, "// ", comment, "\n", print_cpp(loops, signature, locate), "\n");
+}
+
+void CppSource::note_ops(const LoopProgram& loops, const Block& block) {
+  for (const Statement& statement : block) {
+    using enum Statement::Kind;
+    if (statement.kind == apply || statement.kind == accumulate) {
+      const DType last = loops.registers[statement.operands.back()];
+      computes_integers_ = computes_integers_ || last == DType::i64 || last == DType::u32;
+    }
+    ops_.insert(statement.op);
+    note_ops(loops, statement.body);
+    note_ops(loops, statement.otherwise);
+  }
 }
 
 std::string CppSource::embed(const Array& array, const std::string* site) {
@@ -84,9 +97,9 @@ void CppSource::add_strings(const std::string& name, const std::vector<std::stri
 std::string CppSource::finish(const std::string& space) const {
   std::string out;
   for (const char* header : headers) absl::StrAppend(&out, "#include <", header, ">\n");
-  absl::StrAppend(&out, "\nnamespace ", space, " {\n\n", helpers_for(tables_ + code_), strings_,
-                  tables_, code_, "}  // namespace ", space, "\n");
+  absl::StrAppend(&out, "\nnamespace ", space, " {\n\n", helpers_for(ops_, computes_integers_), strings_, tables_,
+                  code_, "}  // namespace ", space, "\n");
   return out;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

@@ -1,4 +1,4 @@
-#include "compiler/src/cpp/spelling.h"
+#include "cpp/spelling.h"
 
 #include <absl/strings/escaping.h>
 #include <absl/strings/str_join.h>
@@ -10,9 +10,9 @@
 #include <limits>
 #include <map>
 
-#include "compiler/src/loops/loop_ir.h"
+#include "loops/loop_ir.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 namespace {
 
 constexpr std::size_t longest_label = 60;
@@ -82,8 +82,8 @@ std::string cpp_number(DType dtype, std::int64_t bits) {
     return bits == std::numeric_limits<std::int64_t>::min() ? "INT64_MIN" : std::to_string(bits);
   }
   const auto number = std::bit_cast<double>(bits);
-  if (std::isnan(number)) return "not_a_number";
-  if (std::isinf(number)) return number > 0 ? "infinity" : "-infinity";
+  if (std::isnan(number)) return "NAN";
+  if (std::isinf(number)) return number > 0 ? "HUGE_VAL" : "-HUGE_VAL";
   std::array<char, 32> buffer{};
   const std::string digits(buffer.data(), std::to_chars(buffer.begin(), buffer.end(), number).ptr);
   return digits.find_first_of(".e") == std::string::npos ? digits + ".0" : digits;
@@ -114,4 +114,4 @@ std::string cpp_expression(Op op, DType last, std::vector<std::string> operands)
   return absl::Substitute(pattern, operands[0], operands[1], operands[2], operands[3]);
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

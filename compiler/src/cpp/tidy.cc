@@ -1,10 +1,10 @@
-#include "compiler/src/cpp/tidy.h"
+#include "cpp/tidy.h"
 
 #include <limits>
 #include <numeric>
 #include <ranges>
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 namespace {
 
 using Kind = Statement::Kind;
@@ -213,4 +213,4 @@ void tidy(LoopProgram& program, const std::map<BufferId, std::int64_t>& scalars)
   Sweeper(program).sweep(program.body);
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

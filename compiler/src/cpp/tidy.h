@@ -3,9 +3,9 @@
 
 #include <map>
 
-#include "compiler/src/loops/loop_ir.h"
+#include "loops/loop_ir.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 
 // Computes each value once, keeps scalars out of memory, and drops scalings by one and all that no
 // output needs. Afterwards `check_index` has no result, nor has an endless loop that needs no
@@ -15,4 +15,4 @@ void tidy(LoopProgram& program, const std::map<BufferId, std::int64_t>& scalars)
 // The buffer that a statement itself writes to, or -1.
 BufferId written_by(const Statement& statement);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

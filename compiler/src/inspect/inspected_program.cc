@@ -1,5 +1,5 @@
 // Writes a program as lines of text.
-#include "compiler/src/inspect/inspected_program.h"
+#include "inspect/inspected_program.h"
 
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
@@ -7,12 +7,12 @@
 #include <array>
 #include <charconv>
 
-#include "compiler/src/inspect/sources.h"
-#include "compiler/src/operation_count.h"
-#include "core/src/control/loop.h"
-#include "core/src/interpreter.h"
+#include "core/control.h"
+#include "core/interpreter.h"
+#include "inspect/sources.h"
+#include "operation_count.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 namespace {
 
 std::string real_text(std::int64_t bits) {
@@ -190,6 +190,10 @@ class Lister {
 
 }  // namespace
 
+Inspection inspect_listing(Listing listing) {
+  return Inspection(std::make_shared<InspectedProgram>(std::move(listing)));
+}
+
 Inspection inspect_closure(const Closure& closure, const std::vector<std::string>& arguments) {
   Listing listing;
   std::vector<Origin> origins;
@@ -205,4 +209,4 @@ const Listing& InspectedProgram::with_sources() {
   return listing_;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

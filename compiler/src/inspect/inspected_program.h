@@ -5,10 +5,10 @@
 
 #include <mutex>
 
-#include "compiler/src/inspect/listing.h"
-#include "core/src/program.h"
+#include "compiler/listing.h"
+#include "core/program.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 
 class InspectedProgram {
  public:
@@ -26,7 +26,4 @@ class InspectedProgram {
   std::once_flag symbolising_;
 };
 
-// `arguments` says what each of the closure's arguments stands for.
-Inspection inspect_closure(const Closure& closure, const std::vector<std::string>& arguments);
-
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

@@ -4,11 +4,11 @@
 #include <map>
 #include <tuple>
 
-#include "compiler/src/inspect/inspected_program.h"
-#include "compiler/src/inspect/sources.h"
-#include "core/src/call_stack.h"
-#include "core/src/transforms/staged_call.h"
-#include "pytree/src/text.h"
+#include "core/effects.h"
+#include "core/origin.h"
+#include "inspect/inspected_program.h"
+#include "inspect/sources.h"
+#include "support/text.h"
 
 namespace tracery {
 namespace {
@@ -101,8 +101,7 @@ std::string Inspection::program() const {
         comment += (comment.empty() ? " " : " < ") + positions[frame];
       }
     }
-    if (line.is_equation && !line.site.empty())
-      comment += " site " + tree::detail::quote(line.site);
+    if (line.is_equation && !line.site.empty()) comment += " site " + detail::quote(line.site);
     std::string code = std::string(2 * static_cast<std::size_t>(line.depth), ' ') + line.text;
     if (!comment.empty()) {
       code.resize(std::max(code.size() + 2, comment_column), ' ');
@@ -134,7 +133,7 @@ std::ostream& operator<<(std::ostream& out, const Inspection& inspection) {
   return out << inspection.program();
 }
 
-namespace detail {
+namespace detail::inline compiler {
 
 const Listing& listing_of(const Inspection& inspection) {
   return inspection.program_->with_sources();
@@ -148,5 +147,5 @@ Inspection inspect_flat(const FlatFunction& f, const Flat& arguments) {
   return inspect_closure(closure, names);
 }
 
-}  // namespace detail
+}  // namespace detail::inline compiler
 }  // namespace tracery

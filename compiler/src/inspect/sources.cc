@@ -1,14 +1,14 @@
-#include "compiler/src/inspect/sources.h"
+#include "inspect/sources.h"
 
 #include <algorithm>
 #include <map>
 #include <tuple>
 #include <unordered_map>
 
-#include "compiler/src/inspect/symboliser.h"
-#include "core/src/call_stack.h"
+#include "core/origin.h"
+#include "inspect/symboliser.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 namespace {
 
 // Enters each frame and each stack into a listing once.
@@ -86,4 +86,4 @@ std::vector<std::string> short_positions(const std::vector<SourceFrame>& frames)
   return positions;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

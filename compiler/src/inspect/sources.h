@@ -3,10 +3,10 @@
 
 #include <span>
 
-#include "compiler/src/inspect/listing.h"
-#include "core/src/origin.h"
+#include "compiler/listing.h"
+#include "core/origin.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 
 // Fills in the frames, the stacks and each line's stack. There is an origin for each line.
 void add_sources(Listing& listing, std::span<const Origin> origins);
@@ -14,4 +14,4 @@ void add_sources(Listing& listing, std::span<const Origin> origins);
 // "model.cc:12" for each frame, without the folders that all files share.
 std::vector<std::string> short_positions(const std::vector<SourceFrame>& frames);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

@@ -1,4 +1,4 @@
-#include "compiler/src/inspect/symboliser.h"
+#include "inspect/symboliser.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -10,9 +10,9 @@
 #include <array>
 #include <cstdlib>
 
-#include "core/src/call_stack.h"
+#include "core/origin.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 namespace {
 
 using llvm::symbolize::LLVMSymbolizer;
@@ -38,15 +38,8 @@ bool is_system_library(llvm::StringRef path) {
          name.starts_with("libc++.so");
 }
 
-// Wherever it is installed, one of ours is included as <tracery/FOLDER/...>.
-bool is_library_header(llvm::StringRef file) {
-  const llvm::StringRef included = file.substr(file.find("/include/"));
-  if (file.starts_with("/usr/include/") || included.contains("/c++/")) return true;
-  constexpr std::array folders{"pytree", "core", "distributions", "handlers", "compiler", "infer",
-                               "io",     "cli"};
-  return file.ends_with(".h") && llvm::any_of(folders, [&](const char* folder) {
-           return file.contains(text("/tracery/", folder, '/'));
-         });
+bool is_system_header(llvm::StringRef file) {
+  return file.starts_with("/usr/include/") || file.substr(file.find("/include/")).contains("/c++/");
 }
 
 }  // namespace
@@ -96,7 +89,8 @@ bool Symboliser::is_library(std::string_view file) {
     if (own.empty()) return std::nullopt;
     return own.back().file.substr(0, own.back().file.rfind("compiler/src/"));
   }();
-  return is_library_header(file) || (root && is_library_source(file, *root));
+  return is_system_header(file) || is_library_header(file) ||
+         (root && is_library_source(file, *root));
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

@@ -4,13 +4,13 @@
 #include <cstdint>
 #include <memory>
 
-#include "compiler/src/inspect/listing.h"
+#include "compiler/listing.h"
 
 namespace llvm::symbolize {
 class LLVMSymbolizer;
 }
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 
 class Symboliser {
  public:
@@ -28,4 +28,4 @@ class Symboliser {
   std::unique_ptr<llvm::symbolize::LLVMSymbolizer> llvm_;
 };
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

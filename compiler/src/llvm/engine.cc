@@ -1,4 +1,4 @@
-#include "compiler/src/llvm/engine.h"
+#include "llvm/engine.h"
 
 #include <dlfcn.h>
 #include <llvm-c/Analysis.h>
@@ -7,7 +7,7 @@
 #include <llvm-c/LLJIT.h>
 #include <llvm-c/Target.h>
 #include <llvm-c/Transforms/PassBuilder.h>
-#include <tracery/pytree/error.h>
+#include <tracery/support/error.h>
 
 #include <algorithm>
 #include <array>
@@ -15,7 +15,7 @@
 #include <mutex>
 #include <unordered_map>
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 namespace {
 
 // The loops arrive fused and vectorised, so only scalar clean-up is left.
@@ -60,10 +60,10 @@ class LoadedModule final : public MachineCode {
   LoadedModule(const LoadedModule&) = delete;
   LoadedModule& operator=(const LoadedModule&) = delete;
 
-  Function function() const override { return entry; }
+  CompiledFunction function() const override { return entry; }
 
   LLVMOrcResourceTrackerRef tracker;
-  Function entry = nullptr;
+  CompiledFunction entry = nullptr;
 };
 
 class Engine {
@@ -122,7 +122,7 @@ class Engine {
     LLVMOrcExecutorAddress address = 0;
     check(LLVMOrcLLJITLookup(jit_, &address, name.c_str()));
     // NOLINTNEXTLINE(performance-no-int-to-ptr): ORC gives addresses as integers
-    code->entry = reinterpret_cast<MachineCode::Function>(address);
+    code->entry = reinterpret_cast<CompiledFunction>(address);
     return code;
   }
 
@@ -192,4 +192,4 @@ void drop_spare_modules() {
   }
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

@@ -4,8 +4,9 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include "compiler/executable.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 
 struct Machine {
   int lanes = 2;  // doubles in a vector register
@@ -18,11 +19,8 @@ const Machine& host_machine();
 // Freed with its last owner.
 class MachineCode {
  public:
-  // Returns zero unless an index was out of range.
-  using Function = std::int64_t (*)(const void* const* inputs, void* const* outputs, void* scratch);
-
   virtual ~MachineCode() = default;
-  virtual Function function() const = 0;
+  virtual CompiledFunction function() const = 0;
 };
 
 // So many of the latest modules outlive their owners, for the next fit of the same model.
@@ -30,7 +28,5 @@ inline constexpr std::size_t spare_modules = 8;
 
 // `module` defines such a function as @run. Equal texts share their code for as long as it lives.
 std::shared_ptr<const MachineCode> compile_llvm(const std::string& module);
-// Frees the code that has no owner.
-void drop_spare_modules();
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

@@ -1,15 +1,15 @@
 // exp(x) = 2^n exp(r), where n is x / ln 2 rounded.
-#include "compiler/src/llvm/exponential.h"
+#include "llvm/exponential.h"
 
 #include <array>
 #include <numbers>
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 namespace {
 
 // Interpolates (exp(r) - 1 - r) / r^2 at the Chebyshev nodes of |r| <= ln(2) / 2, which leaves a
 // relative error of 1.6e-17 in exp(r).
-constexpr std::array coefficients{
+constexpr std::array exp_coefficients{
     0x1.0000000000001p-1,  0x1.5555555555556p-3,  0x1.5555555553d67p-5,  0x1.11111111109b4p-7,
     0x1.6c16c1788a49bp-10, 0x1.a01a01a7c327ap-13, 0x1.a019b9133a48ap-16, 0x1.71de0db21e27fp-19,
     0x1.28917e2c43a66p-22, 0x1.af38a0d2d9620p-26};
@@ -43,11 +43,11 @@ IrValue inline_exp(IrText& text, Operations& operations, const IrValue& argument
 
   // Even and odd powers are two chains that run side by side.
   const IrValue square = real(Op::multiply, r, r);
-  IrValue even = number(coefficients[8]);
-  IrValue odd = number(coefficients[9]);
+  IrValue even = number(exp_coefficients[8]);
+  IrValue odd = number(exp_coefficients[9]);
   for (int k = 6; k >= 0; k -= 2) {
-    even = multiply_add(even, square, number(coefficients[k]));
-    odd = multiply_add(odd, square, number(coefficients[k + 1]));
+    even = multiply_add(even, square, number(exp_coefficients[k]));
+    odd = multiply_add(odd, square, number(exp_coefficients[k + 1]));
   }
   IrValue result = real(Op::add, multiply_add(multiply_add(odd, r, even), square, r), number(1));
 
@@ -64,4 +64,4 @@ IrValue inline_exp(IrText& text, Operations& operations, const IrValue& argument
   return result;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

@@ -1,6 +1,6 @@
-#include "compiler/src/llvm/memory.h"
+#include "llvm/memory.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 
 Memory::Memory(IrText& text, const std::vector<Buffer>& buffers, const std::vector<IrValue>& values)
     : text_(text), values_(values) {
@@ -49,4 +49,4 @@ void Memory::for_each_run(const Statement& access, Lanes lanes, const Visit& vis
   }
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

@@ -1,10 +1,10 @@
 // The addresses of a loop program's buffers and of their elements.
 #pragma once
 
-#include "compiler/src/llvm/text.h"
-#include "compiler/src/loops/loop_ir.h"
+#include "llvm/text.h"
+#include "loops/loop_ir.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 
 // The steps of a parallel loop that run at once. Its counter stays a scalar: the position of lane
 // 0.
@@ -34,4 +34,4 @@ class Memory {
   std::vector<std::string> pointers_;  // by buffer
 };
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

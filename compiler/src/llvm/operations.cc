@@ -1,9 +1,9 @@
-#include "compiler/src/llvm/operations.h"
+#include "llvm/operations.h"
 
-#include "compiler/src/loops/loop_ir.h"
-#include "core/src/ops/elementwise.h"
+#include "core/internal_ops.h"
+#include "loops/loop_ir.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 namespace {
 
 IrValue zero_like(const IrValue& x) { return IrText::constant(x.dtype, 0, x.width); }
@@ -157,9 +157,9 @@ IrValue Operations::interpreter_kernel(Op op, DType result, const std::vector<Ir
   const std::string pointers = text_.table(spilled);
   const std::string strides = text_.table(std::vector<std::string>(in.size(), "i64 1"));
   const std::string out = text_.reserve(row);
-  text_.line("call void ", IrText::address_of(as_elementwise(op)->kernel(in.back().dtype)), "(i64 ",
-             width, ", ptr ", out, ", ptr ", pointers, ", ptr ", strides, ") nounwind");
+  text_.line("call void ", IrText::address_of(row_kernel(op, in.back().dtype)), "(i64 ", width,
+             ", ptr ", out, ", ptr ", pointers, ", ptr ", strides, ") nounwind");
   return text_.load(out, result, width);
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

@@ -1,11 +1,11 @@
 // Elementwise ops as LLVM instructions, or as calls where there are none.
 #pragma once
 
-#include "compiler/src/llvm/engine.h"
-#include "compiler/src/llvm/text.h"
 #include "core/op.h"
+#include "llvm/engine.h"
+#include "llvm/text.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 
 class Operations {
  public:
@@ -30,4 +30,4 @@ class Operations {
   std::string failed_;
 };
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

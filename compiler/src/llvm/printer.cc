@@ -1,24 +1,24 @@
-#include "compiler/src/llvm/printer.h"
+#include "llvm/printer.h"
 
 #include <algorithm>
 #include <bit>
 #include <functional>
 #include <unordered_map>
 
-#include "compiler/src/llvm/exponential.h"
-#include "compiler/src/llvm/memory.h"
-#include "compiler/src/llvm/random_draws.h"
-#include "compiler/src/llvm/totals.h"
-#include "compiler/src/loops/phases.h"
+#include "llvm/exponential.h"
+#include "llvm/memory.h"
+#include "llvm/random_draws.h"
+#include "llvm/totals.h"
+#include "loops/strip_mining.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 namespace {
 
 using Kind = Statement::Kind;
 
 // In fewer steps, faster code would not repay the time to compile it.
 constexpr std::int64_t shortest_long_loop = 64;
-// The values that a loop's phases pass on take half of a first-level cache at most.
+// The values that a loop's parts pass on take half of a first-level cache at most.
 constexpr std::int64_t strip_words = 2048;
 constexpr std::int64_t shortest_strip = 32;
 constexpr std::int64_t longest_strip = 256;
@@ -186,7 +186,7 @@ class Printer {
     lanes_ = {loop.result, full_width_};
     if (whole > lanes_.width) {
       in_long_loop_ = whole >= shortest_long_loop;
-      if (!print_in_phases(loop, whole))
+      if (!print_strip_mined(loop, whole))
         count_up(loop.result, whole, lanes_.width, [&] { print(loop.body); });
       in_long_loop_ = false;
     } else if (whole > 0) {
@@ -198,12 +198,12 @@ class Printer {
   }
 
   // Does nothing, and says so, if the loop is better left whole.
-  bool print_in_phases(const Statement& loop, std::int64_t count) {
+  bool print_strip_mined(const Statement& loop, std::int64_t count) {
     if (!switches_.has(Pass::cut_phases) || !in_long_loop_) return false;
-    const std::vector<Phase> phases = cut_into_phases(loop.body);
+    const std::vector<StripLoop> parts = strip_mine(loop.body);
     std::unordered_map<Register, std::int64_t> rows;  // of the strip's memory
-    for (const Phase& phase : phases) {
-      for (const Register reg : phase.passed) rows.emplace(reg, std::ssize(rows));
+    for (const StripLoop& part : parts) {
+      for (const Register reg : part.passed) rows.emplace(reg, std::ssize(rows));
     }
     if (rows.empty() || std::ssize(rows) > strip_words / shortest_strip) return false;
     const std::int64_t length =
@@ -216,17 +216,17 @@ class Printer {
       const IrValue end = operations_.apply(
           Op::minimum, DType::i64,
           {operations_.apply(Op::add, DType::i64, {begin, integer(length)}), integer(count)});
-      for (const Phase& phase : phases) {
+      for (const StripLoop& part : parts) {
         count_up(loop.result, begin, end, lanes_.width, [&] {
           const std::string column = text_.offset(
               strip_, text_.named("sub ", values_[loop.result].typed(), ", ", begin.name));
           const auto place = [&](Register reg) {
             return text_.offset(column, std::to_string(rows.at(reg) * length));
           };
-          for (const Register reg : phase.received)
+          for (const Register reg : part.received)
             values_[reg] = text_.load(place(reg), program_.registers[reg], lanes_.width);
-          for (const Statement* statement : phase.statements) print(*statement);
-          for (const Register reg : phase.passed) text_.store(place(reg), values_[reg]);
+          for (const Statement* statement : part.statements) print(*statement);
+          for (const Register reg : part.passed) text_.store(place(reg), values_[reg]);
         });
       }
     });
@@ -292,7 +292,7 @@ class Printer {
   Operations operations_;
   std::vector<IrValue> values_;  // by register
   Memory memory_;
-  std::string strip_;               // memory for what phases pass on
+  std::string strip_;               // memory for what parts pass on
   std::vector<std::string> exits_;  // of the open loops
 
   Lanes lanes_;
@@ -306,4 +306,4 @@ std::string print_llvm(const LoopProgram& program, const Machine& machine, Switc
   return Printer(program, machine, switches).print();
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

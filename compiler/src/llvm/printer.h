@@ -2,13 +2,13 @@
 
 #include <string>
 
-#include "compiler/src/llvm/engine.h"
-#include "compiler/src/loops/loop_ir.h"
-#include "compiler/src/passes/switches.h"
+#include "compiler/switches.h"
+#include "llvm/engine.h"
+#include "loops/loop_ir.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 
 // A module for compile_llvm, with the parallel loops in vector instructions.
 std::string print_llvm(const LoopProgram& program, const Machine& machine, Switches switches);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

@@ -1,16 +1,16 @@
-#include "compiler/src/llvm/random_draws.h"
+#include "llvm/random_draws.h"
 
 #include <array>
 
-#include "core/src/origin.h"
+#include "core/origin.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 namespace {
 
 // Interpolates sqrt(2) erfinv(x) / x in powers of w - 3.125, where w = -log(1 - x^2), at the
 // Chebyshev nodes of 0 <= w <= 6.25. That covers all but one draw in a thousand.
 constexpr double middle = 3.125;
-constexpr std::array coefficients{
+constexpr std::array erfinv_coefficients{
     0x1.2b57ec65a8009p+1,   0x1.5bc94440cc7ecp-2,   -0x1.179b2574060cbp-7,  -0x1.12994fbb84299p-10,
     0x1.14e8fc42a1299p-12,  -0x1.49627602c03eep-16, -0x1.032ee3ba720ebp-19, 0x1.4186be8c34437p-21,
     -0x1.6125a5d8b9a27p-25, -0x1.8faf5546388a4p-28, 0x1.98a57af79a002p-30,  -0x1.50c1aff54493dp-34,
@@ -80,9 +80,10 @@ class Draws {
         real(Op::subtract, number(-middle), operations_.apply(Op::log, DType::f64, {rest}));
     // Even and odd powers are two chains that run side by side.
     const IrValue square = real(Op::multiply, offset, offset);
-    std::array chains{number(coefficients[coefficients.size() - 2]), number(coefficients.back())};
-    for (std::size_t k = coefficients.size() - 2; k-- > 0;) {
-      chains[k % 2] = multiply_add(chains[k % 2], square, number(coefficients[k]));
+    std::array chains{number(erfinv_coefficients[erfinv_coefficients.size() - 2]),
+                      number(erfinv_coefficients.back())};
+    for (std::size_t k = erfinv_coefficients.size() - 2; k-- > 0;) {
+      chains[k % 2] = multiply_add(chains[k % 2], square, number(erfinv_coefficients[k]));
     }
     const IrValue central = real(Op::multiply, x, multiply_add(chains[1], offset, chains[0]));
 
@@ -134,4 +135,4 @@ std::optional<IrValue> inline_random(IrText& text, Operations& operations, Op op
   }
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

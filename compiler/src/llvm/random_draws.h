@@ -3,12 +3,12 @@
 
 #include <optional>
 
-#include "compiler/src/llvm/operations.h"
+#include "llvm/operations.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 
 // Nothing for other ops. Bits are exact, and normal draws within a few units in the last place.
 std::optional<IrValue> inline_random(IrText& text, Operations& operations, Op op,
                                      const std::vector<IrValue>& operands);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

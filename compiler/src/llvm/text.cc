@@ -1,4 +1,4 @@
-#include "compiler/src/llvm/text.h"
+#include "llvm/text.h"
 
 #include <algorithm>
 #include <array>
@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <numeric>
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 
 std::string IrValue::type() const {
   const std::string scalar = dtype == DType::f64       ? "double"
@@ -153,4 +153,4 @@ std::string IrText::module(const std::string& signature) const {
   return text;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

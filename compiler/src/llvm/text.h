@@ -8,9 +8,9 @@
 #include <string_view>
 #include <vector>
 
-#include "core/src/array_node.h"
+#include "core/storage.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 
 // A register or constant. In registers a boolean is an i1; in memory, a word.
 struct IrValue {
@@ -88,4 +88,4 @@ class IrText {
   int names_ = 0;
 };
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

@@ -1,9 +1,9 @@
-#include "compiler/src/llvm/totals.h"
+#include "llvm/totals.h"
 
-#include "compiler/src/loops/loop_ir.h"
-#include "core/src/ops/reduction.h"
+#include "core/op_traits.h"
+#include "loops/loop_ir.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 
 PartialTotals::PartialTotals(IrText& text, Operations& operations, Op op, DType dtype, int width)
     : text_(text),
@@ -59,4 +59,4 @@ IrValue PartialTotals::finish() {
   return total;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

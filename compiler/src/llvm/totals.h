@@ -1,9 +1,9 @@
 // A total that all steps of a loop nest share is kept as partial totals, one a lane.
 #pragma once
 
-#include "compiler/src/llvm/operations.h"
+#include "llvm/operations.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 
 class PartialTotals {
  public:
@@ -30,4 +30,4 @@ class PartialTotals {
   std::string products_;  // whose logarithms the totals still lack; less one, for log1p
 };
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

@@ -1,9 +1,9 @@
-#include "compiler/src/loops/builder.h"
+#include "loops/builder.h"
 
 #include <algorithm>
 #include <utility>
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 namespace {
 
 using Kind = Statement::Kind;
@@ -107,7 +107,7 @@ void LoopBuilder::accumulate(Op op, const View& view, const Index& index, Regist
                   .site = site_});
 }
 
-void LoopBuilder::call(const Equation& equation, const Routine::Plan& plan,
+void LoopBuilder::call(const Equation& equation, const RoutinePlan& plan,
                        const std::vector<View>& arrays) {
   Statement statement{.kind = Kind::call, .op = equation.op, .plan = plan, .site = site_};
   if (!equation.attributes.ints.empty()) statement.number = equation.attributes.ints[0];
@@ -224,4 +224,4 @@ void LoopBuilder::copy(const View& from, const View& to) {
            [&](const Locate& locate) { store(to, locate(to), load(from, locate(from))); });
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

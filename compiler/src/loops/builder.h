@@ -4,10 +4,10 @@
 #include <functional>
 #include <optional>
 
-#include "compiler/src/loops/loop_ir.h"
-#include "compiler/src/passes/switches.h"
+#include "compiler/switches.h"
+#include "loops/loop_ir.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 
 // Where an array's elements are: strided in a buffer or, without one, all equal to `bits`.
 struct View {
@@ -48,7 +48,7 @@ class LoopBuilder {
   void store(const View& view, const Index& index, Register value);
   void accumulate(Op op, const View& view, const Index& index, Register value);
   // On row-major arrays: the operands, then the result.
-  void call(const Equation& equation, const Routine::Plan& plan, const std::vector<View>& arrays);
+  void call(const Equation& equation, const RoutinePlan& plan, const std::vector<View>& arrays);
   void leave_unless(Register condition);
   void loop(std::int64_t count, const std::function<void(Register counter)>& body,
             Statement::Kind kind = Statement::Kind::loop);
@@ -81,4 +81,4 @@ class LoopBuilder {
   Flags varying_;               // by register: defined in a parallel loop
 };
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

@@ -1,18 +1,18 @@
 // Typed fusion: for one iteration shape at a time, largest first, an equation joins the kernel
 // numbered by how often a path to it has to leave a kernel of that shape.
-#include "compiler/src/loops/fusion.h"
+#include "loops/fusion.h"
 
 #include <algorithm>
 #include <numeric>
 
-#include "core/src/ops/elementwise.h"
-#include "core/src/ops/reduction.h"
+#include "core/internal_ops.h"
+#include "core/op_traits.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 namespace {
 
 // Whether the op makes each element of its result in one visit.
-bool streams(Op op) { return op == Op::gather || as_elementwise(op) != nullptr; }
+bool streams(Op op) { return op == Op::gather || is_elementwise(op); }
 
 std::optional<Shape> iteration_shape(const Program& program, const Equation& equation) {
   if (streams(equation.op)) return program.types[equation.results[0]].shape;
@@ -136,4 +136,4 @@ class Fusion {
 
 std::vector<Step> fuse(const Program& program) { return Fusion(program).run(); }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

@@ -4,9 +4,9 @@
 
 #include <optional>
 
-#include "core/src/program.h"
+#include "core/program.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 
 // A kernel over `shape`, or one equation that is not a loop over elements.
 struct Step {
@@ -17,4 +17,4 @@ struct Step {
 // In an order in which they can run.
 std::vector<Step> fuse(const Program& program);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

@@ -1,12 +1,11 @@
 // One fused kernel as a loop nest. Only values that are used outside it reach memory.
 #include <unordered_map>
 
-#include "compiler/src/loops/scope.h"
-#include "compiler/src/passes/passes.h"
-#include "core/src/ops/reduction.h"
-#include "core/src/ops/views.h"
+#include "core/op_traits.h"
+#include "loops/scope.h"
+#include "passes/passes.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 namespace {
 
 class Kernel {
@@ -164,4 +163,4 @@ class Kernel {
 
 void lower_kernel(LoweringScope& scope, const Step& kernel) { Kernel(scope, kernel).emit(); }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

@@ -6,9 +6,9 @@
 #include <array>
 #include <vector>
 
-#include "core/src/ops/routine.h"
+#include "core/op_traits.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 
 using Register = std::int32_t;
 using BufferId = std::int32_t;
@@ -69,7 +69,7 @@ struct Statement {
   BufferId buffer = -1;
   Index index{};
   std::vector<std::pair<BufferId, Index>> arrays{};  // where each starts
-  Routine::Plan plan{};
+  RoutinePlan plan{};
   Block body{};
   Block otherwise{};
   const std::string* site = nullptr;  // points into the program that was lowered
@@ -95,4 +95,4 @@ struct LoopProgram {
 // Places the scratch buffers so that those alive together do not overlap.
 void plan_scratch(LoopProgram& program);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

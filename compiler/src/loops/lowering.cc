@@ -1,16 +1,16 @@
 // Lowers the steps of a program: views cost nothing, and control flow keeps its structure.
-#include "compiler/src/loops/lowering.h"
+#include "loops/lowering.h"
 
 #include <algorithm>
 #include <limits>
 #include <ranges>
 
-#include "compiler/src/loops/scope.h"
-#include "core/src/control/loop.h"
-#include "core/src/interpreter.h"
-#include "core/src/ops/views.h"
+#include "core/control.h"
+#include "core/interpreter.h"
+#include "core/op_traits.h"
+#include "loops/scope.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 namespace {
 
 using Views = std::vector<View>;
@@ -49,15 +49,13 @@ View lower_concatenate(LoweringScope& scope, const Equation& equation) {
   return whole;
 }
 
-View lower_routine(LoweringScope& scope, const Equation& equation, const Routine& routine) {
+View lower_routine(LoweringScope& scope, const Equation& equation, const RoutinePlan& plan) {
   Views arrays;
   for (const View& operand : shared_operands(scope, equation)) {
     arrays.push_back(scope.builder.packed(operand));
   }
   arrays.push_back(scope.place(equation.results[0]));
-  scope.builder.call(
-      equation, routine.plan(equation.attributes, pick(scope.program.types, equation.operands)),
-      arrays);
+  scope.builder.call(equation, plan, arrays);
   return arrays.back();
 }
 
@@ -134,8 +132,10 @@ Views lower_equation(LoweringScope& scope, const Equation& equation) {
     case Op::cond:
       return lower_cond(scope, equation);
     default:
-      if (const Routine* routine = as_routine(equation.op))
-        return {lower_routine(scope, equation, *routine)};
+      if (const auto plan = plan_routine(equation.op, equation.attributes,
+                                         pick(scope.program.types, equation.operands))) {
+        return {lower_routine(scope, equation, *plan)};
+      }
       if (!is_view(equation.op)) fail("jit: the op ", info(equation.op).name, " has no lowering");
       return {lower_view(scope, equation)};
   }
@@ -209,4 +209,4 @@ LoopProgram lower(const Program& program, Switches switches) {
   return builder.finish();
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

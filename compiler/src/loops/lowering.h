@@ -1,11 +1,11 @@
 #pragma once
 
-#include "compiler/src/loops/loop_ir.h"
-#include "compiler/src/passes/switches.h"
+#include "compiler/switches.h"
+#include "loops/loop_ir.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 
 // The fused loops of a program that expand_composites has passed over.
 LoopProgram lower(const Program& program, Switches switches);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

@@ -2,9 +2,9 @@
 #include <map>
 #include <unordered_map>
 
-#include "compiler/src/loops/loop_ir.h"
+#include "loops/loop_ir.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 namespace {
 
 class Planner {
@@ -68,4 +68,4 @@ class Planner {
 
 void plan_scratch(LoopProgram& program) { Planner(program).plan(program.body); }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

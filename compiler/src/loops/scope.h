@@ -3,10 +3,10 @@
 
 #include <optional>
 
-#include "compiler/src/loops/builder.h"
-#include "compiler/src/loops/fusion.h"
+#include "loops/builder.h"
+#include "loops/fusion.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 
 struct LoweringScope {
   LoweringScope(LoopBuilder& builder, const Program& program);
@@ -23,4 +23,4 @@ struct LoweringScope {
 
 void lower_kernel(LoweringScope& scope, const Step& kernel);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

@@ -4,13 +4,12 @@
 
 #include <algorithm>
 
-#include "compiler/src/passes/passes.h"
-#include "core/src/analysis.h"
-#include "core/src/control/branch.h"
-#include "core/src/control/loop.h"
-#include "core/src/interpreter.h"
+#include "core/control.h"
+#include "core/interpreter.h"
+#include "core/program.h"
+#include "passes/passes.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 namespace {
 
 // A multiply-add takes as long as starting those of four steps.
@@ -187,7 +186,7 @@ class Blocker final : public Runner {
     if (call.op != Op::scan) return Runner::on_control(call, wanted);
     const LoopLayout layout(call.op, call.attributes);
     if (layout.carries == 1 && layout.length >= shortest_blocked && call[0].has_value() &&
-        scan_rules().needed_operands(call.attributes, wanted)[0] && type_of(call[0]) == Type{}) {
+        needed_operands(call.op, call.attributes, wanted)[0] && type_of(call[0]) == Type{}) {
       if (const LinearScan scan(call); scan.applies()) return scan.run(wanted);
     }
     return Runner::on_control(call, wanted);
@@ -198,4 +197,4 @@ class Blocker final : public Runner {
 
 Closure block_recurrences(const Closure& closure) { return restage(closure, Blocker()); }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

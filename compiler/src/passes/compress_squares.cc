@@ -6,13 +6,13 @@
 #include <cmath>
 #include <limits>
 
-#include "compiler/src/passes/passes.h"
-#include "compiler/src/passes/squares/cells.h"
-#include "compiler/src/passes/squares/short_square.h"
-#include "core/src/interpreter.h"
-#include "core/src/ops/elementwise.h"
+#include "core/internal_ops.h"
+#include "core/interpreter.h"
+#include "passes/passes.h"
+#include "passes/squares/cells.h"
+#include "passes/squares/short_square.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 namespace {
 
 using Kind = Addend::Kind;
@@ -161,4 +161,4 @@ Closure compress_squares(const Closure& closure) {
   });
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "compiler/src/passes/passes.h"
-#include "compiler/src/passes/pieces.h"
-#include "core/src/control/ode.h"
-#include "core/src/ops/matmul.h"
-#include "core/src/stage.h"
+#include "core/control.h"
+#include "core/internal_ops.h"
+#include "core/staging.h"
+#include "passes/passes.h"
+#include "passes/pieces.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 namespace {
 
 // Fusion never stores the products, which only the sum uses.
@@ -114,4 +114,4 @@ class Expander final : public Runner {
 
 Closure expand_composites(const Closure& closure) { return restage(closure, Expander()); }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

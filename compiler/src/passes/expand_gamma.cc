@@ -7,11 +7,11 @@
 #include <numbers>
 #include <unordered_map>
 
-#include "compiler/src/passes/passes.h"
-#include "core/src/interpreter.h"
-#include "core/src/ops/elementwise.h"
+#include "core/internal_ops.h"
+#include "core/interpreter.h"
+#include "passes/passes.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 namespace {
 
 using std::numbers::pi;
@@ -151,7 +151,7 @@ class GammaExpander final : public Runner {
     const bool is_difference =
         call.op == Op::log_rising_factorial || call.op == Op::digamma_difference;
     if (!(call.op == Op::lgamma || is_digamma || is_difference) || all_concrete(call.operands) ||
-        rules(call.op).type(call).shape.elements() < fewest_elements) {
+        result_type(call).shape.elements() < fewest_elements) {
       return apply_op(call);
     }
     if (is_difference) return expand_difference(call.op, call[0], call[1]);
@@ -184,4 +184,4 @@ Closure expand_gamma(const Closure& closure) {
   return contains_op(*closure.program, is_gamma) ? restage(closure, GammaExpander()) : closure;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

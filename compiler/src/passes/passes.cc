@@ -1,6 +1,6 @@
-#include "compiler/src/passes/passes.h"
+#include "passes/passes.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 
 Closure prepare_for_gradient(Closure closure, Switches switches) {
   // Splitting first leaves the derivative little to recompute inside a loop.
@@ -20,4 +20,4 @@ Closure prepare_for_loops(Closure closure, Switches switches) {
   return closure;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

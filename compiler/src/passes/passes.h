@@ -2,13 +2,12 @@
 // depends on data alone and merges equal expressions.
 #pragma once
 
-#include "compiler/src/passes/switches.h"
-#include "core/src/program.h"
+#include "compiler/executable.h"
+#include "compiler/switches.h"
+#include "core/program.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 
-// The passes, in order, for a log density that is about to be differentiated.
-Closure prepare_for_gradient(Closure closure, Switches switches);
 // The passes, in order, for any program that is about to be lowered.
 Closure prepare_for_loops(Closure closure, Switches switches);
 
@@ -41,4 +40,4 @@ Closure block_recurrences(const Closure& closure);
 Closure simplify_sums(const Closure& closure);
 inline constexpr std::int64_t shortest_product_of_logs = 32;
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

@@ -1,8 +1,8 @@
-#include "compiler/src/passes/pieces.h"
+#include "passes/pieces.h"
 
 #include <tracery/core/shaping.h>
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 
 Array entry(const Array& x, int axis, std::int64_t index) {
   return slice(x, {index, index + 1, 1, axis});
@@ -112,4 +112,4 @@ Array Pieces::join_lines(const Shape& shape, int axis, const Maker& make_line) {
   });
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

@@ -5,9 +5,9 @@
 #include <functional>
 #include <map>
 
-#include "core/src/program.h"
+#include "core/program.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 
 // What stands at one index of an axis, which stays with length one.
 Array entry(const Array& x, int axis, std::int64_t index);
@@ -48,4 +48,4 @@ class Pieces {
   std::map<std::pair<const Stage*, ValueId>, std::pair<Array, Leaves>> known_;
 };
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

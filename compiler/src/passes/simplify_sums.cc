@@ -4,11 +4,11 @@
 
 #include <cmath>
 
-#include "compiler/src/passes/passes.h"
-#include "core/src/interpreter.h"
-#include "core/src/stage.h"
+#include "core/interpreter.h"
+#include "core/staging.h"
+#include "passes/passes.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 namespace {
 
 // Bounds the search, which shared terms would make exponential.
@@ -120,7 +120,7 @@ class SumSimplifier final : public Runner {
       }
     }
     if (call.op != Op::reduce_sum || call[0].dtype() != DType::f64) return apply_op(call);
-    const Shape shape = rules(call.op).type(call).shape;
+    const Shape shape = result_type(call).shape;
     if (shape.elements() != 1) return apply_op(call);
     return reshape(total(call[0], call[0].shape(), deepest_search), shape);
   }
@@ -130,4 +130,4 @@ class SumSimplifier final : public Runner {
 
 Closure simplify_sums(const Closure& closure) { return restage(closure, SumSimplifier()); }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

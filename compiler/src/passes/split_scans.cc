@@ -1,11 +1,11 @@
 #include <tracery/core/ops.h>
 
-#include "compiler/src/passes/passes.h"
-#include "core/src/analysis.h"
-#include "core/src/control/loop.h"
-#include "core/src/interpreter.h"
+#include "core/control.h"
+#include "core/interpreter.h"
+#include "core/program.h"
+#include "passes/passes.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 namespace {
 
 // What leaves a loop is stored for every step, and branches that leave it always run.
@@ -24,7 +24,7 @@ class ScanSplit {
         layout_(call.op, call.attributes),
         body_(layout_.body),
         runner_(runner),
-        looped_(part(scan_rules().needed_operands(call.attributes, wanted), 0, layout_.carries)),
+        looped_(part(needed_operands(call.op, call.attributes, wanted), 0, layout_.carries)),
         constant_(body_.types.size()),
         stacked_(body_.types.size()),
         results_(wanted.size()) {
@@ -217,4 +217,4 @@ class Splitter final : public Runner {
 
 Closure split_scans(const Closure& closure) { return restage(closure, Splitter()); }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

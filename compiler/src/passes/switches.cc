@@ -1,16 +1,16 @@
-#include "compiler/src/passes/switches.h"
+#include "compiler/switches.h"
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
-#include <tracery/pytree/error.h>
+#include <tracery/support/error.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <string>
 #include <vector>
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 
 Switches Switches::all_but(std::string_view names) {
   const std::vector<std::string> known(pass_names.begin(), pass_names.end());
@@ -33,4 +33,4 @@ Switches Switches::from_environment() {
   return all_but(names == nullptr ? "" : names);
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

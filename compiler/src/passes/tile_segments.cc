@@ -7,12 +7,12 @@
 #include <numeric>
 #include <unordered_map>
 
-#include "compiler/src/passes/passes.h"
-#include "core/src/interpreter.h"
-#include "core/src/ops/elementwise.h"
-#include "core/src/stage.h"
+#include "core/internal_ops.h"
+#include "core/interpreter.h"
+#include "core/staging.h"
+#include "passes/passes.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 namespace {
 
 using Integers = std::vector<std::int64_t>;
@@ -158,7 +158,7 @@ class RowProgram {
     if (step.op == Op::matmul)
       return step.attributes.ints[0] == 0 && in[0].is_concrete() && in[0].rank() == 2 &&
              in[1].shape().back() == 1;
-    return (step.op == Op::broadcast || as_elementwise(step.op) != nullptr) &&
+    return (step.op == Op::broadcast || is_elementwise(step.op)) &&
            std::ranges::all_of(in, [&](const Array& x) {
              return (x.size() == 1 || x.shape() == result.shape()) && add(x);
            });
@@ -191,4 +191,4 @@ class Tiler final : public Runner {
 
 Closure tile_segments(const Closure& closure) { return restage(closure, Tiler()); }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

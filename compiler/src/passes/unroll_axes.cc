@@ -4,14 +4,14 @@
 
 #include <algorithm>
 
-#include "compiler/src/passes/passes.h"
-#include "compiler/src/passes/pieces.h"
-#include "core/src/control/loop.h"
-#include "core/src/interpreter.h"
-#include "core/src/ops/elementwise.h"
-#include "core/src/ops/reduction.h"
+#include "core/control.h"
+#include "core/internal_ops.h"
+#include "core/interpreter.h"
+#include "core/op_traits.h"
+#include "passes/passes.h"
+#include "passes/pieces.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 namespace {
 
 constexpr std::int64_t most_pieces = 48;
@@ -62,8 +62,8 @@ class Unroller final : public Runner {
 
   Array on_op(const Call& call) const override {
     if (all_concrete(call.operands)) return apply_op(call);
-    const Shape shape = rules(call.op).type(call).shape;
-    const bool scalar = shape.empty() && as_elementwise(call.op) != nullptr;
+    const Shape shape = result_type(call).shape;
+    const bool scalar = shape.empty() && is_elementwise(call.op);
     if (scalar || !fits(call, shape)) return apply_op(call);
     if (is_reduction(call.op)) return reduce(call, shape);
     switch (call.op) {
@@ -85,7 +85,7 @@ class Unroller final : public Runner {
       case Op::scatter_add:
         return add_rows(call, shape);
       default:
-        return as_elementwise(call.op) != nullptr ? map(call, shape) : apply_op(call);
+        return is_elementwise(call.op) ? map(call, shape) : apply_op(call);
     }
   }
 
@@ -211,7 +211,7 @@ class Unroller final : public Runner {
   Leaves on_control(const Call& call, const Flags& wanted) const override {
     if (call.op != Op::scan || all_concrete(call.operands)) return Runner::on_control(call, wanted);
     const LoopLayout layout(call.op, call.attributes);
-    const Flags needed = scan_rules().needed_operands(call.attributes, wanted);
+    const Flags needed = needed_operands(call.op, call.attributes, wanted);
     const Flags kept =
         joined(part(needed, 0, layout.carries), part(wanted, layout.carries, wanted.size()));
     Loop loop(layout.length, layout.reverse);
@@ -293,7 +293,7 @@ std::int64_t added_code(const Program& program, const Pieces& pieces) {
   std::int64_t added = 0;
   for (const Equation& equation : program.equations) {
     for (const auto& body : equation.attributes.programs) added += added_code(*body, pieces);
-    if (as_elementwise(equation.op) == nullptr) continue;
+    if (!is_elementwise(equation.op)) continue;
     const Shape& shape = program.types[equation.results[0]].shape;
     if (has_few_pieces(pieces, shape))
       added += (pieces.count(shape) - 1) * (pieces.long_axes(shape).empty() ? 1 : 4);
@@ -315,4 +315,4 @@ Closure unroll_axes(const Closure& closure) {
   return closure;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

@@ -1,4 +1,4 @@
-#include "compiler/src/rows/row_split.h"
+#include "rows/row_split.h"
 
 #include <tracery/core/ops.h>
 
@@ -6,16 +6,15 @@
 #include <bit>
 #include <set>
 
-#include "compiler/src/operation_count.h"
-#include "compiler/src/passes/passes.h"
-#include "compiler/src/rows/row_wise.h"
-#include "core/src/analysis.h"
-#include "core/src/interpreter.h"
-#include "core/src/ops/reduction.h"
-#include "core/src/ops/views.h"
-#include "core/src/stage.h"
+#include "core/interpreter.h"
+#include "core/op_traits.h"
+#include "core/program.h"
+#include "core/row_wise.h"
+#include "core/staging.h"
+#include "operation_count.h"
+#include "passes/passes.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 namespace {
 
 constexpr std::int64_t fewest_rows = 8192;
@@ -319,4 +318,4 @@ std::shared_ptr<const RowSplit> split_rows(const Closure& closure, Switches swit
   return nullptr;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

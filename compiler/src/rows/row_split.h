@@ -4,9 +4,10 @@
 
 #include <optional>
 
-#include "compiler/src/executable.h"
+#include "compiler/executable.h"
+#include "llvm/engine.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 
 // Parts pass values by their numbers in the whole program. One with rows has them on its first
 // axis.
@@ -33,4 +34,4 @@ struct RowSplit {
 std::shared_ptr<const RowSplit> split_rows(const Closure& closure, Switches switches,
                                            const Machine& machine, std::int64_t longest);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

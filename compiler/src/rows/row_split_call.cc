@@ -1,14 +1,14 @@
-#include "compiler/src/rows/row_split_call.h"
+#include "rows/row_split_call.h"
 
 #include <algorithm>
 #include <exception>
 
-#include "compiler/src/rows/row_wise.h"
-#include "compiler/src/rows/team.h"
-#include "core/src/new_words.h"
-#include "core/src/ops/elementwise.h"
+#include "core/internal_ops.h"
+#include "core/row_wise.h"
+#include "core/storage.h"
+#include "support/thread_pool.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 
 class RowSplitCall::Blocks {
  public:
@@ -25,23 +25,23 @@ class RowSplitCall::Blocks {
       starts_.push_back(starts_.back() + type_of_total(k).shape.elements());
     stride_ = starts_.back() + cache_line;
     runs_ = std::min(blocks_, std::clamp<std::int64_t>(most_words / stride_, 2, most_runs));
-    totals_ = new_words(runs_ * stride_);
+    totals_ = allocate_words(runs_ * stride_);
     failures_.resize(runs_);
     use_threads(1);
   }
 
   void use_threads(int count) {
-    team_.reset();
+    pool_.reset();
     members_.clear();
     while (std::ssize(members_) < std::min<std::int64_t>(count, runs_))
       members_.emplace_back(part_, stride_);
-    team_.emplace(static_cast<int>(members_.size()),
+    pool_.emplace(static_cast<int>(members_.size()),
                   [this](int member) { take_runs(members_[member]); });
   }
 
   void run() {
     next_run_ = 0;
-    if (team_) team_->run();
+    if (pool_) pool_->run();
     if (const auto first =
             std::ranges::find_if(failures_, [](const auto& failure) { return failure != nullptr; });
         first != failures_.end()) {
@@ -57,7 +57,7 @@ class RowSplitCall::Blocks {
  private:
   struct Member {
     Member(const RowSplit::Part& part, std::int64_t words)
-        : whole(part.executable), totals(new_words(words)) {
+        : whole(part.executable), totals(allocate_words(words)) {
       if (part.for_the_rest) rest.emplace(*part.for_the_rest);
     }
 
@@ -80,9 +80,8 @@ class RowSplitCall::Blocks {
     constexpr std::array<std::int64_t, 2> strides{1, 1};
     for (std::size_t k = 0; k < part_.totals.size(); ++k) {
       const std::array<const Word*, 2> operands{totals + starts_[k], terms + starts_[k]};
-      as_elementwise(part_.totals[k])
-          ->kernel(type_of_total(k).dtype)(starts_[k + 1] - starts_[k], totals + starts_[k],
-                                           operands.data(), strides.data());
+      row_kernel(part_.totals[k], type_of_total(k).dtype)(
+          starts_[k + 1] - starts_[k], totals + starts_[k], operands.data(), strides.data());
     }
   }
 
@@ -127,7 +126,7 @@ class RowSplitCall::Blocks {
   std::vector<std::exception_ptr> failures_;
   std::atomic<std::int64_t> next_run_ = 0;
   std::vector<Member> members_;
-  std::optional<Team> team_;
+  std::optional<ThreadPool> pool_;
 };
 
 // One or the other.
@@ -144,7 +143,7 @@ RowSplitCall::RowSplitCall(const RowSplit& split)
   for (const RowSplit::Part& part : split.parts) {
     for (const ValueId id :
          std::span(part.outputs).first(part.outputs.size() - part.totals.size())) {
-      memory_[id] = new_words(split.closure.program->types[id].shape.elements());
+      memory_[id] = allocate_words(split.closure.program->types[id].shape.elements());
       values_[id] = memory_[id].get();
     }
     steps_.push_back(part.block > 0 ? Step{nullptr, std::make_unique<Blocks>(*this, part)}
@@ -183,4 +182,4 @@ std::int64_t RowSplitCall::run(const void* const* arguments, void* const* result
   return 0;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

@@ -1,9 +1,9 @@
 // Runs a program that is split by rows.
 #pragma once
 
-#include "compiler/src/rows/row_split.h"
+#include "rows/row_split.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 
 // The blocks form a fixed number of runs. Each run adds up its own blocks in order, and the runs'
 // totals are added in order, so it does not matter which thread takes which.
@@ -26,4 +26,4 @@ class RowSplitCall {
   std::vector<Step> steps_;
 };
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

@@ -3,12 +3,12 @@
 #include <tracery/core/elementwise.h>
 #include <tracery/core/shaping.h>
 
-#include "core/src/control/branch.h"
-#include "core/src/control/user_loops.h"
-#include "core/src/effects.h"
-#include "core/src/interpreter.h"
+#include "control/user_loops.h"
+#include "core/control.h"
+#include "core/effects.h"
+#include "core/interpreter.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 namespace {
 
 struct StagedBranch {
@@ -81,4 +81,4 @@ Flat cond(const Array& predicate, const FlatFunction& if_true, const FlatFunctio
   return {results, first.result.def};
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

@@ -2,15 +2,15 @@
 // loops consult branches_taken() as they are staged; so a batch may run both and select.
 #include <tracery/core/ops.h>
 
-#include "core/src/analysis.h"
-#include "core/src/control/branch.h"
-#include "core/src/interpreter.h"
-#include "core/src/stage.h"
-#include "core/src/transforms/batching.h"
-#include "core/src/transforms/forward.h"
-#include "core/src/transforms/reverse.h"
+#include "core/control.h"
+#include "core/interpreter.h"
+#include "core/program.h"
+#include "core/staging.h"
+#include "transforms/batching.h"
+#include "transforms/forward.h"
+#include "transforms/reverse.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 namespace {
 
 // One side's program, and where its inputs stand among the operands.
@@ -166,4 +166,4 @@ Leaves choose_branch(const Array& predicate, const std::function<Leaves(bool)>& 
                         {{std::ssize(if_true.captures)}, {if_true.program, if_false.program}}});
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

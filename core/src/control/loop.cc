@@ -1,14 +1,15 @@
-#include "core/src/control/loop.h"
+#include "core/control.h"
 
 #include <tracery/core/shaping.h>
 
 #include <algorithm>
 
-#include "core/src/analysis.h"
-#include "core/src/interpreter.h"
-#include "core/src/transforms/batching.h"
+#include "control/loop_rules.h"
+#include "core/interpreter.h"
+#include "core/program.h"
+#include "transforms/batching.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 namespace {
 
 std::size_t find_identical(const Leaves& list, const Array& array) {
@@ -154,4 +155,4 @@ Leaves Loop::finish_map(Arrays outputs) {
   return stacked;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

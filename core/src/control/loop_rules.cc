@@ -1,14 +1,14 @@
-#include "core/src/control/loop_rules.h"
+#include "control/loop_rules.h"
 
 #include <tracery/core/shaping.h>
 
-#include "core/src/analysis.h"
-#include "core/src/interpreter.h"
-#include "core/src/transforms/batching.h"
-#include "core/src/transforms/forward.h"
-#include "core/src/transforms/reverse.h"
+#include "core/interpreter.h"
+#include "core/program.h"
+#include "transforms/batching.h"
+#include "transforms/forward.h"
+#include "transforms/reverse.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 namespace {
 
 // Sets the first `count` flags that are set in `found`, from `offset` on. True if any was new.
@@ -158,4 +158,4 @@ std::vector<Batched> LoopRules::batch(const Call& call, const Flags& batched,
   return results;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

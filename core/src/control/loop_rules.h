@@ -1,9 +1,14 @@
 // The rules that scan and while_loop share: both thread carries through a body.
 #pragma once
 
-#include "core/src/control/loop.h"
+#include "core/control.h"
+#include "primitive.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
+
+// Batches an op with an unbounded number of steps by a scan over the members.
+std::vector<Batched> one_member_at_a_time(const Call& call, const Flags& batched,
+                                          std::int64_t size);
 
 class LoopRules : public ControlPrimitive {
  public:
@@ -28,4 +33,4 @@ class LoopRules : public ControlPrimitive {
   Op op_;
 };
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

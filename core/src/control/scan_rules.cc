@@ -4,14 +4,14 @@
 
 #include <algorithm>
 
-#include "core/src/analysis.h"
-#include "core/src/control/loop_rules.h"
-#include "core/src/interpreter.h"
-#include "core/src/ops/views.h"
-#include "core/src/transforms/batching.h"
-#include "core/src/transforms/reverse.h"
+#include "control/loop_rules.h"
+#include "core/interpreter.h"
+#include "core/program.h"
+#include "ops/views.h"
+#include "transforms/batching.h"
+#include "transforms/reverse.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 namespace {
 
 // Steps without carries run as one batch, unless its intermediates would take too much memory.
@@ -157,4 +157,4 @@ const ControlPrimitive& scan_rules() {
   return rules;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

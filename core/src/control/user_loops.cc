@@ -1,14 +1,14 @@
 // scan, while_loop, fori_loop and vmap as users call them: on pytrees, and with sites.
-#include "core/src/control/user_loops.h"
+#include "control/user_loops.h"
 
 #include <tracery/core/control_flow.h>
 #include <tracery/core/ops.h>
 #include <tracery/core/transforms.h>
 
-#include "core/src/control/loop.h"
-#include "core/src/effects.h"
+#include "core/control.h"
+#include "core/effects.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 namespace {
 
 std::string leaf_name(const char* root, const Flat& tree, std::size_t leaf) {
@@ -196,4 +196,4 @@ Flat vmap(const FlatFunction& f, const std::vector<Flat>& arguments, const VmapO
   return {part(stacked, 0, result.leaves.size()), result.def};
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

@@ -1,8 +1,8 @@
 // What sets while_loop apart from scan: nobody knows how often it runs.
-#include "core/src/control/loop_rules.h"
-#include "core/src/interpreter.h"
+#include "control/loop_rules.h"
+#include "core/interpreter.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 namespace {
 
 class While final : public LoopRules {
@@ -42,4 +42,4 @@ const ControlPrimitive& while_rules() {
   return rules;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

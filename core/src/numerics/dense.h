@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 
 // A matrix that an op is not defined for gives NaN or infinity.
 struct DenseKernels {
@@ -32,4 +32,4 @@ inline const DenseKernels& dense_kernels() {
   return baseline_kernels;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

@@ -2,7 +2,7 @@
 
 #include <boost/math/policies/policy.hpp>
 
-namespace tracery::detail::scalar {
+namespace tracery::detail::inline core::scalar {
 
 // Has Boost.Math return NaN or infinity instead of throwing, and compute in doubles.
 using Quiet = boost::math::policies::policy<
@@ -13,4 +13,4 @@ using Quiet = boost::math::policies::policy<
     boost::math::policies::rounding_error<boost::math::policies::ignore_error>,
     boost::math::policies::promote_double<false>>;
 
-}  // namespace tracery::detail::scalar
+}  // namespace tracery::detail::inline core::scalar

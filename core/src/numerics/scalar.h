@@ -1,7 +1,7 @@
 // The special functions on single numbers. They never throw: outside a domain they give NaN.
 #pragma once
 
-namespace tracery::detail::scalar {
+namespace tracery::detail::inline core::scalar {
 
 double erfcx(double x);
 double erfinv(double x);
@@ -29,4 +29,4 @@ double beta_quantile(double a, double b, double p);
 double log_gamma_tail_by_series(double a, double x, bool upper);
 double log_beta_tail_by_series(double a, double b, double x, bool upper);
 
-}  // namespace tracery::detail::scalar
+}  // namespace tracery::detail::inline core::scalar

@@ -1,12 +1,12 @@
-#include "core/src/ode/dormand_prince.h"
+#include "ode/dormand_prince.h"
 
 #include <tracery/core/ops.h>
 
 #include <array>
 
-#include "core/src/control/loop.h"
+#include "core/control.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 namespace {
 
 constexpr std::size_t stages = 7;
@@ -84,4 +84,4 @@ Array dormand_prince_resize(const Array& step, const Array& error) {
   return step * where(isnan(error), 0.2, clip(0.9 * pow(error, -0.2), 0.2, 10.0));
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

@@ -3,9 +3,9 @@
 
 #include <functional>
 
-#include "core/src/program.h"
+#include "core/program.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 
 // What a method knows of the equation within one step.
 struct StepProblem {
@@ -27,4 +27,4 @@ TrialStep dormand_prince(const StepProblem& problem, const Array& s, const Array
 // The size for the next attempt, given the error as a multiple of the tolerance.
 Array dormand_prince_resize(const Array& step, const Array& error);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

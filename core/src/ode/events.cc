@@ -1,11 +1,11 @@
-#include "core/src/ode/events.h"
+#include "ode/events.h"
 
 #include <tracery/core/ops.h>
 
 #include <cmath>
 #include <tuple>
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 namespace {
 
 // The last of the least. A later switch may read an earlier one, which would hide its crossing.
@@ -72,4 +72,4 @@ Overshoot Outlook::overshoot(const OdePoint& to, const Array& step) const {
           where(happened && first == 0.0, position_of_least(distances), -1.0)};
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

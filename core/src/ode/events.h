@@ -1,9 +1,9 @@
 // Finds where the guards of a flow turn negative, and takes the flow across.
 #pragma once
 
-#include "core/src/ode/flow.h"
+#include "ode/flow.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 
 // What a step that has been tried did to the guards.
 struct Overshoot {
@@ -45,4 +45,4 @@ class Outlook {
   Array is_due_;
 };
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

@@ -1,13 +1,13 @@
-#include "core/src/ode/flow.h"
+#include "ode/flow.h"
 
 #include <tracery/core/ops.h>
 
 #include <algorithm>
 
-#include "core/src/transforms/forward.h"
-#include "core/src/transforms/reverse.h"
+#include "transforms/forward.h"
+#include "transforms/reverse.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 namespace {
 
 // Saved programs hold this order.
@@ -176,4 +176,4 @@ Array element_at(const Array& vector, const Array& position) {
   return sum(where(arange(vector.size()) == position, vector, 0.0));
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

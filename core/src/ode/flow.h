@@ -8,9 +8,9 @@
 
 #include <tracery/core/ops.h>
 
-#include "core/src/control/ode.h"
+#include "core/control.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 
 struct OdePoint {
   Array s;
@@ -90,4 +90,4 @@ Array time_to_zero(const Array& room, const Array& slope, const Array& curvature
 // The element of a vector at a position that is held as a real number.
 Array element_at(const Array& vector, const Array& position);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

@@ -4,13 +4,12 @@
 #include <cmath>
 #include <optional>
 
-#include "core/src/control/branch.h"
-#include "core/src/control/loop.h"
-#include "core/src/ode/dormand_prince.h"
-#include "core/src/ode/events.h"
-#include "core/src/ode/tolerance.h"
+#include "core/control.h"
+#include "ode/dormand_prince.h"
+#include "ode/events.h"
+#include "ode/tolerance.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 namespace {
 
 // What the loop carries.
@@ -41,7 +40,7 @@ struct Progress {
 // Whether the op can have a finite value and an infinite slope.
 bool may_be_singular(Op op) {
   return op == Op::sqrt || op == Op::pow || op == Op::log || op == Op::log1p ||
-         info(op).rules == special_rules || info(op).rules == incomplete_rules;
+         info(op).family == OpFamily::special || info(op).family == OpFamily::incomplete;
 }
 
 class Solver {
@@ -163,4 +162,4 @@ Leaves integrate(const Call& call, const Runner& runner) {
   return runner.run(*loop.program, joined(call.operands, loop.captures), {true, true});
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

@@ -3,12 +3,12 @@
 #include <tracery/core/ops.h>
 #include <tracery/core/ravel.h>
 
-#include "core/src/control/loop.h"
-#include "core/src/effects.h"
-#include "core/src/ode/rate.h"
-#include "core/src/ops/elementwise.h"
+#include "core/control.h"
+#include "core/effects.h"
+#include "ode/rate.h"
+#include "ops/elementwise.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 namespace {
 
 void check_arguments(const Array& times, const OdeOptions& options) {
@@ -77,4 +77,4 @@ Leaves odeint(const FlatFunction& rate, const Flat& start, const Array& times,
   return rows.finish_map(packed.unravel(rows.element(path)));
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

@@ -1,14 +1,13 @@
-#include "core/src/ode/rate.h"
+#include "ode/rate.h"
 
 #include <tracery/core/ops.h>
 
 #include <cmath>
 #include <limits>
 
-#include "core/src/control/branch.h"
-#include "core/src/control/loop.h"
+#include "core/control.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 namespace {
 
 constexpr double sliding_offset = 0.25;
@@ -161,4 +160,4 @@ OdeParts HybridRate::parts(const OdeInterval& interval, const OdePoint& at) cons
   return parts;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

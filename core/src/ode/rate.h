@@ -1,10 +1,10 @@
 // A user's rate as a hybrid system.
 #pragma once
 
-#include "core/src/ode/flow.h"
-#include "core/src/ode/switches.h"
+#include "ode/flow.h"
+#include "ode/switches.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 
 // One interval between two of the times, along which s runs from 0 to 1.
 struct OdeInterval {
@@ -47,4 +47,4 @@ class HybridRate {
   bool is_paced_ = false;
 };
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

@@ -2,13 +2,14 @@
 // error is controlled too and it has derivatives itself. The solver's memory has none.
 #include <tracery/core/ops.h>
 
-#include "core/src/analysis.h"
-#include "core/src/control/loop.h"
-#include "core/src/ode/flow.h"
-#include "core/src/ode/sensitivities.h"
-#include "core/src/transforms/reverse.h"
+#include "control/loop_rules.h"
+#include "core/control.h"
+#include "core/program.h"
+#include "ode/flow.h"
+#include "ode/sensitivities.h"
+#include "transforms/reverse.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 namespace {
 
 constexpr std::size_t memory_operand = 1;
@@ -86,4 +87,4 @@ const ControlPrimitive& ode_rules() {
   return rules;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

@@ -1,14 +1,14 @@
-#include "core/src/ode/sensitivities.h"
+#include "ode/sensitivities.h"
 
 #include <tracery/core/ops.h>
 
 #include <cmath>
 
-#include "core/src/control/loop.h"
-#include "core/src/ode/flow.h"
-#include "core/src/transforms/reverse.h"
+#include "core/control.h"
+#include "ode/flow.h"
+#include "transforms/reverse.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 namespace {
 
 // A sensitivity is negligible once the state's relative change is this share of its cause's.
@@ -111,4 +111,4 @@ Leaves flow_with_sensitivities(const Call& call, const Leaves& directions, std::
   return {end[0].slice(0, size), end[1], rows_of(end[0])};
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

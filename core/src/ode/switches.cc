@@ -1,4 +1,4 @@
-#include "core/src/ode/switches.h"
+#include "ode/switches.h"
 
 #include <tracery/core/ops.h>
 
@@ -6,12 +6,12 @@
 #include <cmath>
 #include <map>
 
-#include "core/src/analysis.h"
-#include "core/src/control/loop.h"
-#include "core/src/interpreter.h"
-#include "core/src/ops/elementwise.h"
+#include "core/control.h"
+#include "core/interpreter.h"
+#include "core/program.h"
+#include "ops/elementwise.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 namespace {
 
 // A value, and whether it changes continuously with the time and with the state.
@@ -357,4 +357,4 @@ RateReading read_rate(const Closure& rate, const Array& t, const Array& y,
 
 Closure without_branches(const Closure& rate) { return restage(rate, BranchInliner()); }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

@@ -5,9 +5,9 @@
 // values share a mode, which is 0 if the first is less, 1 if it is greater, and one half for a tie.
 #pragma once
 
-#include "core/src/program.h"
+#include "core/program.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 
 struct SwitchModes {
   // With no value, each switch takes the mode in which its argument lies.
@@ -35,4 +35,4 @@ RateReading read_rate(const Closure& rate, const Array& t, const Array& y,
                       const SwitchModes& modes);
 Closure without_branches(const Closure& rate);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

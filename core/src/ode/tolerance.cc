@@ -1,16 +1,16 @@
-#include "core/src/ode/tolerance.h"
+#include "ode/tolerance.h"
 
 #include <tracery/core/ops.h>
 
 #include <limits>
 
-#include "core/src/analysis.h"
-#include "core/src/control/branch.h"
-#include "core/src/ops/elementwise.h"
-#include "core/src/transforms/forward.h"
-#include "core/src/transforms/reverse.h"
+#include "core/control.h"
+#include "core/program.h"
+#include "ops/elementwise.h"
+#include "transforms/forward.h"
+#include "transforms/reverse.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 namespace {
 
 // How the errors of an op's operands add up in its result, if none cancels another.
@@ -20,7 +20,7 @@ Array propagated(const Call& call, const Array& result, const Leaves& errors) {
     return primitive.jvp({call.op, Leaves{abs(call[0]), abs(call[1])}, call.attributes}, result,
                          errors);
   }
-  if (as_elementwise(call.op) == nullptr) {
+  if (!is_elementwise(call.op)) {
     const Array change = primitive.jvp(call, result, errors);
     return change.has_value() ? abs(change) : change;
   }
@@ -117,4 +117,4 @@ Array error_ratios(const OdeFlow& flow, const OdePoint& from, const OdePoint& to
   })[0];
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

@@ -1,10 +1,10 @@
 // Whether a step is accurate enough.
 #pragma once
 
-#include "core/src/ode/dormand_prince.h"
-#include "core/src/ode/flow.h"
+#include "ode/dormand_prince.h"
+#include "ode/flow.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 
 // The error of each element as a multiple of its tolerance. With an atol, the tolerance is
 // atol + rtol |y|. Without one, it depends on the units of neither states, time nor parameters.
@@ -13,4 +13,4 @@ Array error_ratios(const OdeFlow& flow, const OdePoint& from, const OdePoint& to
                    const Array& first_rate, const TrialStep& trial, const Array& step,
                    const Array& horizon);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

@@ -4,13 +4,13 @@
 #include <cmath>
 #include <limits>
 
-#include "core/src/ops/elementwise.h"
-#include "core/src/stage.h"
-#include "core/src/transforms/forward.h"
-#include "core/src/transforms/reverse.h"
+#include "core/staging.h"
+#include "ops/elementwise.h"
+#include "transforms/forward.h"
+#include "transforms/reverse.h"
 
 namespace tracery {
-namespace detail {
+namespace detail::inline core {
 namespace {
 
 using Int = std::int64_t;
@@ -103,7 +103,7 @@ class GuardedMultiply final : public Elementwise {
 
 constexpr RowKernel copy = each([](Int x) { return x; });
 
-const std::vector<Elementwise>& family() {
+const std::vector<Elementwise>& arithmetic_family() {
   static const std::vector<Elementwise> rules{
       {{.op = Op::add,
         .real = each([](double x, double y) { return x + y; }),
@@ -178,10 +178,10 @@ Array as_number(const Array& x) { return astype(x, std::max(x.dtype(), DType::i6
 
 const Primitive* arithmetic_rules(Op op) {
   static const GuardedMultiply guarded;
-  return op == Op::guarded_multiply ? &guarded : find_rules(family(), op);
+  return op == Op::guarded_multiply ? &guarded : find_rules(arithmetic_family(), op);
 }
 
-}  // namespace detail
+}  // namespace detail::inline core
 
 using detail::apply_op;
 using detail::apply_promoted;

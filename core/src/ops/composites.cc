@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "core/src/ops/elementwise.h"
-#include "core/src/ops/views.h"
+#include "ops/elementwise.h"
+#include "ops/views.h"
 
 namespace tracery {
 namespace {

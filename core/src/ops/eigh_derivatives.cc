@@ -1,12 +1,12 @@
-#include "core/src/ops/eigh_derivatives.h"
+#include "ops/eigh_derivatives.h"
 
 #include <tracery/core/ops.h>
 
-#include "core/src/control/branch.h"
-#include "core/src/stage.h"
-#include "core/src/transforms/reverse.h"
+#include "core/control.h"
+#include "core/staging.h"
+#include "transforms/reverse.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 namespace {
 
 // A difference below this share of its terms has lost half of its digits.
@@ -116,4 +116,4 @@ Array eigh_cotangent(const Array& packed, const Array& cotangent, const Adjoints
   return in_basis(matrix_transpose(at.eigenvectors), inner);
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

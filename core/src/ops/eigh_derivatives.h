@@ -4,9 +4,9 @@
 
 #include <tracery/core/linalg.h>
 
-#include "core/src/primitive.h"
+#include "primitive.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 
 // The op's result is a row of eigenvalues above the eigenvectors.
 Eigh unpack_eigh(const Array& packed);
@@ -18,4 +18,4 @@ Array aligned_eigh(const Array& packed, const Array& tangent);
 Array eigh_tangent(const Array& packed, const Array& tangent);
 Array eigh_cotangent(const Array& packed, const Array& cotangent, const Adjoints& adjoints);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

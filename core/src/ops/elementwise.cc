@@ -1,16 +1,16 @@
-#include "core/src/ops/elementwise.h"
+#include "ops/elementwise.h"
 
 #include <tracery/core/ops.h>
 
 #include <algorithm>
 
-#include "core/src/stage.h"
-#include "core/src/strided.h"
-#include "core/src/transforms/batching.h"
-#include "core/src/transforms/forward.h"
-#include "core/src/transforms/reverse.h"
+#include "core/staging.h"
+#include "strided.h"
+#include "transforms/batching.h"
+#include "transforms/forward.h"
+#include "transforms/reverse.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 namespace {
 
 using Pointers = std::array<const Word*, max_elementwise_operands>;
@@ -156,8 +156,12 @@ const Primitive* find_rules(std::span<const Elementwise> family, Op op) {
   return found == family.end() ? nullptr : &*found;
 }
 
-const Elementwise* as_elementwise(Op op) {
-  return is_control(op) ? nullptr : dynamic_cast<const Elementwise*>(&rules(op));
+bool is_elementwise(Op op) {
+  return !is_control(op) && dynamic_cast<const Elementwise*>(&rules(op)) != nullptr;
+}
+
+RowKernel row_kernel(Op op, DType last_operand) {
+  return dynamic_cast<const Elementwise&>(rules(op)).kernel(last_operand);
 }
 
 Array as_real(const Array& x) { return x.dtype() == DType::f64 ? x : astype(x, DType::f64); }
@@ -176,4 +180,4 @@ Array apply_promoted(Op op, const Array& x, const Array& y, DType least) {
 
 bool is_literal(const Array& x, double number) { return literal_value(x) == number; }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

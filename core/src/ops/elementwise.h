@@ -5,16 +5,12 @@
 #include <optional>
 #include <utility>
 
-#include "core/src/primitive.h"
+#include "core/internal_ops.h"
+#include "primitive.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 
 inline constexpr std::size_t max_elementwise_operands = 4;
-
-// Computes `count` results from operands that advance by the given strides. Compiled code calls
-// these too, for ops that have no machine instruction.
-using RowKernel = void (*)(std::int64_t count, Word* out, const Word* const* operands,
-                           const std::int64_t* strides);
 
 namespace row {
 template <class T>
@@ -91,18 +87,10 @@ class Elementwise : public Primitive {
 };
 
 const Primitive* find_rules(std::span<const Elementwise> family, Op op);
-// Null for other ops.
-const Elementwise* as_elementwise(Op op);
 
-// `x` as f64.
-Array as_real(const Array& x);
 // An op on its operands as f64.
 Array apply_real(Op op, std::initializer_list<Array> operands);
 // An op on both operands in their common type, which is at least `least`.
 Array apply_promoted(Op op, const Array& x, const Array& y, DType least = DType::i64);
-bool is_literal(const Array& x, double number);
-// `x` where the condition holds and `fill` elsewhere, with the derivative of `x` everywhere. For
-// marking a density as impossible without making its gradient pay for guards.
-Array patch(const Array& condition, const Array& x, double fill);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

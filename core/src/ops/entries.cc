@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "core/src/ops/indices.h"
-#include "core/src/primitive.h"
+#include "ops/indices.h"
+#include "primitive.h"
 
 namespace tracery {
 namespace {

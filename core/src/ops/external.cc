@@ -1,16 +1,16 @@
-#include "core/src/ops/external.h"
+#include "core/internal_ops.h"
 
 #include <tracery/core/ops.h>
 
 #include <algorithm>
 
-#include "core/src/ops/routine.h"
+#include "ops/routine.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 namespace {
 
 // A row of results is a status, the value and the gradient.
-void evaluate_rows(const RoutineSizes& sizes, const double* at, double* out) {
+void call_for_rows(const RoutineSizes& sizes, const double* at, double* out) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): attributes are integers
   auto& function = *reinterpret_cast<ExternalFunction*>(sizes.rows);
   const auto size = static_cast<std::size_t>(sizes.columns);
@@ -24,7 +24,7 @@ void evaluate_rows(const RoutineSizes& sizes, const double* at, double* out) {
 // interpreter runs the program again and meets the exception itself.
 void evaluate_quietly(const RoutineSizes* sizes, const double* const* operands, double* out) {
   try {
-    evaluate_rows(*sizes, operands[0], out);
+    call_for_rows(*sizes, operands[0], out);
   } catch (...) {
     std::fill_n(out, sizes->batch * (sizes->columns + 2), 1);
   }
@@ -34,13 +34,13 @@ class External final : public Routine {
   Type type(const Call& call) const override {
     return {DType::f64, call[0].shape().drop_last(1) + Shape{call[0].shape().back() + 2}};
   }
-  Plan plan(const Attributes& attributes, std::span<const Type> in) const override {
+  RoutinePlan plan(const Attributes& attributes, std::span<const Type> in) const override {
     return {evaluate_quietly,
             {in[0].shape.drop_last(1).elements(), attributes.ints[0], 0, in[0].shape.back()}};
   }
   Array evaluate(const Call& call, const Type& type) const override {
     const NewArray result(type);
-    evaluate_rows(plan(call.attributes, {&type_of(call[0]), 1}).sizes, call[0].reals().data(),
+    call_for_rows(plan(call.attributes, {&type_of(call[0]), 1}).sizes, call[0].reals().data(),
                   reinterpret_cast<double*>(result.words));
     return result.array;
   }
@@ -64,4 +64,4 @@ Array call_external(ExternalFunction& function, const Array& at) {
   return apply_op(Op::patch, {false, sum(results.slice(1, results.size()) * at), results[0]});
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

@@ -1,17 +1,17 @@
 // Cholesky factors, solves, determinants and symmetric eigendecompositions.
 #include <tracery/core/ops.h>
 
-#include "core/src/control/branch.h"
-#include "core/src/numerics/dense.h"
-#include "core/src/ops/eigh_derivatives.h"
-#include "core/src/ops/elementwise.h"
-#include "core/src/ops/matmul.h"
-#include "core/src/ops/routine.h"
-#include "core/src/transforms/forward.h"
-#include "core/src/transforms/reverse.h"
+#include "core/control.h"
+#include "numerics/dense.h"
+#include "ops/eigh_derivatives.h"
+#include "ops/elementwise.h"
+#include "ops/matmul.h"
+#include "ops/routine.h"
+#include "transforms/forward.h"
+#include "transforms/reverse.h"
 
 namespace tracery {
-namespace detail {
+namespace detail::inline core {
 namespace {
 
 using Size = std::int64_t;
@@ -49,7 +49,7 @@ Array apply_solve(Op op, const Array& a, const Array& b) {
 // A routine of one square matrix, whose result has `sizes.columns` elements.
 template <auto Kernel>
 class OfMatrix : public Routine {
-  Plan plan(const Attributes&, std::span<const Type> in) const override {
+  RoutinePlan plan(const Attributes&, std::span<const Type> in) const override {
     const Size n = in[0].shape.back();
     return {[](const RoutineSizes* sizes, const double* const* a, double* out) {
               for (Size i = 0; i < sizes->batch; ++i) {
@@ -111,7 +111,7 @@ class Solve final : public Routine {
   static Array read(const Array& a) { return Triangular ? tril(a) : a; }
 
   Type type(const Call& call) const override { return type_of(call[1]); }
-  Plan plan(const Attributes&, std::span<const Type> in) const override {
+  RoutinePlan plan(const Attributes&, std::span<const Type> in) const override {
     const Size n = in[0].shape.back();
     return {[](const RoutineSizes* sizes, const double* const* ab, double* x) {
               const auto [batch, rows, inner, columns] = *sizes;
@@ -205,7 +205,7 @@ const Primitive* factorisation_rules(Op op) {
   }
 }
 
-}  // namespace detail
+}  // namespace detail::inline core
 
 using detail::apply_op;
 using detail::Op;

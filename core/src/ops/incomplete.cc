@@ -4,11 +4,12 @@
 #include <cmath>
 #include <numbers>
 
-#include "core/src/numerics/scalar.h"
-#include "core/src/ops/special.h"
+#include "numerics/scalar.h"
+#include "ops/special.h"
+#include "primitive.h"
 
 namespace tracery {
-namespace detail {
+namespace detail::inline core {
 namespace {
 
 using std::numbers::pi;
@@ -182,7 +183,7 @@ Array reparameterized_gamma(const Array& concentration, const Array& draw) {
   return apply_real(Op::gamma_draw, {concentration, stop_gradient(draw)});
 }
 
-}  // namespace detail
+}  // namespace detail::inline core
 
 using detail::apply_real;
 using detail::Op;

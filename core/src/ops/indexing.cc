@@ -3,14 +3,14 @@
 
 #include <algorithm>
 
-#include "core/src/ops/indices.h"
-#include "core/src/ops/views.h"
-#include "core/src/strided.h"
-#include "core/src/transforms/batching.h"
-#include "core/src/transforms/reverse.h"
+#include "ops/indices.h"
+#include "ops/views.h"
+#include "strided.h"
+#include "transforms/batching.h"
+#include "transforms/reverse.h"
 
 namespace tracery {
-namespace detail {
+namespace detail::inline core {
 namespace {
 
 Attributes on_next_axis(Attributes attributes) {
@@ -172,7 +172,7 @@ const Primitive* indexing_rules(Op op) {
   }
 }
 
-}  // namespace detail
+}  // namespace detail::inline core
 
 using detail::apply_op;
 using detail::fail;

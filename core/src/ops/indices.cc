@@ -1,14 +1,14 @@
-#include "core/src/ops/indices.h"
+#include "ops/indices.h"
 
 #include <tracery/core/ops.h>
 
 #include <algorithm>
 
-#include "core/src/effects.h"
-#include "core/src/primitive.h"
-#include "core/src/table_column.h"
+#include "core/effects.h"
+#include "core/table_column.h"
+#include "primitive.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 namespace {
 
 // Stan, R and spreadsheets count from 1.
@@ -59,4 +59,4 @@ std::int64_t checked_position(std::int64_t index, std::int64_t size) {
   return index < 0 ? index + size : index;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <limits>
 
-#include "core/src/ops/elementwise.h"
-#include "core/src/stage.h"
-#include "core/src/transforms/reverse.h"
+#include "core/staging.h"
+#include "ops/elementwise.h"
+#include "transforms/reverse.h"
 
 namespace tracery {
-namespace detail {
+namespace detail::inline core {
 namespace {
 
 using Int = std::int64_t;
@@ -58,7 +58,7 @@ ElementwiseRule comparison(Op op) {
           .result = DType::boolean};
 }
 
-const std::vector<Elementwise>& family() {
+const std::vector<Elementwise>& logic_family() {
   static const std::vector<Elementwise> rules{
       comparison<std::equal_to<>>(Op::equal),
       comparison<std::not_equal_to<>>(Op::not_equal),
@@ -121,14 +121,14 @@ Array apply_order(Op op, const Operand& first, const Operand& bound, bool revers
 
 const Primitive* logic_rules(Op op) {
   static const Where where_rules;
-  return op == Op::where ? &where_rules : find_rules(family(), op);
+  return op == Op::where ? &where_rules : find_rules(logic_family(), op);
 }
 
 Array patch(const Array& condition, const Array& x, double fill) {
   return apply_op(Op::patch, {condition, x, fill});
 }
 
-}  // namespace detail
+}  // namespace detail::inline core
 
 using detail::apply_exact;
 using detail::apply_order;

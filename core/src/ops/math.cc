@@ -3,11 +3,11 @@
 
 #include <cmath>
 
-#include "core/src/ops/elementwise.h"
-#include "core/src/stage.h"
+#include "core/staging.h"
+#include "ops/elementwise.h"
 
 namespace tracery {
-namespace detail {
+namespace detail::inline core {
 namespace {
 
 Array simplify_pow(Arrays in) {
@@ -23,7 +23,7 @@ Array simplify_log(Arrays in) {
   return exponent ? (*exponent)[0] : Array();
 }
 
-const std::vector<Elementwise>& family() {
+const std::vector<Elementwise>& math_family() {
   static const std::vector<Elementwise> rules{
       {{.op = Op::sqrt,
         .real = each([](double x) { return std::sqrt(x); }),
@@ -83,9 +83,9 @@ const std::vector<Elementwise>& family() {
 
 }  // namespace
 
-const Primitive* math_rules(Op op) { return find_rules(family(), op); }
+const Primitive* math_rules(Op op) { return find_rules(math_family(), op); }
 
-}  // namespace detail
+}  // namespace detail::inline core
 
 using detail::apply_real;
 using detail::Op;

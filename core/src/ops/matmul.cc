@@ -1,18 +1,18 @@
 // Matrix products.
-#include "core/src/ops/matmul.h"
+#include "ops/matmul.h"
 
 #include <tracery/core/ops.h>
 
 #include <cmath>
 
-#include "core/src/numerics/dense.h"
-#include "core/src/ops/elementwise.h"
-#include "core/src/ops/routine.h"
-#include "core/src/transforms/forward.h"
-#include "core/src/transforms/reverse.h"
+#include "numerics/dense.h"
+#include "ops/elementwise.h"
+#include "ops/routine.h"
+#include "transforms/forward.h"
+#include "transforms/reverse.h"
 
 namespace tracery {
-namespace detail {
+namespace detail::inline core {
 namespace {
 
 MatmulGuard operator|(MatmulGuard a, MatmulGuard b) {
@@ -48,7 +48,7 @@ class Matmul final : public Routine {
   Type type(const Call& call) const override {
     return {DType::f64, call[0].shape().drop_last(1) + call[1].shape().last(1)};
   }
-  Plan plan(const Attributes& attributes, std::span<const Type> in) const override {
+  RoutinePlan plan(const Attributes& attributes, std::span<const Type> in) const override {
     constexpr std::array by_guard{multiply<MatmulGuard::none>, multiply<MatmulGuard::left>,
                                   multiply<MatmulGuard::right>, multiply<MatmulGuard::both>};
     const Shape& left = in[0].shape;
@@ -116,7 +116,7 @@ Array guarded_matmul(const Array& x, const Array& y, MatmulGuard guard) {
   return apply_op(Op::matmul, {x, y}, {{static_cast<std::int64_t>(guard)}});
 }
 
-}  // namespace detail
+}  // namespace detail::inline core
 
 Array matmul(const Operand& x, const Operand& y) {
   if (x.rank() == 0 || y.rank() == 0) detail::fail("matmul: a scalar has no axes; multiply with *");

@@ -5,12 +5,12 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/src/ops/elementwise.h"
-#include "core/src/ops/routine.h"
-#include "core/src/transforms/reverse.h"
+#include "ops/elementwise.h"
+#include "ops/routine.h"
+#include "transforms/reverse.h"
 
 namespace tracery {
-namespace detail {
+namespace detail::inline core {
 namespace {
 
 RoutineSizes rows_of(const Type& x) {
@@ -42,7 +42,7 @@ void sorting_order(const RoutineSizes* sizes, const double* const* in, double* o
 
 class Cumsum final : public Routine {
   Type type(const Call& call) const override { return type_of(call[0]); }
-  Plan plan(const Attributes&, std::span<const Type> in) const override {
+  RoutinePlan plan(const Attributes&, std::span<const Type> in) const override {
     return {in[0].dtype == DType::f64 ? running_sums<double> : running_sums<std::uint64_t>,
             rows_of(in[0])};
   }
@@ -56,7 +56,7 @@ class Cumsum final : public Routine {
 
 class Argsort final : public Routine {
   Type type(const Call& call) const override { return {DType::i64, call[0].shape()}; }
-  Plan plan(const Attributes&, std::span<const Type> in) const override {
+  RoutinePlan plan(const Attributes&, std::span<const Type> in) const override {
     return {in[0].dtype == DType::f64 ? sorting_order<double> : sorting_order<std::int64_t>,
             rows_of(in[0])};
   }
@@ -83,7 +83,7 @@ const Primitive* ordering_rules(Op op) {
   return op == Op::cumsum ? static_cast<const Primitive*>(&cumsum) : &argsort;
 }
 
-}  // namespace detail
+}  // namespace detail::inline core
 
 Array cumsum(const Operand& x, int axis) {
   return detail::along(detail::Op::cumsum, astype(x, std::max(x.dtype(), DType::i64)), axis);

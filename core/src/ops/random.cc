@@ -2,10 +2,10 @@
 #include <Random123/threefry.h>
 #include <tracery/core/ops.h>
 
-#include "core/src/ops/elementwise.h"
+#include "ops/elementwise.h"
 
 namespace tracery {
-namespace detail {
+namespace detail::inline core {
 namespace {
 
 using Bits = std::uint64_t;
@@ -69,7 +69,7 @@ const Primitive* random_rules(Op op) {
   return find_rules(family, op);
 }
 
-}  // namespace detail
+}  // namespace detail::inline core
 
 namespace rng {
 

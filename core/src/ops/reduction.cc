@@ -1,19 +1,19 @@
 // Sums, maxima and minima over axes, and what is built from them.
-#include "core/src/ops/reduction.h"
+#include "core/op_traits.h"
 
 #include <tracery/core/ops.h>
 
 #include <algorithm>
 #include <limits>
 
-#include "core/src/ops/elementwise.h"
-#include "core/src/ops/views.h"
-#include "core/src/stage.h"
-#include "core/src/strided.h"
-#include "core/src/transforms/reverse.h"
+#include "core/staging.h"
+#include "ops/elementwise.h"
+#include "ops/views.h"
+#include "strided.h"
+#include "transforms/reverse.h"
 
 namespace tracery {
-namespace detail {
+namespace detail::inline core {
 namespace {
 
 template <class T, class Combine>
@@ -122,8 +122,6 @@ Array reduce(Op op, const char* name, const Array& x, const Axes& axes, bool kee
 
 }  // namespace
 
-bool is_reduction(Op op) { return info(op).rules == reduction_rules; }
-
 Op combining_op(Op reduction) {
   if (reduction == Op::reduce_sum) return Op::add;
   return reduction == Op::reduce_max ? Op::maximum : Op::minimum;
@@ -146,7 +144,7 @@ const Primitive* reduction_rules(Op op) {
   return op == Op::reduce_sum ? static_cast<const Primitive*>(&sum) : &extreme;
 }
 
-}  // namespace detail
+}  // namespace detail::inline core
 
 using detail::Op;
 using detail::reduce;

@@ -1,6 +1,6 @@
-#include "core/src/ops/routine.h"
+#include "ops/routine.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 
 Array Routine::evaluate(const Call& call, const Type& type) const {
   std::vector<Type> types;
@@ -24,8 +24,10 @@ Array Routine::batch(const Call& call, const Flags& batched, std::int64_t size) 
   return apply_op({call.op, operands, call.attributes});
 }
 
-const Routine* as_routine(Op op) {
-  return is_control(op) ? nullptr : dynamic_cast<const Routine*>(&rules(op));
+std::optional<RoutinePlan> plan_routine(Op op, const Attributes& attributes,
+                                        std::span<const Type> operands) {
+  const auto* routine = is_control(op) ? nullptr : dynamic_cast<const Routine*>(&rules(op));
+  return routine != nullptr ? std::optional(routine->plan(attributes, operands)) : std::nullopt;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

@@ -4,13 +4,13 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/src/ops/views.h"
-#include "core/src/stage.h"
-#include "core/src/transforms/batching.h"
-#include "core/src/transforms/reverse.h"
+#include "core/staging.h"
+#include "ops/views.h"
+#include "transforms/batching.h"
+#include "transforms/reverse.h"
 
 namespace tracery {
-namespace detail {
+namespace detail::inline core {
 namespace {
 
 class LiteralRules final : public Primitive {
@@ -177,7 +177,7 @@ const Primitive* shaping_rules(Op op) {
   }
 }
 
-}  // namespace detail
+}  // namespace detail::inline core
 
 using detail::apply_op;
 using detail::Attributes;

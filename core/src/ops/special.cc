@@ -1,15 +1,16 @@
 // Error, gamma and Bessel functions.
-#include "core/src/ops/special.h"
+#include "ops/special.h"
 
 #include <tracery/core/ops.h>
 
 #include <cmath>
 #include <numbers>
 
-#include "core/src/numerics/scalar.h"
+#include "numerics/scalar.h"
+#include "primitive.h"
 
 namespace tracery {
-namespace detail {
+namespace detail::inline core {
 namespace {
 
 using std::numbers::inv_sqrtpi;
@@ -37,7 +38,7 @@ Array log_ive_slope(const Array& order, const Array& x, const Array& value) {
                expm1(log_ratio) + guarded_multiply(order, 1.0 / x));
 }
 
-const std::vector<Elementwise>& family() {
+const std::vector<Elementwise>& special_family() {
   static const std::vector<Elementwise> rules{
       {{.op = Op::erf,
         .real = each([](double x) { return std::erf(x); }),
@@ -103,7 +104,7 @@ const std::vector<Elementwise>& family() {
 
 }  // namespace
 
-const Primitive* special_rules(Op op) { return find_rules(family(), op); }
+const Primitive* special_rules(Op op) { return find_rules(special_family(), op); }
 
 Array by_differences(Op op, const Point& at) {
   const Array& x = at.operands[at.wrt];
@@ -116,7 +117,7 @@ Array by_differences(Op op, const Point& at) {
   return (moved(step) - moved(-step)) / (2.0 * step);
 }
 
-}  // namespace detail
+}  // namespace detail::inline core
 
 using detail::apply_real;
 using detail::Op;

@@ -1,8 +1,8 @@
-#include "core/src/ops/views.h"
+#include "ops/views.h"
 
-#include "core/src/strided.h"
+#include "strided.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 namespace {
 
 // Works for any strides when only axes of length one come or go.
@@ -66,4 +66,4 @@ void copy_elements(const Array& from, Word* to, const Shape& strides) {
                    [&](auto at) { to[at[0]] = node.data[at[1]]; });
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

@@ -3,21 +3,9 @@
 
 #include <optional>
 
-#include "core/src/primitive.h"
+#include "primitive.h"
 
-namespace tracery::detail {
-
-struct Addressing {
-  Shape strides;
-  std::int64_t offset = 0;
-};
-
-bool is_view(Op op);
-
-// How to read the result of a view op from its operand's memory. Nothing if a reshape needs the
-// operand in row-major order first.
-std::optional<Addressing> address_view(Op op, const Attributes& attributes, const Shape& shape,
-                                       const Shape& strides);
+namespace tracery::detail::inline core {
 
 // The rules of an op that is linear in its one operand and evaluates to a view.
 class ViewPrimitive : public Primitive {
@@ -34,4 +22,4 @@ int normalise_axis(const char* op, std::int64_t axis, int rank);
 // Copies a concrete array into memory with the given strides.
 void copy_elements(const Array& from, Word* to, const Shape& strides);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

@@ -1,11 +1,11 @@
-#include "core/src/transforms/batching.h"
+#include "transforms/batching.h"
 
 #include <tracery/core/shaping.h>
 
-#include "core/src/analysis.h"
-#include "core/src/interpreter.h"
+#include "core/interpreter.h"
+#include "core/program.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 
 Array pad_members(const Array& batched, int rank) {
   return reshape(batched, batched.shape().first(1) + batched.shape().drop_first(1).padded(rank));
@@ -40,4 +40,4 @@ std::vector<Batched> run_batched(const Program& program, Arrays inputs, const Fl
   return pick(values, program.outputs);
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

@@ -1,14 +1,11 @@
-// Runs a program on a whole batch of inputs at once.
+// What the ops' batching rules share.
 #pragma once
 
-#include "core/src/primitive.h"
+#include "primitive.h"
 
-namespace tracery::detail {
-
-std::vector<Batched> run_batched(const Program& program, Arrays inputs, const Flags& batched,
-                                 std::int64_t size);
+namespace tracery::detail::inline core {
 
 // A batched array with ones after its batch axis, so that it has `rank` axes for each member.
 Array pad_members(const Array& batched, int rank);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

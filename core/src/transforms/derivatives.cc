@@ -2,12 +2,12 @@
 #include <tracery/core/ops.h>
 #include <tracery/core/transforms.h>
 
-#include "core/src/analysis.h"
-#include "core/src/transforms/forward.h"
-#include "core/src/transforms/reverse.h"
-#include "core/src/transforms/staged_call.h"
+#include "core/effects.h"
+#include "core/program.h"
+#include "transforms/forward.h"
+#include "transforms/reverse.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 namespace {
 
 // A C++ integer such as the 1 of grad(f)(1) is meant as a real number.
@@ -89,4 +89,4 @@ Array jacobian(const std::function<Array(Array)>& f, const Array& at) {
   return reshape(moveaxis(columns, 0, -1), columns.shape().drop_first(1) + at.shape());
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

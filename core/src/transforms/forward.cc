@@ -1,21 +1,21 @@
-#include "core/src/transforms/forward.h"
+#include "transforms/forward.h"
 
 #include <tracery/core/ops.h>
 
-#include "core/src/analysis.h"
-#include "core/src/interpreter.h"
-#include "core/src/ops/eigh_derivatives.h"
-#include "core/src/ops/matmul.h"
-#include "core/src/transforms/hazards.h"
+#include "core/interpreter.h"
+#include "core/program.h"
+#include "ops/eigh_derivatives.h"
+#include "ops/matmul.h"
+#include "transforms/hazards.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 namespace {
 
 // Whether an op may level off as its operand goes to infinity.
 bool may_level_off(Op op, std::size_t operand) {
-  const auto family = info(op).rules;
-  return (op == Op::divide && operand == 1) || family == math_rules || family == special_rules ||
-         family == incomplete_rules;
+  const auto family = info(op).family;
+  return (op == Op::divide && operand == 1) || family == OpFamily::math ||
+         family == OpFamily::special || family == OpFamily::incomplete;
 }
 
 // The op's rule, but an infinite tangent does not pass a slope of zero where that zero decides.
@@ -83,4 +83,4 @@ std::pair<Leaves, Leaves> run_jvp(const Program& program, Arrays inputs, Arrays 
           pick(changes, program.outputs)};
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

@@ -1,9 +1,9 @@
 // Forward-mode differentiation of a program.
 #pragma once
 
-#include "core/src/primitive.h"
+#include "primitive.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 
 // What a differentiated program stands for.
 enum class Role {
@@ -20,4 +20,4 @@ std::pair<Leaves, Leaves> run_jvp(const Program& program, Arrays inputs, Arrays 
 // a + b, where either may be an implicit zero.
 Array add_tangents(const Array& a, const Array& b);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

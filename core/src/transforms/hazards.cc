@@ -1,11 +1,11 @@
-#include "core/src/transforms/hazards.h"
+#include "transforms/hazards.h"
 
 #include <cmath>
 
-#include "core/src/control/loop.h"
-#include "core/src/strided.h"
+#include "core/control.h"
+#include "strided.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 namespace {
 
 Hazards of_number(double x) {
@@ -266,4 +266,4 @@ bool HazardMap::is_flattened(const Equation& equation, std::size_t operand,
          (other.zero || (is_product && other_varies && !other.exponential));
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

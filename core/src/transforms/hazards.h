@@ -4,9 +4,9 @@
 
 #include <optional>
 
-#include "core/src/primitive.h"
+#include "primitive.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 
 // What some element of a value may be. Zeros and infinities count if data or the form of the
 // program put them there, and not if only a parameter at one exact point would.
@@ -70,4 +70,4 @@ class HazardMap {
   std::vector<std::optional<double>> literals_;
 };
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

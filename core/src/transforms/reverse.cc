@@ -1,15 +1,15 @@
-#include "core/src/transforms/reverse.h"
+#include "transforms/reverse.h"
 
 #include <tracery/core/ops.h>
 
 #include <algorithm>
 
-#include "core/src/analysis.h"
-#include "core/src/interpreter.h"
-#include "core/src/stage.h"
-#include "core/src/transforms/forward.h"
+#include "core/interpreter.h"
+#include "core/program.h"
+#include "core/staging.h"
+#include "transforms/forward.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 namespace {
 
 void accumulate(Cotangent& total, const Cotangent& term) {
@@ -28,6 +28,20 @@ Array sum_to(const Array& x, const Shape& shape) {
     if (kept[axis] != x.shape()[axis]) axes.push_back(axis);
   }
   return reshape(sum(x, axes, /*keepdims=*/true), shape);
+}
+
+Closure with_gradient(const Closure& scalar) {
+  const std::vector<Type> types = argument_types(scalar);
+  return stage_function(types, [&](Arrays arguments) {
+    const Tape tape(*scalar.program, joined(arguments, scalar.captures),
+                    joined(Flags(types.size(), true), Flags(scalar.captures.size())));
+    const std::vector<Cotangent> slopes = tape.pull_back(std::vector{Cotangent{1.0}});
+    Leaves outputs = tape.outputs();
+    for (std::size_t i = 0; i < types.size(); ++i) {
+      outputs.push_back(or_zeros(slopes[i].value, types[i].shape));
+    }
+    return outputs;
+  });
 }
 
 Array or_zeros(const Array& x, const Shape& shape) { return x.has_value() ? x : zeros(shape); }
@@ -187,4 +201,4 @@ std::vector<Cotangent> Tape::pull_back(std::span<const Cotangent> outputs,
   return pick(running, program_.inputs);
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

@@ -3,10 +3,10 @@
 
 #include <unordered_map>
 
-#include "core/src/primitive.h"
-#include "core/src/transforms/hazards.h"
+#include "primitive.h"
+#include "transforms/hazards.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 
 // Whether zeros of a cotangent mean "not selected", and so must annihilate NaN and infinity.
 enum class Guard {
@@ -97,4 +97,4 @@ Array sum_to(const Array& x, const Shape& shape);
 // The tangent or cotangent `x`, written out if it is an implicit zero.
 Array or_zeros(const Array& x, const Shape& shape);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

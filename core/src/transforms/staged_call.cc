@@ -1,8 +1,8 @@
-#include "core/src/transforms/staged_call.h"
+#include "core/effects.h"
 
-#include "core/src/interpreter.h"
+#include "core/interpreter.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline core {
 
 StagedCall::StagedCall(const FlatFunction& f, Arrays arguments) {
   std::vector<Type> types;
@@ -22,4 +22,4 @@ Flat StagedCall::finish(Leaves outputs) {
   return {std::move(outputs), result_def_};
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline core

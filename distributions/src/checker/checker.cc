@@ -6,12 +6,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "distributions/src/checker/inspection.h"
-#include "distributions/src/circle.h"
-#include "distributions/src/validity.h"
+#include "checker/inspection.h"
+#include "circle.h"
+#include "validity.h"
 
 namespace tracery {
-namespace detail {
+namespace detail::inline distributions {
 
 std::vector<Numbers> columns_of(const Array& x) {
   const Numbers all = x.to_vector();
@@ -221,7 +221,7 @@ void check_arguments(const Distribution& distribution, const CheckOptions& optio
 }
 
 }  // namespace
-}  // namespace detail
+}  // namespace detail::inline distributions
 
 CheckReport check_distribution(const Distribution& distribution, const CheckOptions& options) {
   detail::check_arguments(distribution, options);

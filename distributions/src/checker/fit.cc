@@ -9,10 +9,10 @@
 #include <map>
 #include <numbers>
 
-#include "distributions/src/checker/inspection.h"
-#include "distributions/src/circle.h"
+#include "checker/inspection.h"
+#include "circle.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline distributions {
 namespace {
 
 constexpr double least_expected = 25;  // draws in a cell
@@ -302,4 +302,4 @@ void check_fit(Inspection& inspection) {
   }
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline distributions

@@ -6,9 +6,9 @@
 #include <functional>
 #include <optional>
 
-#include "core/src/origin.h"
+#include "core/origin.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline distributions {
 
 using Numbers = std::vector<double>;
 
@@ -67,4 +67,4 @@ void check_variance(Inspection& inspection);
 void check_cdf(Inspection& inspection);
 void check_icdf(Inspection& inspection);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline distributions

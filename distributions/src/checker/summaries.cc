@@ -3,9 +3,9 @@
 
 #include <cmath>
 
-#include "distributions/src/checker/inspection.h"
+#include "checker/inspection.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline distributions {
 namespace {
 
 constexpr std::int64_t level_count = 9;
@@ -166,4 +166,4 @@ void check_icdf(Inspection& inspection) {
           "the icdf must be the least value whose cdf reaches a probability");
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline distributions

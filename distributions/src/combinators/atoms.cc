@@ -1,11 +1,11 @@
 // Distributions with a mass at one point: Delta, and the zero-inflated and hurdle ones.
 #include <tracery/distributions/discrete.h>
 
-#include "distributions/src/combinators/wrapper.h"
-#include "distributions/src/families/counting.h"
+#include "combinators/wrapper.h"
+#include "families/counting.h"
 
 namespace tracery {
-namespace detail {
+namespace detail::inline distributions {
 namespace {
 
 struct DeltaFamily final : PriorFamily {
@@ -136,7 +136,7 @@ D gated(const Distribution& base, Gate kind, const Chance& gate) {
 }
 
 }  // namespace
-}  // namespace detail
+}  // namespace detail::inline distributions
 
 using detail::Gate;
 using detail::gated;

@@ -1,14 +1,14 @@
-#include "distributions/src/combinators/either.h"
+#include "distributions/structure.h"
 
 #include <tracery/core/ops.h>
 
 #include <algorithm>
 
-#include "core/src/program.h"
-#include "distributions/src/prior.h"
-#include "distributions/src/validity.h"
+#include "core/program.h"
+#include "prior.h"
+#include "validity.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline distributions {
 namespace {
 
 // The parameters are the predicate, then those of each side, which only `requirements` checks,
@@ -104,4 +104,4 @@ Distribution either(const Array& predicate, const Distribution& if_true,
   return Distribution(family, parameters).expand(if_true.batch_shape());
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline distributions

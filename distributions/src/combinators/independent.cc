@@ -1,13 +1,13 @@
 // Distribution::to_event: batch axes of a base distribution, taken as one event.
-#include "distributions/src/combinators/independent.h"
+#include "distributions/structure.h"
 
 #include <tracery/core/ops.h>
 
-#include "core/src/origin.h"
-#include "distributions/src/prior.h"
+#include "core/origin.h"
+#include "prior.h"
 
 namespace tracery {
-namespace detail {
+namespace detail::inline distributions {
 namespace {
 
 std::vector<Parameter> with_more_event_axes(std::vector<Parameter> parameters, int axes) {
@@ -79,7 +79,7 @@ Distribution without_event_axes(const Distribution& distribution) {
       members.expand(distribution.shape().drop_last(members.event_shape().rank())));
 }
 
-}  // namespace detail
+}  // namespace detail::inline distributions
 
 Distribution Distribution::to_event(std::optional<int> axes, Location where) const {
   detail::note_location(where);

@@ -1,12 +1,11 @@
 // Values that count for nothing, or of which only a range is known: masks and censoring.
-#include "distributions/src/combinators/masked.h"
+#include "distributions/structure.h"
 
-#include "distributions/src/combinators/independent.h"
-#include "distributions/src/combinators/wrapper.h"
-#include "distributions/src/validity.h"
+#include "combinators/wrapper.h"
+#include "validity.h"
 
 namespace tracery {
-namespace detail {
+namespace detail::inline distributions {
 namespace {
 
 class Masked final : public Wrapper {
@@ -119,7 +118,7 @@ std::optional<Unmasked> unmasked(const Distribution& distribution, const Array& 
       reshape(outer, outer.shape() + Shape().padded(freed)) && members.parameters().back()};
 }
 
-}  // namespace detail
+}  // namespace detail::inline distributions
 
 using detail::wrap;
 

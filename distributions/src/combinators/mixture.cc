@@ -1,9 +1,9 @@
 // Finite mixtures, with the choice of component summed out.
-#include "distributions/src/combinators/wrapper.h"
-#include "distributions/src/validity.h"
+#include "combinators/wrapper.h"
+#include "validity.h"
 
 namespace tracery {
-namespace detail {
+namespace detail::inline distributions {
 namespace {
 
 using Families = std::vector<std::shared_ptr<const Family>>;
@@ -293,7 +293,7 @@ Distribution mix(const Distribution& mixing, const std::vector<Distribution>& co
 }
 
 }  // namespace
-}  // namespace detail
+}  // namespace detail::inline distributions
 
 MixtureSameFamily::MixtureSameFamily(const Distribution& mixing, const Distribution& components,
                                      Location where)

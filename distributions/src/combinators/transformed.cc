@@ -1,16 +1,15 @@
-#include "distributions/src/combinators/transformed.h"
+#include "distributions/structure.h"
 
 #include <tracery/core/ops.h>
 #include <tracery/core/transforms.h>
 
 #include <algorithm>
 
-#include "core/src/program.h"
-#include "distributions/src/bijectors.h"
-#include "distributions/src/combinators/independent.h"
+#include "bijectors.h"
+#include "core/program.h"
 
 namespace tracery {
-namespace detail {
+namespace detail::inline distributions {
 namespace {
 
 // Whether a monotonic transform of single numbers decreases, by the slope of each step.
@@ -173,7 +172,7 @@ std::optional<TransformedParts> transformed_parts(const Distribution& distributi
   return parts;
 }
 
-}  // namespace detail
+}  // namespace detail::inline distributions
 
 TransformedDistribution::TransformedDistribution(const Distribution& base,
                                                  const Transform& transform, Location where)

@@ -4,12 +4,12 @@
 
 #include <numbers>
 
-#include "distributions/src/combinators/wrapper.h"
-#include "distributions/src/draws.h"
-#include "distributions/src/families/continuous_family.h"
+#include "combinators/wrapper.h"
+#include "draws.h"
+#include "families/continuous_family.h"
 
 namespace tracery {
-namespace detail {
+namespace detail::inline distributions {
 namespace {
 
 using std::numbers::pi;
@@ -230,7 +230,7 @@ Distribution truncate(const Distribution& base, const Truncation& bounds) {
 }
 
 }  // namespace
-}  // namespace detail
+}  // namespace detail::inline distributions
 
 TruncatedDistribution::TruncatedDistribution(const Distribution& base, const Truncation& bounds,
                                              Location where) {

@@ -6,11 +6,11 @@
 
 #include <algorithm>
 
-#include "core/src/ops/elementwise.h"
-#include "core/src/program.h"
-#include "distributions/src/prior.h"
+#include "core/internal_ops.h"
+#include "core/program.h"
+#include "prior.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline distributions {
 
 class Wrapper : public PriorFamily {
  public:
@@ -74,4 +74,4 @@ inline Array log_term(const Distribution& distribution, const Array& value) {
   return distribution.support().kind() == Constraint::Kind::real ? density : flat_at_zero(density);
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline distributions

@@ -2,9 +2,9 @@
 #include <tracery/core/control_flow.h>
 #include <tracery/distributions/discrete.h>
 
-#include "distributions/src/draws.h"
-#include "distributions/src/families/counting.h"
-#include "distributions/src/families/large_shapes.h"
+#include "draws.h"
+#include "families/counting.h"
+#include "families/large_shapes.h"
 
 namespace tracery {
 namespace {

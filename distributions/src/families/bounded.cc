@@ -2,9 +2,9 @@
 #include <cmath>
 #include <numbers>
 
-#include "distributions/src/circle.h"
-#include "distributions/src/draws.h"
-#include "distributions/src/families/continuous_family.h"
+#include "circle.h"
+#include "draws.h"
+#include "families/continuous_family.h"
 
 namespace tracery {
 namespace {

@@ -2,10 +2,10 @@
 #include <tracery/core/control_flow.h>
 #include <tracery/distributions/discrete.h>
 
-#include "core/src/ops/elementwise.h"
-#include "distributions/src/draws.h"
-#include "distributions/src/families/counting.h"
-#include "distributions/src/families/large_shapes.h"
+#include "core/internal_ops.h"
+#include "draws.h"
+#include "families/counting.h"
+#include "families/large_shapes.h"
 
 namespace tracery {
 namespace {

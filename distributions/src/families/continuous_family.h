@@ -6,9 +6,9 @@
 
 #include <limits>
 
-#include "distributions/src/prior.h"
+#include "prior.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline distributions {
 
 // Its tails need only be right strictly inside the support. At and past the ends they are constant,
 // with a gradient of zero.
@@ -66,4 +66,4 @@ inline Array inside_unit_interval(const Array& draw) {
   return minimum(above_zero(draw), 1 - 0x1p-53);
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline distributions

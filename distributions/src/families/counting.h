@@ -3,9 +3,9 @@
 
 #include <tracery/core/ops.h>
 
-#include "distributions/src/quantiles.h"
+#include "quantiles.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline distributions {
 
 // The probability of a success, given as such or by its logit.
 struct Chance {
@@ -55,4 +55,4 @@ Array negative_binomial_log_prob(const Array& count, const Array& concentration,
 // log_betainc or log_betaincc at x, from the more precise of x and rest = 1 - x.
 Array log_beta_tail(const Array& a, const Array& b, const Array& x, const Array& rest, bool upper);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline distributions

@@ -1,12 +1,12 @@
 // Counts without an upper limit, and the shared parts of all families of integers.
 #include <tracery/distributions/discrete.h>
 
-#include "distributions/src/draws.h"
-#include "distributions/src/families/counting.h"
-#include "distributions/src/families/large_shapes.h"
+#include "draws.h"
+#include "families/counting.h"
+#include "families/large_shapes.h"
 
 namespace tracery {
-namespace detail {
+namespace detail::inline distributions {
 namespace {
 
 Array refined_poisson(const Array& plain, const Array& count, const Array& rate) {
@@ -167,7 +167,7 @@ Array log_beta_tail(const Array& a, const Array& b, const Array& x, const Array&
                : where(x < 0.5, log_betainc(a, b, x), log_betaincc(b, a, rest));
 }
 
-}  // namespace detail
+}  // namespace detail::inline distributions
 
 using detail::OnLogScale;
 

@@ -5,11 +5,11 @@
 #include <cmath>
 #include <numbers>
 
-#include "distributions/src/bijectors.h"
-#include "distributions/src/draws.h"
-#include "distributions/src/families/fixed_event.h"
-#include "distributions/src/families/large_shapes.h"
-#include "distributions/src/families/scale_matrix.h"
+#include "bijectors.h"
+#include "draws.h"
+#include "families/fixed_event.h"
+#include "families/large_shapes.h"
+#include "families/scale_matrix.h"
 
 namespace tracery {
 namespace {

@@ -1,7 +1,7 @@
 // Distributions on the whole line whose tails fall off exponentially.
 #include <numbers>
 
-#include "distributions/src/families/continuous_family.h"
+#include "families/continuous_family.h"
 
 namespace tracery {
 namespace {

@@ -1,9 +1,9 @@
 // A family whose event shape is chosen by the user, and does not follow from its parameters.
 #pragma once
 
-#include "distributions/src/prior.h"
+#include "prior.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline distributions {
 
 class FixedEventFamily : public PriorFamily {
  public:
@@ -20,4 +20,4 @@ class FixedEventFamily : public PriorFamily {
   Shape event_;
 };
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline distributions

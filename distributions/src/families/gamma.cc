@@ -1,7 +1,7 @@
 // The gamma and beta distributions, their other parameterisations, and the inverse gamma.
-#include "distributions/src/draws.h"
-#include "distributions/src/families/continuous_family.h"
-#include "distributions/src/families/large_shapes.h"
+#include "draws.h"
+#include "families/continuous_family.h"
+#include "families/large_shapes.h"
 
 namespace tracery {
 namespace {

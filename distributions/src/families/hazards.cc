@@ -1,5 +1,5 @@
 // Distributions with a cumulative hazard H in closed form: P(X > x) = exp(-H(x)).
-#include "distributions/src/families/continuous_family.h"
+#include "families/continuous_family.h"
 
 namespace tracery {
 namespace {

@@ -1,8 +1,8 @@
 #include <tracery/core/ops.h>
 #include <tracery/distributions/improper.h>
 
-#include "core/src/origin.h"
-#include "distributions/src/circle.h"
+#include "circle.h"
+#include "core/origin.h"
 
 namespace tracery {
 namespace {

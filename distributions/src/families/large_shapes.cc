@@ -1,13 +1,13 @@
-#include "distributions/src/families/large_shapes.h"
+#include "families/large_shapes.h"
 
 #include <tracery/core/ops.h>
 
 #include <limits>
 #include <numbers>
 
-#include "core/src/ops/elementwise.h"
+#include "core/internal_ops.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline distributions {
 namespace {
 
 using std::numbers::pi;
@@ -62,4 +62,4 @@ Array short_of_infinity(const Array& shape) {
   return patch(shape != std::numeric_limits<double>::infinity(), shape, 1e100);
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline distributions

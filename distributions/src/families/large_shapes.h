@@ -4,7 +4,7 @@
 
 #include <tracery/core/array.h>
 
-namespace tracery::detail {
+namespace tracery::detail::inline distributions {
 
 // Below this, what log-gamma formulas lose to cancellation is at most about 1e-10.
 inline constexpr double large_shape = 1e5;
@@ -23,4 +23,4 @@ Array gamma_log_prob(const Array& concentration, const Array& rate, const Array&
 // full precision, and nothing overflows.
 Array short_of_infinity(const Array& shape);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline distributions

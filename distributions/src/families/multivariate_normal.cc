@@ -6,10 +6,10 @@
 #include <cmath>
 #include <numbers>
 
-#include "distributions/src/draws.h"
-#include "distributions/src/families/fixed_event.h"
-#include "distributions/src/families/large_shapes.h"
-#include "distributions/src/families/scale_matrix.h"
+#include "draws.h"
+#include "families/fixed_event.h"
+#include "families/large_shapes.h"
+#include "families/scale_matrix.h"
 
 namespace tracery {
 namespace {
@@ -25,7 +25,7 @@ using detail::square_size;
 using std::numbers::pi;
 
 // Of `size` normals, from their squared distance and half the log determinant of their covariance.
-Array normal_log_prob(const Array& distance, const Array& half_log_det, std::int64_t size) {
+Array joint_normal_log_prob(const Array& distance, const Array& half_log_det, std::int64_t size) {
   return -0.5 * distance - (half_log_det + 0.5 * static_cast<double>(size) * std::log(2 * pi));
 }
 
@@ -63,7 +63,7 @@ class MultivariateNormalFamily final : public Family {
   Array log_prob(Parameters p, const Array& x) const override {
     const ScaleMatrix scale(p[1], form_);
     return scale.if_definite(
-        normal_log_prob(scale.mahalanobis(x - p[0]), scale.half_log_det(), x.shape().back()));
+        joint_normal_log_prob(scale.mahalanobis(x - p[0]), scale.half_log_det(), x.shape().back()));
   }
   Array sample(Parameters p, const Array& key, const Shape& shape) const override {
     return p[0] + correlated_normals({p[1], form_}, key, shape + event_shape(p));
@@ -96,7 +96,7 @@ struct LowRankFamily final : Family {
     if (size <= 2 * rank) {  // Woodbury's identity would save nothing, and it divides by cov_diag
       const ScaleMatrix scale(matmul(p[1], matrix_transpose(p[1])) + diag(p[2]), MatrixForm::plain);
       return scale.if_definite(
-          normal_log_prob(scale.mahalanobis(x - p[0]), scale.half_log_det(), size));
+          joint_normal_log_prob(scale.mahalanobis(x - p[0]), scale.half_log_det(), size));
     }
     // The distance is that of the likeliest factors plus that of what they leave, which cannot
     // cancel.
@@ -107,9 +107,9 @@ struct LowRankFamily final : Family {
     const Array factors =
         cho_solve(capacitance.lower(), detail::left_multiply(projection, deviation));
     const Array left = deviation - detail::left_multiply(p[1], factors);
-    return capacitance.if_definite(
-        normal_log_prob(sum(square(factors), {-2, -1}) + sum(square(left) * weights, {-2, -1}),
-                        capacitance.half_log_det() + 0.5 * sum(log(p[2]), -1), size));
+    return capacitance.if_definite(joint_normal_log_prob(
+        sum(square(factors), {-2, -1}) + sum(square(left) * weights, {-2, -1}),
+        capacitance.half_log_det() + 0.5 * sum(log(p[2]), -1), size));
   }
   Array sample(Parameters p, const Array& key, const Shape& shape) const override {
     const Array keys = rng::split(key);
@@ -173,9 +173,9 @@ struct MatrixNormalFamily final : Family {
     const ScaleMatrix columns(p[2], MatrixForm::factor);
     const Shape event = event_shape(p);
     const Array standard = columns.whiten(matrix_transpose(rows.whiten(x - p[0])));
-    return normal_log_prob(sum(square(standard), {-2, -1}),
-                           event[1] * rows.half_log_det() + event[0] * columns.half_log_det(),
-                           event.elements());
+    return joint_normal_log_prob(sum(square(standard), {-2, -1}),
+                                 event[1] * rows.half_log_det() + event[0] * columns.half_log_det(),
+                                 event.elements());
   }
   Array sample(Parameters p, const Array& key, const Shape& shape) const override {
     const Array mixed = detail::left_multiply(p[1], rng::normal(key, shape + event_shape(p)));
@@ -189,7 +189,7 @@ struct MatrixNormalFamily final : Family {
 
 // `size` independent normals of one scale, from the sum of their squares.
 Array spherical_log_prob(const Array& squares, const Array& scale, std::int64_t size) {
-  return normal_log_prob(squares * square(1.0 / scale), size * log(scale), size);
+  return joint_normal_log_prob(squares * square(1.0 / scale), size * log(scale), size);
 }
 
 struct GaussianRandomWalkFamily final : detail::FixedEventFamily {

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "distributions/src/families/continuous_family.h"
+#include "families/continuous_family.h"
 
 namespace tracery {
 namespace {

@@ -6,10 +6,10 @@
 
 #include <limits>
 
-#include "core/src/ops/elementwise.h"
-#include "core/src/stage.h"
+#include "core/internal_ops.h"
+#include "core/staging.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline distributions {
 
 enum class MatrixForm : std::uint8_t { plain, inverse, factor };
 
@@ -97,4 +97,4 @@ class ScaleMatrix {
   Array lower_;  // the Cholesky factor of what was given
 };
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline distributions

@@ -2,9 +2,9 @@
 #include <cmath>
 #include <numbers>
 
-#include "distributions/src/draws.h"
-#include "distributions/src/families/continuous_family.h"
-#include "distributions/src/families/large_shapes.h"
+#include "draws.h"
+#include "families/continuous_family.h"
+#include "families/large_shapes.h"
 
 namespace tracery {
 namespace {

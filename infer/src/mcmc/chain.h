@@ -1,6 +1,6 @@
 #pragma once
 
-#include "infer/src/mcmc/trajectory/metric.h"
+#include "mcmc/trajectory/metric.h"
 
 namespace tracery::mcmc {
 

@@ -1,12 +1,12 @@
-#include "infer/src/mcmc/nuts_kernel.h"
+#include "mcmc/nuts_kernel.h"
 
 #include <algorithm>
 #include <utility>
 
-#include "infer/src/mcmc/adapt/climb.h"
-#include "infer/src/mcmc/adapt/second_start.h"
-#include "infer/src/mcmc/adapt/step_size_search.h"
-#include "infer/src/mcmc/starting_point.h"
+#include "mcmc/adapt/climb.h"
+#include "mcmc/adapt/second_start.h"
+#include "mcmc/adapt/step_size_search.h"
+#include "mcmc/starting_point.h"
 
 namespace tracery::mcmc {
 namespace {

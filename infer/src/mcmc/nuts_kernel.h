@@ -8,10 +8,10 @@
 #include <span>
 #include <variant>
 
-#include "infer/src/mcmc/adapt/fisher_warmup.h"
-#include "infer/src/mcmc/adapt/kernel_warmup.h"
-#include "infer/src/mcmc/adapt/stan_warmup.h"
-#include "infer/src/mcmc/kernels/kernel_runner.h"
+#include "mcmc/adapt/fisher_warmup.h"
+#include "mcmc/adapt/kernel_warmup.h"
+#include "mcmc/adapt/stan_warmup.h"
+#include "mcmc/kernels/kernel_runner.h"
 
 namespace tracery::mcmc {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "infer/src/mcmc/vector.h"
+#include "mcmc/vector.h"
 
 namespace tracery::mcmc {
 

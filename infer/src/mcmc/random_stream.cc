@@ -1,12 +1,12 @@
 // Threefry bits, and normal draws from them by Marsaglia and Tsang's ziggurat.
-#include "infer/src/mcmc/random_stream.h"
+#include "mcmc/random_stream.h"
 
 #include <Random123/threefry.h>
 
 #include <cmath>
 #include <numbers>
 
-#include "infer/src/mcmc/simd.h"
+#include "mcmc/simd.h"
 
 namespace tracery::mcmc {
 namespace {

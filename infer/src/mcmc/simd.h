@@ -1,7 +1,7 @@
 // What the sampler's vector loops are written with.
 #pragma once
 
-#include "infer/src/mcmc/vector.h"
+#include "mcmc/vector.h"
 
 #if defined(__has_feature)
 #if __has_feature(thread_sanitizer)

@@ -1,11 +1,12 @@
-#include "infer/src/mcmc/starting_point.h"
+#include "mcmc/starting_point.h"
 
-#include <tracery/pytree/error.h>
+#include <tracery/support/error.h>
 
 #include <algorithm>
 #include <cmath>
 #include <string>
 #include <utility>
+#include "model/initial_values.h"
 
 namespace tracery::mcmc {
 namespace {
@@ -41,7 +42,7 @@ class FarSearch {
   FarSearch(Evaluator& evaluator, RandomStream& random, Point& point)
       : evaluator_(evaluator), random_(random), point_(point) {}
 
-  bool in_prior(const HasPrior& prior) {
+  bool in_prior(const detail::HasPrior& prior) {
     for (int i = 0; i < usual_tries; ++i) {
       std::ranges::copy(prior.draw_from_prior(random_.bits()), point_.position.data());
       if (is_found()) return true;
@@ -163,7 +164,7 @@ Point find_starting_point(const Target& target, Evaluator& evaluator, RandomStre
 
   Point point(target.dimension());
   FarSearch search(evaluator, random, point);
-  const auto* prior = dynamic_cast<const HasPrior*>(&target);
+  const auto* prior = dynamic_cast<const detail::HasPrior*>(&target);
   if ((prior != nullptr && search.in_prior(*prior)) || search.close_to_origin() ||
       search.in_wider_ranges() || search.along_gradient()) {
     return point;

@@ -4,20 +4,10 @@
 #include <functional>
 #include <optional>
 
-#include "infer/src/mcmc/point.h"
-#include "infer/src/mcmc/random_stream.h"
+#include "mcmc/point.h"
+#include "mcmc/random_stream.h"
 
 namespace tracery::mcmc {
-
-// A target that also derives from this one can start at a draw from its prior.
-class HasPrior {
- public:
-  // The position need not have a finite density. Several threads may call it at once.
-  virtual std::vector<double> draw_from_prior(std::uint64_t seed) const = 0;
-
- protected:
-  ~HasPrior() = default;
-};
 
 bool is_finite(const Point& point);
 

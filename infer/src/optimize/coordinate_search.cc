@@ -1,10 +1,10 @@
 // Bisects on the sign of the slope, which holds at kinks and is not lost in rounding.
-#include "infer/src/optimize/coordinate_search.h"
+#include "optimize/coordinate_search.h"
 
 #include <algorithm>
 #include <optional>
 
-namespace tracery::detail {
+namespace tracery::detail::inline infer {
 namespace {
 
 constexpr double precision = 1e-10;   // of a kink's place, in reaches
@@ -77,4 +77,4 @@ Crest search_coordinate(Evaluator& evaluator, Iterate& at, Eigen::Index index,
   }
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline infer

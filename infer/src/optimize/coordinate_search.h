@@ -1,9 +1,9 @@
 // The highest point along one coordinate, and what kind of point it is.
 #pragma once
 
-#include "infer/src/optimize/widths.h"
+#include "optimize/widths.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline infer {
 
 enum class Crest {
   smooth,
@@ -17,4 +17,4 @@ enum class Crest {
 Crest search_coordinate(Evaluator& evaluator, Iterate& at, Eigen::Index index,
                         const Widths& widths);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline infer

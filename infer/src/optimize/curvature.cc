@@ -1,10 +1,10 @@
-#include "infer/src/optimize/curvature.h"
+#include "optimize/curvature.h"
 
 #include <Eigen/Cholesky>
 
-#include "infer/src/optimize/lbfgs.h"
+#include "optimize/lbfgs.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline infer {
 
 Eigen::MatrixXd curvature_at(Evaluator& evaluator, const Vector& centre, const Widths& widths) {
   constexpr double share_of_width = 1e-3;
@@ -41,4 +41,4 @@ std::optional<double> log_mass_of_mode(Evaluator& evaluator, std::span<const dou
   return mode.log_density - factor.matrixLLT().diagonal().array().log().sum();
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline infer

@@ -3,9 +3,9 @@
 
 #include <optional>
 
-#include "infer/src/optimize/widths.h"
+#include "optimize/widths.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline infer {
 
 // Minus the Hessian, by central differences of the gradient over a small share of each width.
 Eigen::MatrixXd curvature_at(Evaluator& evaluator, const Vector& centre, const Widths& widths);
@@ -14,4 +14,4 @@ Eigen::MatrixXd curvature_at(Evaluator& evaluator, const Vector& centre, const W
 // method and up to a constant. Nothing unless it has reached a smooth mode.
 std::optional<double> log_mass_of_mode(Evaluator& evaluator, std::span<const double> from);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline infer

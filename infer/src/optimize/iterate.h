@@ -7,7 +7,7 @@
 #include <cmath>
 #include <limits>
 
-namespace tracery::detail {
+namespace tracery::detail::inline infer {
 
 using Vector = Eigen::VectorXd;
 
@@ -39,4 +39,4 @@ struct Iterate {
   double log_density;
 };
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline infer

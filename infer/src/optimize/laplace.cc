@@ -4,15 +4,15 @@
 #include <Eigen/Cholesky>
 #include <numbers>
 
-#include "core/src/origin.h"
-#include "infer/src/approximation.h"
-#include "infer/src/optimize/curvature.h"
-#include "infer/src/optimize/methods.h"
-#include "infer/src/optimize/mode_search.h"
-#include "infer/src/variables.h"
+#include "approximation.h"
+#include "core/origin.h"
+#include "fit/draws.h"
+#include "optimize/curvature.h"
+#include "optimize/methods.h"
+#include "optimize/mode_search.h"
 
 namespace tracery {
-namespace detail {
+namespace detail::inline infer {
 namespace {
 
 using Matrix = Eigen::MatrixXd;
@@ -129,7 +129,7 @@ Fit run_laplace(const Target& target, const OptimizeOptions& options, const mcmc
   return fit_at(target, kept, positions, record, options.seed, options.stop_token.stop_requested());
 }
 
-}  // namespace detail
+}  // namespace detail::inline infer
 
 Fit laplace(const Target& target, const OptimizeOptions& options) {
   return detail::run_laplace(target, options, {});

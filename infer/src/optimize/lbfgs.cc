@@ -1,12 +1,12 @@
-#include "infer/src/optimize/lbfgs.h"
+#include "optimize/lbfgs.h"
 
 #include <algorithm>
 #include <cmath>
 
-namespace tracery::detail {
+namespace tracery::detail::inline infer {
 namespace {
 
-constexpr double least_gain = 1e-20;
+constexpr double least_step_gain = 1e-20;
 constexpr std::int64_t most_idle_steps = 8;
 
 // Wolfe's conditions.
@@ -36,7 +36,7 @@ bool Lbfgs::step() {
   // At kinks, a step that gains nothing still teaches the matrix one direction.
   if (idle_steps_ > most_idle_steps + std::ssize(free_)) return false;
   const Vector way = direction();
-  if (!(way.dot(iterate_.gradient) > least_gain)) return false;
+  if (!(way.dot(iterate_.gradient) > least_step_gain)) return false;
   std::optional<Iterate> next = search_along(way);
   if (!next) return false;
   const bool has_gained = next->log_density - iterate_.log_density > iterate_.rounding();
@@ -121,4 +121,4 @@ std::optional<Iterate> Lbfgs::search_along(const Vector& direction) const {
   return best;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline infer

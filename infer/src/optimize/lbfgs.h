@@ -5,9 +5,9 @@
 #include <optional>
 #include <vector>
 
-#include "infer/src/optimize/iterate.h"
+#include "optimize/iterate.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline infer {
 
 // A step, and how much the gradient fell along it.
 struct Secant {
@@ -48,4 +48,4 @@ class Lbfgs {
   std::int64_t idle_steps_ = 0;     // in a row, whose gain was lost in rounding
 };
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline infer

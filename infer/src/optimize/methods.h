@@ -3,9 +3,9 @@
 
 #include <tracery/infer/optimize.h>
 
-#include "infer/src/mcmc/run/run.h"
+#include "infer/run.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline infer {
 
 Fit find_mode(const Target& target, const OptimizeOptions& options, const mcmc::Starts& starts);
 Fit run_laplace(const Target& target, const OptimizeOptions& options, const mcmc::Starts& starts);
@@ -20,4 +20,4 @@ mcmc::Starts checked_starts(const char* caller, const Target& target,
 mcmc::Starts pathfinder_starts(const Target& target, const NutsOptions& options,
                                const mcmc::Starts& starts);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline infer

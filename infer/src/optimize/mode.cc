@@ -1,15 +1,15 @@
 // The mode of a target as a Fit, and the checks that the optimisers share.
 #include <tracery/core/ops.h>
 
-#include "infer/src/approximation.h"
-#include "infer/src/mcmc/starting_point.h"
-#include "infer/src/optimize/methods.h"
-#include "infer/src/optimize/mode_search.h"
-#include "infer/src/option_checks.h"
-#include "infer/src/variables.h"
+#include "approximation.h"
+#include "fit/draws.h"
+#include "mcmc/starting_point.h"
+#include "optimize/methods.h"
+#include "optimize/mode_search.h"
+#include "option_checks.h"
 
 namespace tracery {
-namespace detail {
+namespace detail::inline infer {
 
 mcmc::Starts checked_starts(const char* caller, const Target& target,
                             const OptimizeOptions& options, mcmc::Starts starts, int count) {
@@ -46,7 +46,7 @@ Fit find_mode(const Target& target, const OptimizeOptions& options, const mcmc::
   return fit.with_approximation(record);
 }
 
-}  // namespace detail
+}  // namespace detail::inline infer
 
 void OptimizeOptions::validate() const {
   const detail::OptionCheck require{"optimize"};

@@ -1,19 +1,19 @@
 // Quasi-Newton steps also come to rest at a saddle, at a kink, and where a transform is saturated.
 // So each round measures the widths anew, and searches along the coordinates that still slope. Once
 // a round gains nothing, the climb is repeated from a nearby point, which must gain nothing either.
-#include "infer/src/optimize/mode_search.h"
+#include "optimize/mode_search.h"
 
 #include <algorithm>
 #include <numeric>
 
-#include "compiler/src/rows/team.h"
-#include "core/src/origin.h"
-#include "infer/src/mcmc/random_stream.h"
-#include "infer/src/optimize/coordinate_search.h"
-#include "infer/src/optimize/lbfgs.h"
-#include "infer/src/variables.h"
+#include "core/origin.h"
+#include "fit/draws.h"
+#include "mcmc/random_stream.h"
+#include "optimize/coordinate_search.h"
+#include "optimize/lbfgs.h"
+#include "support/thread_pool.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline infer {
 namespace {
 
 constexpr std::size_t secants_kept = 20;
@@ -251,4 +251,4 @@ std::string doubt_about(const Mode& mode) {
   }
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline infer

@@ -3,9 +3,9 @@
 
 #include <tracery/infer/optimize.h>
 
-#include "infer/src/optimize/widths.h"
+#include "optimize/widths.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline infer {
 
 struct Mode {
   enum class Verdict {
@@ -31,4 +31,4 @@ Mode search_mode(const Target& target, Evaluator& evaluator, std::span<const dou
 // Why it is not known to be a mode, and the way out.
 std::string doubt_about(const Mode& mode);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline infer

@@ -1,7 +1,8 @@
 // The optimisers on a model. They stand alone so that those on a Target do not link the compiler.
-#include "infer/src/model/compile_staged.h"
-#include "infer/src/model/initial_values.h"
-#include "infer/src/optimize/methods.h"
+#include "model/initial_values.h"
+#include "model/model_program.h"
+#include "optimize/methods.h"
+#include "starts.h"
 
 namespace tracery {
 namespace {

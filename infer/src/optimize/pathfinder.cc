@@ -5,25 +5,25 @@
 #include <numbers>
 #include <utility>
 
-#include "compiler/src/rows/team.h"
-#include "core/src/origin.h"
-#include "infer/src/approximation.h"
-#include "infer/src/mcmc/run/chain_threads.h"
-#include "infer/src/optimize/lbfgs.h"
-#include "infer/src/optimize/methods.h"
-#include "infer/src/optimize/widths.h"
-#include "infer/src/variables.h"
+#include "approximation.h"
+#include "core/origin.h"
+#include "fit/draws.h"
+#include "mcmc/run/chain_threads.h"
+#include "optimize/lbfgs.h"
+#include "optimize/methods.h"
+#include "optimize/widths.h"
+#include "support/thread_pool.h"
 
 namespace tracery {
-namespace detail {
+namespace detail::inline infer {
 namespace {
 
 using Matrix = Eigen::MatrixXd;
 
-constexpr std::size_t secants_kept = 6;
+constexpr std::size_t secants_of_a_path = 6;
 constexpr int draws_for_elbo = 25;
 constexpr int first_leg = 25;  // steps until the widths are measured again; each leg doubles it
-constexpr double least_gain = 1e-6;
+constexpr double least_path_gain = 1e-6;
 constexpr int most_iterations_for_starts = 1000;
 constexpr int draws_for_starts = 100;
 
@@ -115,7 +115,7 @@ Path follow_path(const Target& target, std::span<const double> start,
   const std::unique_ptr<Evaluator> evaluator = target.evaluator();
   evaluator->use_threads(std::max(1, threads_or_processors(options.threads) / options.paths));
   Widths widths(std::ssize(start));
-  Lbfgs lbfgs(*evaluator, Iterate(*evaluator, vector_of(start)), widths.values, secants_kept);
+  Lbfgs lbfgs(*evaluator, Iterate(*evaluator, vector_of(start)), widths.values, secants_of_a_path);
   std::optional<LocalNormal> best;
   // Fewer draws without a density are better, and then a higher mean weight of the others.
   std::pair<int, double> best_score{1, -INFINITY};
@@ -150,7 +150,7 @@ Path follow_path(const Target& target, std::span<const double> start,
       variances = updated_variances(variances, lbfgs.secants().back());
       consider(LocalNormal(lbfgs.iterate(), lbfgs.secants(), variances));
     }
-    if (lbfgs.iterate().log_density < before + least_gain + lbfgs.iterate().rounding()) break;
+    if (lbfgs.iterate().log_density < before + least_path_gain + lbfgs.iterate().rounding()) break;
   }
   while (best && std::ssize(path.draws) < options.draws) {
     path.draws.push_back(best->draw(*evaluator, random));
@@ -227,7 +227,7 @@ mcmc::Starts pathfinder_starts(const Target& target, const NutsOptions& options,
   return chosen;
 }
 
-}  // namespace detail
+}  // namespace detail::inline infer
 
 Fit pathfinder(const Target& target, const OptimizeOptions& options) {
   return detail::run_pathfinder(target, options, {});

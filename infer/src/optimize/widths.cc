@@ -1,12 +1,12 @@
 // Equilibrates the Hessian by differences of the gradient. Coordinates are probed in a few groups,
 // so in a large model a width also reflects how the others of its group pull on it.
-#include "infer/src/optimize/widths.h"
+#include "optimize/widths.h"
 
 #include <algorithm>
 #include <array>
 #include <vector>
 
-namespace tracery::detail {
+namespace tracery::detail::inline infer {
 namespace {
 
 constexpr Eigen::Index most_groups = 16;
@@ -110,4 +110,4 @@ Widths widths_at(Evaluator& evaluator, const Iterate& at, const Widths& guess) {
   return found;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline infer

@@ -1,9 +1,9 @@
 // The scale of each coordinate around a point, which the optimisers take as its unit.
 #pragma once
 
-#include "infer/src/optimize/iterate.h"
+#include "optimize/iterate.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline infer {
 
 struct Widths {
   // A first guess.
@@ -26,4 +26,4 @@ inline double least_width(double x) { return std::max(resolution_at(x), 1e-100);
 // The shorter of the width, and the distance over which the slope changes the log density by 1.
 inline double reach_of(double width, double slope) { return std::min(width, 1 / std::abs(slope)); }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline infer

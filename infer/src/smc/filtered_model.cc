@@ -1,4 +1,4 @@
-#include "infer/src/smc/filtered_model.h"
+#include "smc/filtered_model.h"
 
 #include <tracery/core/ops.h>
 #include <tracery/handlers/supply.h>
@@ -6,14 +6,13 @@
 
 #include <algorithm>
 
-#include "core/src/analysis.h"
-#include "core/src/interpreter.h"
-#include "core/src/transforms/batching.h"
-#include "handlers/src/stack.h"
-#include "infer/src/model/site_variable.h"
-#include "infer/src/variables.h"
+#include "core/interpreter.h"
+#include "core/program.h"
+#include "fit/draws.h"
+#include "handlers/handling.h"
+#include "model/sites.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline infer {
 namespace {
 
 // Draws each site with its own input, the particle's number, as part of the key. All the rest of a
@@ -206,4 +205,4 @@ Leaves FilteredModel::finish(const Array& founders, Arrays carries, Arrays store
   return results;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline infer

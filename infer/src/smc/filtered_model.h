@@ -3,9 +3,9 @@
 
 #include <tracery/infer/smc.h>
 
-#include "core/src/control/loop.h"
+#include "core/control.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline infer {
 
 // A score is the log density of an observed site. All arrays here have a leading axis of particles.
 class FilteredModel {
@@ -57,4 +57,4 @@ class FilteredModel {
   std::vector<std::pair<std::size_t, std::size_t>> filtered_;
 };
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline infer

@@ -5,15 +5,15 @@
 #include <algorithm>
 #include <cmath>
 
-#include "compiler/src/executable.h"
-#include "core/src/interpreter.h"
-#include "infer/src/approximation.h"
-#include "infer/src/option_checks.h"
-#include "infer/src/smc/filtered_model.h"
-#include "infer/src/wording.h"
+#include "approximation.h"
+#include "compiler/executable.h"
+#include "core/interpreter.h"
+#include "option_checks.h"
+#include "smc/filtered_model.h"
+#include "support/text.h"
 
 namespace tracery {
-namespace detail {
+namespace detail::inline infer {
 namespace {
 
 constexpr double most_stored_numbers = 1LL << 31;
@@ -234,7 +234,7 @@ class Filter {
 };
 
 }  // namespace
-}  // namespace detail
+}  // namespace detail::inline infer
 
 void ParticleFilterOptions::validate() const {
   const detail::OptionCheck require{"particle_filter"};

@@ -6,19 +6,20 @@
 #include <cmath>
 #include <numeric>
 
-#include "compiler/src/executable.h"
-#include "core/src/interpreter.h"
-#include "infer/src/approximation.h"
-#include "infer/src/mcmc/kernels/kernel_runner.h"
-#include "infer/src/mcmc/run/chain_threads.h"
-#include "infer/src/mcmc/starting_point.h"
-#include "infer/src/model/initial_values.h"
-#include "infer/src/model/model_program.h"
-#include "infer/src/option_checks.h"
-#include "infer/src/variables.h"
+#include <tracery/infer/nuts.h>
+#include "approximation.h"
+#include "compiler/executable.h"
+#include "core/interpreter.h"
+#include "fit/draws.h"
+#include "mcmc/kernels/kernel_runner.h"
+#include "mcmc/run/chain_threads.h"
+#include "mcmc/starting_point.h"
+#include "model/initial_values.h"
+#include "model/model_program.h"
+#include "option_checks.h"
 
 namespace tracery {
-namespace detail {
+namespace detail::inline infer {
 namespace {
 
 constexpr int teams = 16;  // of particles that share a random stream, whatever the threads
@@ -225,7 +226,7 @@ class Population {
 };
 
 }  // namespace
-}  // namespace detail
+}  // namespace detail::inline infer
 
 void TemperedSmcOptions::validate() const {
   const detail::OptionCheck require{"tempered_smc"};

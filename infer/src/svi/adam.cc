@@ -1,9 +1,9 @@
-#include "infer/src/svi/adam.h"
+#include "svi/adam.h"
 
 #include <cmath>
 #include <numbers>
 
-namespace tracery::detail {
+namespace tracery::detail::inline infer {
 namespace {
 
 constexpr double epsilon = 1e-8;
@@ -119,4 +119,4 @@ bool Adam::close_window(Numbers& params) {
   return true;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline infer

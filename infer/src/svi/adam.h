@@ -6,9 +6,9 @@
 #include <Eigen/Core>
 #include <cmath>
 
-#include "infer/src/svi/step_units.h"
+#include "svi/step_units.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline infer {
 
 class Adam {
  public:
@@ -55,4 +55,4 @@ class Adam {
   double last_loss_;
 };
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline infer

@@ -4,11 +4,11 @@
 
 #include <cmath>
 
-#include "handlers/src/on_process.h"
-#include "infer/src/model/initial_values.h"
-#include "infer/src/svi/guides.h"
+#include "handlers/handling.h"
+#include "model/initial_values.h"
+#include "svi/guides.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline infer {
 namespace {
 
 constexpr double first_scale = 0.1;
@@ -117,4 +117,4 @@ void describe_auto_guide(AutoGuide guide, Values& params) {
   params.set("auto_scale", scale);
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline infer

@@ -1,11 +1,11 @@
-#include "infer/src/svi/divergences.h"
+#include "svi/divergences.h"
 
 #include <tracery/core/ops.h>
 #include <tracery/distributions/distributions.h>
 
 #include <algorithm>
 
-namespace tracery::detail {
+namespace tracery::detail::inline infer {
 namespace {
 
 using Parameters = const std::vector<Array>&;
@@ -37,7 +37,7 @@ Array of_betas(Parameters q, Parameters p) {
          (q[1] - p[1]) * (digamma(q[1]) - whole);
 }
 
-Array lower_factor(const Distribution& normal) {
+Array scale_tril_of(const Distribution& normal) {
   const std::string& form = normal.family()->parameters()[1].name;
   const Array& matrix = normal.parameters()[1];
   return form == "scale_tril" ? tril(matrix)
@@ -45,8 +45,8 @@ Array lower_factor(const Distribution& normal) {
 }
 
 Array of_multivariate_normals(const Distribution& q, const Distribution& p) {
-  const Array own = lower_factor(q);
-  const Array prior = lower_factor(p);
+  const Array own = scale_tril_of(q);
+  const Array prior = scale_tril_of(p);
   const Array offset = expand_dims(q.parameters()[0] - p.parameters()[0], -1);
   return (sum(square(solve_triangular(prior, own)), {-2, -1}) +
           sum(square(solve_triangular(prior, offset)), {-2, -1}) - own.shape().back()) /
@@ -100,4 +100,4 @@ Array kl_divergence(const Distribution& q, const Distribution& p) {
   return {};
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline infer

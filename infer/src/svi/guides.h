@@ -3,10 +3,10 @@
 
 #include <tracery/infer/svi.h>
 
-#include "infer/src/model/staged_model.h"
-#include "infer/src/svi/inputs.h"
+#include "model/staged_model.h"
+#include "svi/inputs.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline infer {
 
 struct GuideDraw {
   StagedModel model;
@@ -25,4 +25,4 @@ void describe_auto_guide(AutoGuide guide, Values& params);
 // The model, with its params and subsamples from the inputs.
 StagedModel stage_for_svi(const std::function<void()>& model, SviInputs& inputs, bool jacobians);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline infer

@@ -1,14 +1,14 @@
-#include "infer/src/svi/inputs.h"
+#include "svi/inputs.h"
 
 #include <absl/container/flat_hash_set.h>
 #include <tracery/distributions/bijections.h>
 
 #include <cstring>
 
-#include "infer/src/approximation.h"
-#include "infer/src/model/initial_values.h"
+#include "approximation.h"
+#include "model/initial_values.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline infer {
 
 void forget_subsample(Site& site) {
   if (site.kind != SiteKind::plate || site.value.has_value()) return;
@@ -103,4 +103,4 @@ Leaves SviCall::arguments() const {
   return arrays;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline infer

@@ -4,11 +4,11 @@
 #include <tracery/handlers/site.h>
 #include <tracery/pytree/frozen_dict.h>
 
-#include "compiler/src/executable.h"
-#include "core/src/stage.h"
-#include "infer/src/mcmc/random_stream.h"
+#include "compiler/executable.h"
+#include "core/staging.h"
+#include "mcmc/random_stream.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline infer {
 
 struct SviParam {
   Array input;
@@ -78,4 +78,4 @@ class SviCall {
   std::vector<Subsample> plates_;
 };
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline infer

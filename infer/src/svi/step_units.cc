@@ -1,9 +1,9 @@
-#include "infer/src/svi/step_units.h"
+#include "svi/step_units.h"
 
 #include <algorithm>
 #include <cmath>
 
-namespace tracery::detail {
+namespace tracery::detail::inline infer {
 namespace {
 
 // A param that nears a bound drifts for ever, with ever less to gain. Below this it is left alone.
@@ -75,4 +75,4 @@ bool StepUnits::close_window(double allowed) {
   return has_grown;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline infer

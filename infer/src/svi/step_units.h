@@ -6,7 +6,7 @@
 #include <Eigen/Core>
 #include <cstdint>
 
-namespace tracery::detail {
+namespace tracery::detail::inline infer {
 
 class StepUnits {
  public:
@@ -41,4 +41,4 @@ class StepUnits {
   Numbers first_params_, offsets_, gradients_, products_;
 };
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline infer

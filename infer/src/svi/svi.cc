@@ -4,15 +4,15 @@
 
 #include <cmath>
 
-#include "compiler/src/rows/team.h"
-#include "core/src/interpreter.h"
-#include "infer/src/approximation.h"
-#include "infer/src/option_checks.h"
-#include "infer/src/svi/trainer.h"
-#include "infer/src/variables.h"
+#include "approximation.h"
+#include "core/interpreter.h"
+#include "fit/draws.h"
+#include "option_checks.h"
+#include "support/thread_pool.h"
+#include "svi/trainer.h"
 
 namespace tracery {
-namespace detail {
+namespace detail::inline infer {
 namespace {
 
 // The model's sites at draws from the guide, on all of the data.
@@ -128,7 +128,7 @@ Fit run_svi(const std::function<void()>& model, const std::function<void()>& gui
 }
 
 }  // namespace
-}  // namespace detail
+}  // namespace detail::inline infer
 
 std::string_view name_of(AutoGuide guide) {
   constexpr std::array names{"delta", "mean-field", "low-rank", "full-rank"};

@@ -1,15 +1,15 @@
-#include "infer/src/svi/trainer.h"
+#include "svi/trainer.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "compiler/src/rows/team.h"
-#include "core/src/primitive.h"
-#include "infer/src/model/model_program.h"
-#include "infer/src/optimize/widths.h"
-#include "infer/src/svi/adam.h"
+#include "core/staging.h"
+#include "model/model_program.h"
+#include "optimize/widths.h"
+#include "support/thread_pool.h"
+#include "svi/adam.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline infer {
 namespace {
 
 constexpr int most_skipped_in_a_row = 100;
@@ -185,4 +185,4 @@ void Trainer::explain_failure() const {
       cause));
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline infer

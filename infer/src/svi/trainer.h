@@ -1,9 +1,9 @@
 // The ELBO's gradient as machine code, and the steps that climb it.
 #pragma once
 
-#include "infer/src/svi/guides.h"
+#include "svi/guides.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline infer {
 
 // What a function of one draw from the guide is staged to.
 struct StagedDraw {
@@ -53,4 +53,4 @@ class Trainer {
   int skipped_in_a_row_ = 0;
 };
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline infer

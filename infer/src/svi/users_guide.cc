@@ -3,13 +3,12 @@
 
 #include <algorithm>
 
-#include "core/src/analysis.h"
-#include "handlers/src/on_process.h"
-#include "handlers/src/stack.h"
-#include "infer/src/svi/divergences.h"
-#include "infer/src/svi/guides.h"
+#include "core/program.h"
+#include "handlers/handling.h"
+#include "svi/divergences.h"
+#include "svi/guides.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline infer {
 namespace {
 
 bool is_latent(const Site& site) { return site.kind == SiteKind::sample && !site.observed; }
@@ -109,4 +108,4 @@ GuideDraw draw_from_guide(const std::function<void()>& model, const std::functio
   return {staged, {}, elbo};
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline infer

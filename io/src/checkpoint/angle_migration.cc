@@ -1,4 +1,4 @@
-#include "io/src/checkpoint/angle_migration.h"
+#include "checkpoint/angle_migration.h"
 
 #include <tracery/core/ops.h>
 
@@ -6,10 +6,11 @@
 #include <cmath>
 #include <numbers>
 
-#include "distributions/src/circle.h"
-#include "infer/src/model/model_target.h"
+#include "distributions/latents.h"
+#include "model/model_program.h"
+#include "model/staged_model.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline io {
 namespace {
 
 using std::numbers::pi;
@@ -95,4 +96,4 @@ void AngleMigration::apply(proto::CheckpointSave& save) const {
   move(*save.mutable_draw_positions(), *save.mutable_draws());
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline io

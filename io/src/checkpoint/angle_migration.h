@@ -7,7 +7,7 @@
 
 #include <vector>
 
-namespace tracery::detail {
+namespace tracery::detail::inline io {
 
 class AngleMigration {
  public:
@@ -31,4 +31,4 @@ class AngleMigration {
   bool has_angles_ = false;
 };
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline io

@@ -1,16 +1,19 @@
-#include "io/src/checkpoint/checkpoint.h"
+#include "io/checkpoint_journal.h"
 
-#include <tracery/infer/compile_model.h>
+#include <tracery/model/compile_model.h>
 
 #include <utility>
 
-#include "core/src/origin.h"
-#include "infer/src/model/initial_values.h"
-#include "io/src/checkpoint/format.h"
-#include "io/src/files.h"
+#include <mutex>
+#include "checkpoint/format.h"
+#include "checkpoint/record_file.h"
+#include "core/origin.h"
+#include "infer/run.h"
+#include "model/initial_values.h"
+#include "support/files.h"
 
 namespace tracery {
-namespace detail {
+namespace detail::inline io {
 namespace {
 
 // Returns the file's path.
@@ -24,10 +27,34 @@ std::string checked(const NutsOptions& options, const CheckpointOptions& checkpo
   return checkpoint.file;
 }
 
-}  // namespace
+class CheckpointFile final : public Checkpoint {
+ public:
+  CheckpointFile(const Target& target, const NutsOptions& options,
+                 const CheckpointOptions& checkpoint);
+  // Removes a new file to which no chain has saved, so that it is not in the way of the next try.
+  ~CheckpointFile() override;
 
-Checkpoint::Checkpoint(const Target& target, const NutsOptions& options,
-                       const CheckpointOptions& checkpoint)
+  bool is_new() const override { return file_.was_empty(); }
+  void throw_failure() const override;
+
+  std::vector<mcmc::ChainLog> open(std::span<const double> start, double log_density) override;
+  void save(int chain, const mcmc::ChainLog& news) override;
+  double interval_seconds() const override { return interval_seconds_; }
+
+ private:
+  const Target& target_;
+  const NutsOptions& options_;
+  double interval_seconds_;
+  RecordFile file_;
+  Records records_;  // as found, without the items
+  std::vector<mcmc::ChainLog> saved_;
+  std::mutex mutex_;
+  bool has_saved_ = false;
+  std::string failure_;
+};
+
+CheckpointFile::CheckpointFile(const Target& target, const NutsOptions& options,
+                               const CheckpointOptions& checkpoint)
     : target_(target),
       options_(options),
       interval_seconds_(checkpoint.interval_seconds),
@@ -47,17 +74,18 @@ Checkpoint::Checkpoint(const Target& target, const NutsOptions& options,
   }
 }
 
-Checkpoint::~Checkpoint() {
+CheckpointFile::~CheckpointFile() {
   if (is_new() && !has_saved_) file_.discard();
 }
 
-std::vector<mcmc::ChainLog> Checkpoint::open(const mcmc::Point& start) {
+std::vector<mcmc::ChainLog> CheckpointFile::open(std::span<const double> start,
+                                                 double log_density) {
   file_.continue_after(records_);
-  if (records_.length == 0) file_.append(run_record(target_, options_, start));
+  if (records_.length == 0) file_.append(run_record(target_, options_, start, log_density));
   return std::move(saved_);
 }
 
-void Checkpoint::save(int chain, const mcmc::ChainLog& news) {
+void CheckpointFile::save(int chain, const mcmc::ChainLog& news) {
   const std::scoped_lock lock(mutex_);
   if (!failure_.empty()) return;  // a log with a gap would be of no use
   try {
@@ -68,11 +96,9 @@ void Checkpoint::save(int chain, const mcmc::ChainLog& news) {
   }
 }
 
-void Checkpoint::throw_failure() const {
+void CheckpointFile::throw_failure() const {
   if (!failure_.empty()) throw Error(failure_ + "; the run went on without saving to it");
 }
-
-namespace {
 
 Fit unless_unsaved(Fit fit, const Checkpoint& journal) {
   try {
@@ -84,10 +110,16 @@ Fit unless_unsaved(Fit fit, const Checkpoint& journal) {
 }
 
 }  // namespace
-}  // namespace detail
+
+std::unique_ptr<Checkpoint> open_checkpoint(const Target& target, const NutsOptions& options,
+                                            const CheckpointOptions& checkpoint) {
+  return std::make_unique<CheckpointFile>(target, options, checkpoint);
+}
+
+}  // namespace detail::inline io
 
 Fit nuts(const Target& target, const NutsOptions& options, const CheckpointOptions& checkpoint) {
-  detail::Checkpoint journal(target, options, checkpoint);
+  detail::CheckpointFile journal(target, options, checkpoint);
   return detail::unless_unsaved(mcmc::run_nuts(target, options, {}, &journal), journal);
 }
 
@@ -95,8 +127,8 @@ Fit nuts(const std::function<void()>& model, const NutsOptions& options,
          const CheckpointOptions& checkpoint) {
   detail::checked(options, checkpoint);
   const std::unique_ptr<Target> target = compile_model(model);
-  detail::Checkpoint journal(*target, options, checkpoint);
-  const mcmc::Starts starts = detail::find_starts(model, *target, options);
+  detail::CheckpointFile journal(*target, options, checkpoint);
+  const mcmc::Starts starts = mcmc::find_starts(model, *target, options);
   return detail::unless_unsaved(mcmc::run_nuts(*target, options, starts, &journal), journal);
 }
 

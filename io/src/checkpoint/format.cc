@@ -1,4 +1,4 @@
-#include "io/src/checkpoint/format.h"
+#include "checkpoint/format.h"
 
 #include <proto/checkpoint.pb.h>
 #include <zlib.h>
@@ -10,11 +10,11 @@
 #include <limits>
 #include <map>
 
-#include "core/src/origin.h"
-#include "io/src/checkpoint/angle_migration.h"
-#include "io/src/checkpoint/same_model.h"
+#include "checkpoint/angle_migration.h"
+#include "checkpoint/same_model.h"
+#include "core/origin.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline io {
 namespace {
 
 using mcmc::ChainLog;
@@ -266,7 +266,8 @@ void write_energies(const mcmc::EnergyTotals& energies, proto::CheckpointEnergie
 
 }  // namespace
 
-std::string run_record(const Target& target, const NutsOptions& options, const mcmc::Point& start) {
+std::string run_record(const Target& target, const NutsOptions& options,
+                       std::span<const double> start, double log_density) {
   proto::CheckpointRun run;
   for (const auto& [name, value] : settings_of(options)) {
     run.add_setting_names(name);
@@ -277,9 +278,9 @@ std::string run_record(const Target& target, const NutsOptions& options, const m
     out.set_name(variable.name);
     out.mutable_shape()->Add(variable.shape.begin(), variable.shape.end());
   }
-  add(*run.mutable_position(), start.position.span());
-  run.set_log_density(start.log_density);
-  run.set_digest(digest_at(target, start.position.span()));
+  add(*run.mutable_position(), start);
+  run.set_log_density(log_density);
+  run.set_digest(digest_at(target, start));
   return serialized(run);
 }
 
@@ -337,4 +338,4 @@ std::vector<ChainLog> read_records(std::span<const std::string_view> records, co
   return logs;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline io

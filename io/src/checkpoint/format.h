@@ -8,11 +8,12 @@
 #include <string_view>
 #include <vector>
 
-#include "infer/src/mcmc/run/journal.h"
+#include "infer/journal.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline io {
 
-std::string run_record(const Target& target, const NutsOptions& options, const mcmc::Point& start);
+std::string run_record(const Target& target, const NutsOptions& options,
+                       std::span<const double> start, double log_density);
 std::string save_record(int chain, const mcmc::ChainLog& news);
 
 // The log of each chain. Throws an Error that starts with "it" if the records are of another run,
@@ -20,4 +21,4 @@ std::string save_record(int chain, const mcmc::ChainLog& news);
 std::vector<mcmc::ChainLog> read_records(std::span<const std::string_view> records,
                                          const Target& target, const NutsOptions& options);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline io

@@ -1,9 +1,9 @@
-#include "io/src/checkpoint/record_file.h"
+#include "checkpoint/record_file.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <tracery/pytree/error.h>
+#include <tracery/support/error.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -11,10 +11,9 @@
 #include <filesystem>
 #include <utility>
 
-#include "io/src/files.h"
-#include "io/src/pending_file.h"
+#include "support/files.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline io {
 namespace {
 
 constexpr std::string_view signature = "tracery checkpoint\n";
@@ -123,4 +122,4 @@ void RecordFile::write_head(std::uint64_t length, std::uint32_t checksum) {
       path_);
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline io

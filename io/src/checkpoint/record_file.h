@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
-#include "io/src/descriptor.h"
+#include "support/files.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline io {
 
 struct Records {
   std::vector<std::string_view> items{};
@@ -48,4 +48,4 @@ class RecordFile {
   std::uint32_t checksum_ = 0;
 };
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline io

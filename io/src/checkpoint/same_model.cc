@@ -1,13 +1,13 @@
-#include "io/src/checkpoint/same_model.h"
+#include "checkpoint/same_model.h"
 
 #include <algorithm>
 #include <cmath>
 #include <numbers>
 
-#include "core/src/origin.h"
-#include "infer/src/variables.h"
+#include "core/origin.h"
+#include "fit/draws.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline io {
 namespace {
 
 struct Tolerance {
@@ -102,7 +102,8 @@ void check_same_model(const Target& target, const FirstPoint& first,
   const std::unique_ptr<Evaluator> evaluator = target.evaluator();
   std::size_t differing = 0;
   for (const auto& [position, saved] : probes) {
-    const double now = mcmc::Point(position, *evaluator).log_density;
+    std::vector<double> gradient(position.size());
+    const double now = evaluator->log_density(position, gradient);
     if (tolerance.allows(saved, now)) continue;
     if (std::isfinite(now) && 2 * ++differing <= probes.size()) continue;
     throw Error(text("it is of another model or other data: a log density of ", saved,
@@ -113,4 +114,4 @@ void check_same_model(const Target& target, const FirstPoint& first,
   }
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline io

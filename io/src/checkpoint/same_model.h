@@ -6,9 +6,10 @@
 #include <span>
 #include <vector>
 
-#include "infer/src/mcmc/run/journal.h"
+#include <tracery/infer/target.h>
+#include "infer/journal.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline io {
 
 // What CheckpointRun holds of a point.
 struct FirstPoint {
@@ -25,4 +26,4 @@ double digest_at(const Target& target, std::span<const double> position);
 void check_same_model(const Target& target, const FirstPoint& first,
                       const std::vector<mcmc::ChainLog>& logs);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline io

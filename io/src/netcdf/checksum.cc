@@ -1,4 +1,4 @@
-#include "io/src/netcdf/checksum.h"
+#include "netcdf/checksum.h"
 
 #include <absl/strings/str_cat.h>
 #include <zlib.h>
@@ -8,7 +8,7 @@
 #include <boost/endian/conversion.hpp>
 #include <vector>
 
-namespace tracery::detail::netcdf {
+namespace tracery::detail::inline io::netcdf {
 namespace {
 
 // The file's last line is this, the CRC-32 of all before it in eight hex digits, and a newline.
@@ -53,4 +53,4 @@ bool has_wrong_checksum(const Descriptor& file, const std::string& name) {
   return has_one && line != line_for(file, size, name);
 }
 
-}  // namespace tracery::detail::netcdf
+}  // namespace tracery::detail::inline io::netcdf

@@ -5,13 +5,13 @@
 
 #include <string>
 
-#include "io/src/descriptor.h"
+#include "support/files.h"
 
-namespace tracery::detail::netcdf {
+namespace tracery::detail::inline io::netcdf {
 
 // Errors call the file `name`.
 void append_checksum(const Descriptor& file, const std::string& name);
 // False also if it has none.
 bool has_wrong_checksum(const Descriptor& file, const std::string& name);
 
-}  // namespace tracery::detail::netcdf
+}  // namespace tracery::detail::inline io::netcdf

@@ -9,9 +9,9 @@
 #include <string>
 #include <vector>
 
-#include "io/src/descriptor.h"
+#include "support/files.h"
 
-namespace tracery::detail::netcdf {
+namespace tracery::detail::inline io::netcdf {
 
 using Attributes = std::map<std::string, std::string>;
 
@@ -53,4 +53,4 @@ void encode(const Groups& groups, const Descriptor& file, const std::string& nam
 // attributes that are text and the fields of numbers or strings.
 Groups decode(const Descriptor& file, std::vector<std::string> wanted, const std::string& name);
 
-}  // namespace tracery::detail::netcdf
+}  // namespace tracery::detail::inline io::netcdf

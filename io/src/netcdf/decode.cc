@@ -6,11 +6,11 @@
 #include <limits>
 #include <new>
 
-#include "core/src/array_node.h"
-#include "io/src/netcdf/contents.h"
-#include "io/src/netcdf/helper_process.h"
+#include "core/storage.h"
+#include "netcdf/contents.h"
+#include "netcdf/helper_process.h"
 
-namespace tracery::detail::netcdf {
+namespace tracery::detail::inline io::netcdf {
 namespace {
 
 constexpr std::int64_t most_values = std::int64_t{1} << 31;
@@ -129,4 +129,4 @@ Groups decode(const Descriptor& file, std::vector<std::string> wanted, const std
   }
 }
 
-}  // namespace tracery::detail::netcdf
+}  // namespace tracery::detail::inline io::netcdf

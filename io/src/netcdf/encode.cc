@@ -1,12 +1,12 @@
 // Hands groups to the helper, which writes them.
 #include <proto/netcdf.pb.h>
 
-#include "core/src/array_node.h"
-#include "io/src/netcdf/checksum.h"
-#include "io/src/netcdf/contents.h"
-#include "io/src/netcdf/helper_process.h"
+#include "core/storage.h"
+#include "netcdf/checksum.h"
+#include "netcdf/contents.h"
+#include "netcdf/helper_process.h"
 
-namespace tracery::detail::netcdf {
+namespace tracery::detail::inline io::netcdf {
 namespace {
 
 proto::NetcdfVariable::Type stored_type(const Field& field) {
@@ -76,4 +76,4 @@ void encode(const Groups& groups, const Descriptor& file, const std::string& nam
   append_checksum(file, name);
 }
 
-}  // namespace tracery::detail::netcdf
+}  // namespace tracery::detail::inline io::netcdf

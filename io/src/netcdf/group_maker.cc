@@ -1,4 +1,4 @@
-#include "io/src/netcdf/group_maker.h"
+#include "netcdf/group_maker.h"
 
 #include <absl/strings/ascii.h>
 #include <tracery/core/shaping.h>
@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <boost/locale/encoding_utf.hpp>
 
-#include "io/src/netcdf/layout.h"
+#include "netcdf/layout.h"
 
-namespace tracery::detail::netcdf {
+namespace tracery::detail::inline io::netcdf {
 namespace {
 
 // netCDF allows 256 bytes. The rest is for a suffix, and for normal forms that are longer.
@@ -110,4 +110,4 @@ Group GroupMaker::make(std::string name, const std::vector<Variable>& variables,
   return group;
 }
 
-}  // namespace tracery::detail::netcdf
+}  // namespace tracery::detail::inline io::netcdf

@@ -6,9 +6,9 @@
 #include <set>
 #include <tuple>
 
-#include "io/src/netcdf/contents.h"
+#include "netcdf/contents.h"
 
-namespace tracery::detail::netcdf {
+namespace tracery::detail::inline io::netcdf {
 
 class GroupMaker {
  public:
@@ -37,4 +37,4 @@ class GroupMaker {
 // Positions from 0.
 Field counting_coordinate(const std::string& name, std::int64_t length);
 
-}  // namespace tracery::detail::netcdf
+}  // namespace tracery::detail::inline io::netcdf

@@ -1,11 +1,11 @@
-#include "io/src/netcdf/helper_process.h"
+#include "netcdf/helper_process.h"
 
 #include <absl/strings/ascii.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <tracery/pytree/error.h>
+#include <tracery/support/error.h>
 #include <unistd.h>
 
 #include <array>
@@ -23,7 +23,7 @@ __asm__(
 extern "C" [[gnu::visibility("hidden")]] const char tracery_netcdf_helper_begin[];
 extern "C" [[gnu::visibility("hidden")]] const char tracery_netcdf_helper_end[];
 
-namespace tracery::detail::netcdf {
+namespace tracery::detail::inline io::netcdf {
 namespace {
 
 constexpr const char* program_name = "tracery-netcdf";
@@ -165,4 +165,4 @@ void HelperProcess::explain_end() {
   fail(std::string(absl::StripAsciiWhitespace(std::string(reason.data(), size))));
 }
 
-}  // namespace tracery::detail::netcdf
+}  // namespace tracery::detail::inline io::netcdf

@@ -10,9 +10,9 @@
 #include <string_view>
 #include <vector>
 
-#include "io/src/descriptor.h"
+#include "support/files.h"
 
-namespace tracery::detail::netcdf {
+namespace tracery::detail::inline io::netcdf {
 
 // Its errors are "FAILURE: REASON".
 class HelperProcess {
@@ -40,4 +40,4 @@ class HelperProcess {
   pid_t id_ = -1;
 };
 
-}  // namespace tracery::detail::netcdf
+}  // namespace tracery::detail::inline io::netcdf

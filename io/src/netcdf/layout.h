@@ -1,13 +1,13 @@
 // How a fit is laid out in groups, for the writer and the reader. docs/netcdf.md describes it.
 #pragma once
 
-#include <tracery/infer/fit.h>
+#include <tracery/fit/fit.h>
 
 #include <array>
 #include <string>
 #include <variant>
 
-namespace tracery::detail::netcdf {
+namespace tracery::detail::inline io::netcdf {
 
 // Attributes of a site or coordinate that netCDF could not call by its own name,
 inline constexpr const char* name_attribute = "original_name";
@@ -64,4 +64,4 @@ inline constexpr const char* diagonal_field = "inverse_metric";      // [chain, 
 inline constexpr const char* weights_field = "metric_weight";        // [chain, term]
 inline constexpr const char* directions_field = "metric_direction";  // [chain, term, coordinate]
 
-}  // namespace tracery::detail::netcdf
+}  // namespace tracery::detail::inline io::netcdf

@@ -5,11 +5,10 @@
 
 #include <numeric>
 
-#include "infer/src/mcmc/run/draw_store.h"
-#include "infer/src/variables.h"
-#include "io/src/kept_sites.h"
-#include "io/src/netcdf/writer.h"
-#include "io/src/pending_file.h"
+#include "fit/draws.h"
+#include "model/sites.h"
+#include "netcdf/writer.h"
+#include "support/files.h"
 
 namespace tracery {
 namespace {
@@ -18,7 +17,7 @@ using detail::netcdf::Writer;
 
 // Aligned so that chains on different threads share no cache line.
 struct alignas(64) Buffer {
-  std::optional<mcmc::DrawStore> store;  // none between blocks
+  std::optional<detail::DrawStore> store;  // none between blocks
   int used = 0;
   int written = 0;
 };
@@ -54,7 +53,7 @@ struct NetcdfSink::Run {
   Run(const std::string& path, const std::vector<Variable>& variables, const NetcdfOptions& options,
       const NutsOptions& settings)
       : variables(variables),
-        writer(path, one_chain(variables, mcmc::DrawStore(variables, 1, 0).release()), options,
+        writer(path, one_chain(variables, detail::DrawStore(variables, 1, 0).release()), options,
                options.sites.empty() ? settings.sites : options.sites),
         outlook(writer.settle_size(expected_draws(settings), /*has_stats=*/true)),
         draws_per_block(static_cast<int>(

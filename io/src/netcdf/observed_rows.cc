@@ -1,11 +1,11 @@
-#include "io/src/netcdf/observed_rows.h"
+#include "netcdf/observed_rows.h"
 
 #include <algorithm>
 
-#include "core/src/array_node.h"
-#include "io/src/netcdf/layout.h"
+#include "core/storage.h"
+#include "netcdf/layout.h"
 
-namespace tracery::detail::netcdf {
+namespace tracery::detail::inline io::netcdf {
 namespace {
 
 using Positions = std::vector<std::int64_t>;
@@ -214,4 +214,4 @@ void keep_counted_rows(RowGroups& groups, const std::vector<std::vector<bool>>& 
   divider.divide();
 }
 
-}  // namespace tracery::detail::netcdf
+}  // namespace tracery::detail::inline io::netcdf

@@ -2,9 +2,9 @@
 // are. The data and the predictions have the same rows, since ArviZ pairs them by position.
 #pragma once
 
-#include "io/src/netcdf/group_maker.h"
+#include "netcdf/group_maker.h"
 
-namespace tracery::detail::netcdf {
+namespace tracery::detail::inline io::netcdf {
 
 // A group with no fields stands for one that the file lacks.
 struct RowGroups {
@@ -18,4 +18,4 @@ struct RowGroups {
 void keep_counted_rows(RowGroups& groups, const std::vector<std::vector<bool>>& counted,
                        GroupMaker& maker);
 
-}  // namespace tracery::detail::netcdf
+}  // namespace tracery::detail::inline io::netcdf

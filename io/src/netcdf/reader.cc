@@ -1,4 +1,4 @@
-#include "io/src/netcdf/reader.h"
+#include "netcdf/reader.h"
 
 #include <fcntl.h>
 
@@ -6,13 +6,13 @@
 #include <charconv>
 #include <unordered_map>
 
-#include "core/src/origin.h"
-#include "io/src/netcdf/checksum.h"
-#include "io/src/netcdf/layout.h"
-#include "io/src/netcdf/records.h"
-#include "io/src/netcdf/root.h"
+#include "core/origin.h"
+#include "netcdf/checksum.h"
+#include "netcdf/layout.h"
+#include "netcdf/records.h"
+#include "netcdf/root.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline io {
 namespace netcdf {
 namespace {
 
@@ -162,4 +162,4 @@ Fit read_netcdf(const std::string& path) {
   return netcdf::read_fit_in(Descriptor(path, O_RDONLY | O_NONBLOCK, path), path);
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline io

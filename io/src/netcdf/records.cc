@@ -1,4 +1,4 @@
-#include "io/src/netcdf/records.h"
+#include "netcdf/records.h"
 
 #include <tracery/core/shaping.h>
 
@@ -6,11 +6,11 @@
 #include <cmath>
 #include <limits>
 
-#include "core/src/origin.h"
-#include "io/src/netcdf/group_maker.h"
-#include "io/src/netcdf/layout.h"
+#include "core/origin.h"
+#include "netcdf/group_maker.h"
+#include "netcdf/layout.h"
 
-namespace tracery::detail::netcdf {
+namespace tracery::detail::inline io::netcdf {
 namespace {
 
 constexpr double padding = std::numeric_limits<double>::quiet_NaN();
@@ -192,4 +192,4 @@ std::vector<ChainRecord> read_records(const Group* stats, const Group* sampler,
   return chains;
 }
 
-}  // namespace tracery::detail::netcdf
+}  // namespace tracery::detail::inline io::netcdf

@@ -1,11 +1,11 @@
 // The records of a fit's chains, to and from the groups sample_stats and sampler.
 #pragma once
 
-#include <tracery/infer/fit.h>
+#include <tracery/fit/fit.h>
 
-#include "io/src/netcdf/contents.h"
+#include "netcdf/contents.h"
 
-namespace tracery::detail::netcdf {
+namespace tracery::detail::inline io::netcdf {
 
 // There is no sample_stats unless every chain has statistics.
 void add_records(Groups& groups, const std::string& prefix, const std::vector<ChainRecord>& chains);
@@ -17,4 +17,4 @@ std::vector<ChainRecord> read_records(const Group* stats, const Group* sampler,
 // With the axes chain and draw in front, as far as the field has them.
 Field chain_and_draw_first(Field field);
 
-}  // namespace tracery::detail::netcdf
+}  // namespace tracery::detail::inline io::netcdf

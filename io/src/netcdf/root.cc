@@ -1,8 +1,8 @@
-#include "io/src/netcdf/root.h"
+#include "netcdf/root.h"
 
 #include <absl/strings/str_split.h>
 
-namespace tracery::detail::netcdf {
+namespace tracery::detail::inline io::netcdf {
 namespace {
 
 constexpr const char* format_version = "1";
@@ -52,4 +52,4 @@ std::optional<Root> read_root(const Attributes& attributes) {
               .notes = notes_in(attribute(attributes, notes_attribute, ""))};
 }
 
-}  // namespace tracery::detail::netcdf
+}  // namespace tracery::detail::inline io::netcdf

@@ -1,4 +1,4 @@
-#include "io/src/netcdf/spool.h"
+#include "netcdf/spool.h"
 
 #include <fcntl.h>
 #include <sys/statvfs.h>
@@ -6,10 +6,10 @@
 
 #include <algorithm>
 
-#include "core/src/array_node.h"
-#include "io/src/pending_file.h"
+#include "core/storage.h"
+#include "support/files.h"
 
-namespace tracery::detail::netcdf {
+namespace tracery::detail::inline io::netcdf {
 
 Spool::Spool(const std::string& path) : path_(path), file_(PendingFile(path).open()) {}
 
@@ -53,4 +53,4 @@ void Spool::cut(std::int64_t size) const {
   std::ignore = ftruncate(file_.number(), std::min(size, file_.size()));
 }
 
-}  // namespace tracery::detail::netcdf
+}  // namespace tracery::detail::inline io::netcdf

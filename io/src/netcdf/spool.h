@@ -8,9 +8,9 @@
 #include <string>
 #include <system_error>
 
-#include "io/src/descriptor.h"
+#include "support/files.h"
 
-namespace tracery::detail::netcdf {
+namespace tracery::detail::inline io::netcdf {
 
 class Spool {
  public:
@@ -37,4 +37,4 @@ class Spool {
   std::atomic<std::int64_t> size_ = 0;
 };
 
-}  // namespace tracery::detail::netcdf
+}  // namespace tracery::detail::inline io::netcdf

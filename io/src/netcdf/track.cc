@@ -1,10 +1,10 @@
-#include "io/src/netcdf/track.h"
+#include "netcdf/track.h"
 
 #include <algorithm>
 
-#include "infer/src/variables.h"
+#include "fit/draws.h"
 
-namespace tracery::detail::netcdf {
+namespace tracery::detail::inline io::netcdf {
 
 void Track::start(std::vector<Variable> variables) {
   variables_ = std::move(variables);
@@ -62,4 +62,4 @@ Group Track::group(GroupMaker& maker, const std::vector<int>& chains, std::int64
   return group;
 }
 
-}  // namespace tracery::detail::netcdf
+}  // namespace tracery::detail::inline io::netcdf

@@ -3,10 +3,10 @@
 
 #include <mutex>
 
-#include "io/src/netcdf/group_maker.h"
-#include "io/src/netcdf/spool.h"
+#include "netcdf/group_maker.h"
+#include "netcdf/spool.h"
 
-namespace tracery::detail::netcdf {
+namespace tracery::detail::inline io::netcdf {
 
 // Consecutive draws of one chain.
 struct Slab {
@@ -47,4 +47,4 @@ class Track {
   mutable std::mutex mutex_;
 };
 
-}  // namespace tracery::detail::netcdf
+}  // namespace tracery::detail::inline io::netcdf

@@ -1,4 +1,4 @@
-#include "io/src/netcdf/writer.h"
+#include "netcdf/writer.h"
 
 #include <tracery/core/ops.h>
 
@@ -6,16 +6,15 @@
 #include <array>
 #include <cmath>
 
-#include "infer/src/variables.h"
-#include "io/src/files.h"
-#include "io/src/kept_sites.h"
-#include "io/src/netcdf/layout.h"
-#include "io/src/netcdf/observed_rows.h"
-#include "io/src/netcdf/records.h"
-#include "io/src/pending_file.h"
-#include "io/src/stored_fit.h"
+#include "fit/draws.h"
+#include "io/stored_fit.h"
+#include "model/sites.h"
+#include "netcdf/layout.h"
+#include "netcdf/observed_rows.h"
+#include "netcdf/records.h"
+#include "support/files.h"
 
-namespace tracery::detail::netcdf {
+namespace tracery::detail::inline io::netcdf {
 namespace {
 
 constexpr double bytes_per_block = 1 << 22;
@@ -365,4 +364,4 @@ NetcdfResult Writer::finish(const Ending& ending) {
   }
 }
 
-}  // namespace tracery::detail::netcdf
+}  // namespace tracery::detail::inline io::netcdf

@@ -7,11 +7,11 @@
 #include <mutex>
 #include <optional>
 
-#include "infer/src/model/predictions.h"
-#include "io/src/netcdf/root.h"
-#include "io/src/netcdf/track.h"
+#include "model/predictions.h"
+#include "netcdf/root.h"
+#include "netcdf/track.h"
 
-namespace tracery::detail::netcdf {
+namespace tracery::detail::inline io::netcdf {
 
 class Writer {
  public:
@@ -76,4 +76,4 @@ class Writer {
   std::vector<std::vector<bool>> counted_;  // by site and entry: not 0 in some draw
 };
 
-}  // namespace tracery::detail::netcdf
+}  // namespace tracery::detail::inline io::netcdf

@@ -1,20 +1,20 @@
-#include "io/src/ranks/chains.h"
+#include "io/world.h"
 
-#include <tracery/infer/compile_model.h>
 #include <tracery/io/ranks.h>
+#include <tracery/model/compile_model.h>
 
 #include <chrono>
 #include <cmath>
 #include <map>
 #include <thread>
 
-#include "infer/src/mcmc/run/journal.h"
-#include "infer/src/model/initial_values.h"
-#include "io/src/ranks/message.h"
-#include "io/src/ranks/world.h"
+#include "infer/journal.h"
+#include "infer/run.h"
+#include "io/message.h"
+#include "model/initial_values.h"
 
 namespace tracery {
-namespace detail {
+namespace detail::inline io {
 
 // Found through the readers' and writers' namespace.
 template <class Message>
@@ -259,7 +259,7 @@ void serve_chains(const Target& target, const NutsOptions& options) {
   }
 }
 
-}  // namespace detail
+}  // namespace detail::inline io
 
 int this_rank() { return detail::world::place_in_launch().rank; }
 int rank_count() { return detail::world::place_in_launch().size; }
@@ -278,7 +278,7 @@ std::optional<Fit> nuts_over_ranks(const std::function<void()>& model, const Nut
     return std::nullopt;
   }
   detail::RankHosts hosts;
-  return mcmc::run_nuts(*target, own, detail::find_starts(model, *target, own), nullptr, &hosts);
+  return mcmc::run_nuts(*target, own, mcmc::find_starts(model, *target, own), nullptr, &hosts);
 }
 
 }  // namespace tracery

@@ -1,23 +1,21 @@
 // The model is staged on symbolic columns, so that no work on them is folded away, and with a
 // number of rows that no other axis has, so that their axis can be followed.
-#include "io/src/ranks/independent_rows.h"
+#include "ranks/independent_rows.h"
 
 #include <tracery/core/ops.h>
 #include <tracery/handlers/trace.h>
 
 #include <algorithm>
 
-#include "compiler/src/rows/row_wise.h"
-#include "core/src/analysis.h"
-#include "core/src/interpreter.h"
-#include "handlers/src/enumerate_hint.h"
-#include "handlers/src/on_process.h"
-#include "handlers/src/sharded_hint.h"
-#include "handlers/src/stack.h"
-#include "infer/src/model/site_variable.h"
-#include "io/src/data_entries.h"
+#include "core/interpreter.h"
+#include "core/program.h"
+#include "core/row_wise.h"
+#include "data/entries.h"
+#include "handlers/handling.h"
+#include "handlers/hints.h"
+#include "model/sites.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline io {
 namespace {
 
 // Two primes: what differs between the two stagings depends on the size of a shard.
@@ -192,4 +190,4 @@ ShardPlan plan_shards(const DataModel& model, const Data& shared, const Data& ro
   return plan;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline io

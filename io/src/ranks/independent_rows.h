@@ -1,12 +1,12 @@
 // Checks that a model's sharded rows do not meet, and finds what they depend on.
 #pragma once
 
+#include <tracery/data/data.h>
 #include <tracery/handlers/site.h>
-#include <tracery/io/data.h>
 
-#include "core/src/array_node.h"
+#include "core/storage.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline io {
 
 using DataModel = std::function<void(const Data&)>;
 
@@ -27,4 +27,4 @@ std::optional<Type> open_value(const Site& site);
 Data with_columns(const Data& shared, const Data& rows,
                   const std::function<Array(const Array&)>& change);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline io

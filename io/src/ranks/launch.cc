@@ -1,4 +1,4 @@
-#include "io/src/ranks/launch.h"
+#include "ranks/launch.h"
 
 #include <absl/strings/numbers.h>
 #include <unistd.h>
@@ -9,9 +9,9 @@
 #include <fstream>
 #include <sstream>
 
-#include "core/src/origin.h"
+#include "core/origin.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline io {
 namespace {
 
 // Those of MPI's launchers go first, since they may run within a step of Slurm's.
@@ -89,4 +89,4 @@ std::optional<Launch> find_launch() {
   return launch && has_mpi_ancestor(*launch) ? std::nullopt : launch;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline io

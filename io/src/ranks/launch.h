@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-namespace tracery::detail {
+namespace tracery::detail::inline io {
 
 struct Launch {
   std::string sign{};      // the variable that tells, as "PMI_SIZE=4"
@@ -21,4 +21,4 @@ bool is_told_to_run_alone();
 // Nothing without a launcher, for its only task, or for a program that an MPI program has started.
 std::optional<Launch> find_launch();
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline io

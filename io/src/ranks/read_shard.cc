@@ -8,17 +8,16 @@
 #include <filesystem>
 #include <fstream>
 
-#include "core/src/origin.h"
-#include "io/src/csv/cells.h"
-#include "io/src/csv/layout.h"
-#include "io/src/csv/table.h"
-#include "io/src/data_entries.h"
-#include "io/src/files.h"
-#include "io/src/ranks/message.h"
-#include "io/src/ranks/world.h"
+#include "core/origin.h"
+#include "data/delimited.h"
+#include "data/entries.h"
+#include "io/message.h"
+#include "io/world.h"
+#include "support/files.h"
+#include "support/unicode.h"
 
 namespace tracery {
-namespace detail {
+namespace detail::inline io {
 namespace {
 
 struct Share {
@@ -34,18 +33,14 @@ void read_head(const std::string& path, Share& share) {
   std::string start = start_of_file(path, longest_head);
   if (start.size() == longest_head) start.resize(start.find_last_of("\r\n") + 1);
   std::string_view bytes = start;
-  csv::consume(bytes, csv::byte_order_mark);
-  if (csv::trimmed(bytes).starts_with('{'))
+  consume(bytes, byte_order_mark);
+  if (trimmed(bytes).starts_with('{'))
     throw Error("data: '" + path + "' is JSON, but shards come from a CSV table");
   if (bytes.find('\0') != std::string_view::npos)
     Data::from_csv(start, path);  // which says why not
-  csv::Source source{bytes, path};
-  const csv::Layout layout = find_layout(source);
-  csv::RowReader reader(source, layout.separator);
-  for (const csv::Row* row = reader.next(); row != nullptr && row->line < layout.header_line;)
-    row = reader.next();
-  share.head = start.substr(0, source.text.data() - start.data() + reader.bytes_read());
-  share.has_one_column = layout.names.size() == 1;
+  const csv::TableHead head = csv::head_of_table(start, path);
+  share.head = start.substr(0, head.bytes);
+  share.has_one_column = head.has_one_column;
 }
 
 Share read_share(const std::string& path) {
@@ -133,7 +128,7 @@ void agree_on_labels(Data& data) {
 }
 
 }  // namespace
-}  // namespace detail
+}  // namespace detail::inline io
 
 Data read_shard(const std::string& path) {
   using namespace detail;

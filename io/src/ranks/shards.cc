@@ -8,19 +8,18 @@
 #include <algorithm>
 #include <mutex>
 
-#include "compiler/src/executable.h"
-#include "core/src/interpreter.h"
-#include "core/src/ops/external.h"
-#include "handlers/src/on_process.h"
-#include "infer/src/model/canonical_data.h"
-#include "infer/src/model/model_program.h"
-#include "infer/src/model/staged_model.h"
-#include "io/src/data_entries.h"
-#include "io/src/ranks/independent_rows.h"
-#include "io/src/ranks/world.h"
+#include "compiler/executable.h"
+#include "core/internal_ops.h"
+#include "core/interpreter.h"
+#include "data/entries.h"
+#include "handlers/handling.h"
+#include "io/world.h"
+#include "model/model_program.h"
+#include "model/staged_model.h"
+#include "ranks/independent_rows.h"
 
 namespace tracery {
-namespace detail {
+namespace detail::inline io {
 namespace {
 
 std::int64_t count_inputs(const ShardPlan& plan) {
@@ -157,7 +156,7 @@ void run_joined(const DataModel& model, const Data& one_row, const ShardPlan& pl
 }
 
 }  // namespace
-}  // namespace detail
+}  // namespace detail::inline io
 
 void with_shards(const std::function<void(const Data&)>& model, const Data& shared,
                  const Data& rows,

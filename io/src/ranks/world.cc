@@ -1,11 +1,11 @@
-#include "io/src/ranks/world.h"
+#include "io/world.h"
 
 #include <algorithm>
 #include <cstdlib>
 
-#include "compiler/src/rows/team.h"
-#include "core/src/origin.h"
-#include "io/src/ranks/launch.h"
+#include "core/origin.h"
+#include "ranks/launch.h"
+#include "support/thread_pool.h"
 
 #ifdef TRACERY_HAS_MPI
 #include <mpi.h>
@@ -18,7 +18,7 @@
 #include <utility>
 #endif
 
-namespace tracery::detail::world {
+namespace tracery::detail::inline io::world {
 
 #ifdef TRACERY_HAS_MPI
 namespace {
@@ -238,4 +238,4 @@ void together(const std::function<void()>& work) {
                          first->substr(0, first->size() - 1)));
 }
 
-}  // namespace tracery::detail::world
+}  // namespace tracery::detail::inline io::world

@@ -1,8 +1,8 @@
-#include "io/src/stan_csv/chain_files.h"
+#include "stan_csv/chain_files.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
-#include <tracery/pytree/error.h>
+#include <tracery/support/error.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,9 +12,10 @@
 #include <utility>
 #include <vector>
 
-#include "io/src/files.h"
+#include "io/stored_fit.h"
+#include "support/files.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline io {
 namespace {
 
 namespace fs = std::filesystem;
@@ -30,7 +31,7 @@ std::string file_name(int number, std::string_view suffix) {
 }
 
 // 0 for any other name.
-int number_in(const std::string& name, std::string_view suffix) {
+int chain_number_in(const std::string& name, std::string_view suffix) {
   int number = 0;
   if (name.starts_with(prefix)) {
     std::from_chars(name.data() + prefix.size(), name.data() + name.size(), number);
@@ -51,7 +52,7 @@ std::vector<fs::path> chain_files_in(const fs::path& folder, std::string_view su
   std::vector<fs::path> paths;
   std::error_code error;
   for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
-    const int number = number_in(entry->path().filename(), suffix);
+    const int number = chain_number_in(entry->path().filename(), suffix);
     if (number > 0 && !std::ranges::binary_search(skipped, number - 1))
       paths.push_back(entry->path());
   }
@@ -79,9 +80,12 @@ ChainFiles::ChainFiles(const std::string& folder, int chains)
   restart(all);
 }
 
-bool ChainFiles::owns(const std::string& name) {
-  return std::ranges::any_of(std::array{finished, partial, surplus},
-                             [&](std::string_view suffix) { return number_in(name, suffix) > 0; });
+void require_writable_chains(const std::string& folder) { const ChainFiles trial(folder, 1); }
+
+bool is_chain_file(const std::string& name) {
+  return std::ranges::any_of(std::array{finished, partial, surplus}, [&](std::string_view suffix) {
+    return chain_number_in(name, suffix) > 0;
+  });
 }
 
 void ChainFiles::append(int chain, std::string_view bytes) {
@@ -153,4 +157,4 @@ std::string ChainFiles::earlier_result() const {
   return files.empty() ? fs::path() : std::ranges::min(files);
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline io

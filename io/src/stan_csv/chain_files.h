@@ -9,9 +9,9 @@
 #include <string_view>
 #include <vector>
 
-#include "io/src/pending_file.h"
+#include "support/files.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline io {
 
 // Until `commit`, each is a PendingFile.
 class ChainFiles {
@@ -20,9 +20,6 @@ class ChainFiles {
   ChainFiles(const std::string& folder, int chains);
   ChainFiles(const ChainFiles&) = delete;
   ChainFiles& operator=(const ChainFiles&) = delete;
-
-  // Whether a run may write or remove a file of this name.
-  static bool owns(const std::string& name);
 
   // May run at the same time for different chains, which count from 0. A failure must not end the
   // run, so `commit` throws it.
@@ -57,4 +54,4 @@ class ChainFiles {
   std::exception_ptr failure_;
 };
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline io

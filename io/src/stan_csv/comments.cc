@@ -1,17 +1,15 @@
-#include "io/src/stan_csv/comments.h"
+#include "stan_csv/comments.h"
 
 #include <algorithm>
 
-#include "core/src/origin.h"
-#include "io/src/csv/cells.h"
-#include "io/src/stan_csv/format.h"
-#include "io/src/words.h"
+#include "core/origin.h"
+#include "data/delimited.h"
+#include "stan_csv/format.h"
+#include "support/unicode.h"
+#include "words.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline io {
 namespace {
-
-using csv::consume;
-using csv::trimmed;
 
 std::vector<double> reals(std::string_view list) {
   std::vector<double> numbers;
@@ -164,4 +162,4 @@ void StanCsvComments::read_metric_row(std::string_view line) {
   }
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline io

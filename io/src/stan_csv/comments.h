@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "io/src/run_notes.h"
+#include "run_notes.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline io {
 
 class StanCsvComments {
  public:
@@ -47,4 +47,4 @@ class StanCsvComments {
   std::optional<int> iterations_;
 };
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline io

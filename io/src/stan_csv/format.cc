@@ -1,6 +1,6 @@
 // Stan's readers find the comments by their order and the times by their column, so the layout is
 // CmdStan's to the space.
-#include "io/src/stan_csv/format.h"
+#include "stan_csv/format.h"
 
 #include <dragonbox/dragonbox_to_chars.h>
 
@@ -12,11 +12,12 @@
 #include <unordered_map>
 #include <utility>
 
-#include "core/src/origin.h"
-#include "io/src/csv/cells.h"
-#include "io/src/words.h"
+#include "core/origin.h"
+#include "data/delimited.h"
+#include "support/unicode.h"
+#include "words.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline io {
 namespace {
 
 constexpr std::size_t longest_number = 24;  // -2.2250738585072014e-308
@@ -153,7 +154,7 @@ std::string column_stem(const std::string& site, const Shape& shape, int version
   std::string stem = on_one_line(site);
   // Readers trim cells. In version 1, a space before the indices stayed.
   const bool keeps_end = version == 1 && !shape.empty();
-  stem = std::string(csv::trimmed(stem + (keeps_end ? "." : "")));
+  stem = std::string(trimmed(stem + (keeps_end ? "." : "")));
   if (keeps_end) stem.pop_back();
   if (version > 1) {
     // To Stan's readers these start an index, a tuple, a cell or a comment, and a name that ends in
@@ -227,4 +228,4 @@ char* StanCsvColumns::write_row(char* out, const DrawStats& stats,
   return out;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline io

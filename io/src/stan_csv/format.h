@@ -1,7 +1,7 @@
 // The text of a Stan CSV file, part by part.
 #pragma once
 
-#include <tracery/infer/fit.h>
+#include <tracery/fit/fit.h>
 #include <tracery/infer/nuts.h>
 
 #include <array>
@@ -11,9 +11,9 @@
 #include <string_view>
 #include <vector>
 
-#include "io/src/run_notes.h"
+#include "run_notes.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline io {
 
 // How every file starts. The format's version follows.
 inline constexpr std::string_view stan_csv_signature = "# tracery_csv_format = ";
@@ -72,4 +72,4 @@ class StanCsvColumns {
   std::vector<Column> columns_;
 };
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline io

@@ -1,4 +1,4 @@
-#include "io/src/stan_csv/header.h"
+#include "stan_csv/header.h"
 
 #include <absl/container/flat_hash_map.h>
 #include <tracery/core/array.h>
@@ -8,11 +8,11 @@
 #include <optional>
 #include <string_view>
 
-#include "core/src/origin.h"
-#include "io/src/data_entries.h"
-#include "io/src/stan_csv/format.h"
+#include "core/origin.h"
+#include "data/entries.h"
+#include "stan_csv/format.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline io {
 namespace {
 
 // The columns that no variable has taken yet.
@@ -128,4 +128,4 @@ std::vector<StoredVariable> variables_in(const std::vector<std::string>& header,
   return variables;
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline io

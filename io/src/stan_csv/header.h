@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-namespace tracery::detail {
+namespace tracery::detail::inline io {
 
 struct StoredVariable {
   Variable variable{};
@@ -20,4 +20,4 @@ struct StoredVariable {
 std::vector<StoredVariable> variables_in(const std::vector<std::string>& header,
                                          std::vector<Variable> sites, int version);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline io

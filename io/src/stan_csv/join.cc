@@ -3,11 +3,11 @@
 #include <cstring>
 #include <map>
 
-#include "core/src/origin.h"
-#include "io/src/data_entries.h"
-#include "io/src/stan_csv/reader.h"
+#include "core/origin.h"
+#include "data/entries.h"
+#include "stan_csv/reader.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline io {
 namespace {
 
 void check_agree(const StanCsvChain& first, const StanCsvChain& other) {
@@ -116,4 +116,4 @@ StoredFit join_chains(std::vector<StanCsvChain> chains, std::vector<StanCsvChain
   }
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline io

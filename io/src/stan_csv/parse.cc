@@ -3,16 +3,15 @@
 #include <cmath>
 #include <limits>
 
-#include "core/src/origin.h"
-#include "io/src/csv/cells.h"
-#include "io/src/csv/rows.h"
-#include "io/src/csv/table.h"
-#include "io/src/data_entries.h"
-#include "io/src/stan_csv/format.h"
-#include "io/src/stan_csv/reader.h"
-#include "io/src/words.h"
+#include "core/origin.h"
+#include "data/delimited.h"
+#include "data/entries.h"
+#include "stan_csv/format.h"
+#include "stan_csv/reader.h"
+#include "support/unicode.h"
+#include "words.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline io {
 namespace {
 
 using csv::Row;
@@ -108,7 +107,7 @@ class Parser {
     for (const std::string_view statistic : stan_csv_statistics) {
       if (has_column(statistic)) continue;
       for (std::string& name : header_) {
-        if (name.ends_with("__") && csv::folded(name) == csv::folded(statistic)) name = statistic;
+        if (name.ends_with("__") && folded(name) == folded(statistic)) name = statistic;
       }
     }
     if (has_column("lp__") || has_column("log_p__") ||
@@ -126,7 +125,7 @@ class Parser {
               is_last_row_open_ ? "; the file is cut short" : "");
     }
     for (std::size_t i = 0; i < header_.size(); ++i) {
-      const std::optional<double> number = header_[i].empty() ? 0 : number_in(row[i]);
+      const std::optional<double> number = header_[i].empty() ? 0 : csv::number_in(row[i]);
       if (!number) {
         fail_at(row.line, "the column '", shortened(header_[i]), "' holds \"", shortened(row[i]),
                 "\", which is not a number", is_last_row_open_ ? "; the file is cut short" : "");
@@ -257,7 +256,7 @@ bool starts_as_stan_csv(std::string_view start) {
 }
 
 StanCsvChain parse_stan_csv(std::string_view bytes, const std::string& file) {
-  csv::consume(bytes, csv::byte_order_mark);
+  consume(bytes, byte_order_mark);
   if (bytes.find('\0') != bytes.npos) {
     throw Error(text("fit: '", file, "' is not text in UTF-8, since it has a zero byte; ",
                      "if it is a table, save it as \"CSV UTF-8\""));
@@ -265,4 +264,4 @@ StanCsvChain parse_stan_csv(std::string_view bytes, const std::string& file) {
   return Parser(bytes, file).parse();
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline io

@@ -6,11 +6,11 @@
 #include <string_view>
 #include <vector>
 
-#include "io/src/stan_csv/comments.h"
-#include "io/src/stan_csv/header.h"
-#include "io/src/stored_fit.h"
+#include "io/stored_fit.h"
+#include "stan_csv/comments.h"
+#include "stan_csv/header.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline io {
 
 inline constexpr std::int64_t max_stan_csv_bytes = std::int64_t{1} << 33;
 inline constexpr std::int64_t max_stan_csv_columns = 10'000'000;
@@ -34,4 +34,4 @@ StanCsvChain parse_stan_csv(std::string_view bytes, const std::string& file);
 // Needs a chain or more. Each of `surplus` becomes a fit of its own.
 StoredFit join_chains(std::vector<StanCsvChain> chains, std::vector<StanCsvChain> surplus = {});
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline io

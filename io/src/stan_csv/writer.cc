@@ -6,11 +6,11 @@
 #include <optional>
 #include <utility>
 
-#include "infer/src/mcmc/run/run.h"
-#include "infer/src/variables.h"
-#include "io/src/stan_csv/chain_files.h"
-#include "io/src/stan_csv/format.h"
-#include "io/src/stored_fit.h"
+#include "fit/draws.h"
+#include "infer/run.h"
+#include "io/stored_fit.h"
+#include "stan_csv/chain_files.h"
+#include "stan_csv/format.h"
 
 namespace tracery {
 namespace {

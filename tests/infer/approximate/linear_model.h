@@ -2,10 +2,10 @@
 #pragma once
 
 #include <tracery/distributions/distributions.h>
+#include <tracery/fit/fit.h>
 #include <tracery/handlers/handlers.h>
-#include <tracery/infer/fit.h>
 
-#include "tests/support/arrays.h"
+#include "helpers/arrays.h"
 
 namespace tracery::testing {
 

@@ -1,11 +1,11 @@
-#include <tracery/infer/compile_model.h>
 #include <tracery/infer/nuts.h>
 #include <tracery/infer/optimize.h>
+#include <tracery/model/compile_model.h>
 
-#include "tests/infer/approximate/linear_model.h"
-#include "tests/support/errors.h"
+#include "helpers/errors.h"
+#include "infer/approximate/linear_model.h"
 
-namespace tracery::testing {
+namespace tracery::testing::optimize_test {
 namespace {
 
 using ::testing::ElementsAre;
@@ -108,4 +108,4 @@ TEST(Pathfinder, StartsNutsInThePosterior) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::optimize_test

@@ -6,10 +6,10 @@
 
 #include <numbers>
 
-#include "tests/infer/approximate/linear_model.h"
-#include "tests/support/errors.h"
+#include "helpers/errors.h"
+#include "infer/approximate/linear_model.h"
 
-namespace tracery::testing {
+namespace tracery::testing::scales_test {
 namespace {
 
 using ::testing::ElementsAre;
@@ -154,4 +154,4 @@ TEST(PriorDraws, KeepTheMassThatRoundsToAnEnd) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::scales_test

@@ -1,13 +1,13 @@
 // The particle filter against Kalman's, and tempered SMC against conjugate evidences.
 #include <tracery/core/control_flow.h>
-#include <tracery/infer/log_density.h>
 #include <tracery/infer/smc.h>
+#include <tracery/model/log_density.h>
 
-#include "infer/src/approximation.h"
-#include "tests/infer/approximate/linear_model.h"
-#include "tests/support/errors.h"
+#include "approximation.h"
+#include "helpers/errors.h"
+#include "infer/approximate/linear_model.h"
 
-namespace tracery::testing {
+namespace tracery::testing::smc_test {
 namespace {
 
 struct Kalman {
@@ -190,4 +190,4 @@ TEST(TemperedSmc, NeedsProperPriors) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::smc_test

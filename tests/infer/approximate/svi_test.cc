@@ -1,12 +1,12 @@
 #include <tracery/core/control_flow.h>
 #include <tracery/infer/svi.h>
 
-#include "infer/src/svi/divergences.h"
-#include "infer/src/svi/trainer.h"
-#include "tests/infer/approximate/linear_model.h"
-#include "tests/support/errors.h"
+#include "helpers/errors.h"
+#include "infer/approximate/linear_model.h"
+#include "svi/divergences.h"
+#include "svi/trainer.h"
 
-namespace tracery::testing {
+namespace tracery::testing::svi_test {
 namespace {
 
 using ::testing::ElementsAre;
@@ -220,4 +220,4 @@ TEST(Svi, NamesWhatIsWrong) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::svi_test

@@ -2,12 +2,12 @@
 
 #include <array>
 
-#include "infer/src/mcmc/adapt/step_size_search.h"
-#include "infer/src/mcmc/nuts_kernel.h"
-#include "tests/infer/mcmc/targets.h"
-#include "tests/support/allocations.h"
+#include "helpers/allocations.h"
+#include "infer/mcmc/targets.h"
+#include "mcmc/adapt/step_size_search.h"
+#include "mcmc/nuts_kernel.h"
 
-namespace tracery::mcmc {
+namespace tracery::mcmc::adaptation_test {
 namespace {
 
 using testing::AnalyticTarget;
@@ -128,4 +128,4 @@ TEST_P(Kernel, ResumesExactlyFromACopyOfItsState) {
 }
 
 }  // namespace
-}  // namespace tracery::mcmc
+}  // namespace tracery::mcmc::adaptation_test

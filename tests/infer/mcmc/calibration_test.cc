@@ -7,10 +7,10 @@
 #include <string>
 #include <tuple>
 
-#include "infer/src/mcmc/random_stream.h"
-#include "tests/infer/mcmc/targets.h"
+#include "infer/mcmc/targets.h"
+#include "mcmc/random_stream.h"
 
-namespace tracery {
+namespace tracery::calibration_test {
 namespace {
 
 constexpr int rows = 4;
@@ -150,4 +150,4 @@ TEST(CalibrationCheck, NoticesAPosteriorThatIsAFifthTooNarrow) {
 }
 
 }  // namespace
-}  // namespace tracery
+}  // namespace tracery::calibration_test

@@ -1,11 +1,11 @@
 // Kernels other than NUTS.
+#include <tracery/fit/summary.h>
 #include <tracery/infer/nuts.h>
-#include <tracery/infer/summary.h>
 
-#include "tests/infer/approximate/linear_model.h"
-#include "tests/support/errors.h"
+#include "helpers/errors.h"
+#include "infer/approximate/linear_model.h"
 
-namespace tracery::testing {
+namespace tracery::testing::kernel_test {
 namespace {
 
 // The example of docs/sampling.md.
@@ -71,4 +71,4 @@ TEST(Kernels, MisuseIsAnError) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::kernel_test

@@ -3,13 +3,13 @@
 
 #include <limits>
 
-#include "infer/src/mcmc/adapt/depth_limit.h"
-#include "infer/src/mcmc/adapt/overshoot_trial.h"
-#include "infer/src/mcmc/adapt/rank_choice.h"
-#include "infer/src/mcmc/adapt/step_size_tuner.h"
-#include "tests/infer/mcmc/targets.h"
+#include "infer/mcmc/targets.h"
+#include "mcmc/adapt/depth_limit.h"
+#include "mcmc/adapt/overshoot_trial.h"
+#include "mcmc/adapt/rank_choice.h"
+#include "mcmc/adapt/step_size_tuner.h"
 
-namespace tracery::mcmc {
+namespace tracery::mcmc::low_rank_test {
 namespace {
 
 using ::testing::DoubleNear;
@@ -206,4 +206,4 @@ TEST(DepthLimit, HalvesOnlyTrajectoriesThatWouldTurnAndNoneAtTheEnd) {
 }
 
 }  // namespace
-}  // namespace tracery::mcmc
+}  // namespace tracery::mcmc::low_rank_test

@@ -4,22 +4,23 @@
 #include <tracery/core/control_flow.h>
 #include <tracery/distributions/distributions.h>
 #include <tracery/handlers/handlers.h>
-#include <tracery/infer/compile_model.h>
+#include <tracery/model/compile_model.h>
 
 #include <future>
 
-#include "infer/src/model/initial_values.h"
-#include "tests/support/arrays.h"
-#include "tests/support/errors.h"
+#include "helpers/arrays.h"
+#include "helpers/errors.h"
+#include "infer/run.h"
+#include "model/initial_values.h"
 
-namespace tracery::testing {
+namespace tracery::testing::model_run_test {
 namespace {
 
 // The variables at each chain's start.
 std::vector<Values> starts_of(const std::function<void()>& model, const NutsOptions& options) {
   const std::unique_ptr<Target> target = compile_model(model);
   std::vector<Values> starts;
-  for (const std::vector<double>& position : detail::find_starts(model, *target, options)) {
+  for (const std::vector<double>& position : mcmc::find_starts(model, *target, options)) {
     std::vector<double> numbers(100);
     target->evaluator()->constrain(position, numbers);
     Values& values = starts.emplace_back();
@@ -160,4 +161,4 @@ TEST(Embedding, FitsInARowDoNotGrowMemory) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::model_run_test

@@ -6,9 +6,9 @@
 #include <limits>
 #include <numbers>
 
-#include "tests/infer/mcmc/targets.h"
+#include "infer/mcmc/targets.h"
 
-namespace tracery {
+namespace tracery::posterior_test {
 namespace {
 
 using testing::AnalyticTarget;
@@ -114,4 +114,4 @@ TEST_P(NutsPosterior, ShortOrNoWarmupStillGivesAUsableStepSize) {
 }
 
 }  // namespace
-}  // namespace tracery
+}  // namespace tracery::posterior_test

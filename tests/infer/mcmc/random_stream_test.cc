@@ -1,4 +1,4 @@
-#include "infer/src/mcmc/random_stream.h"
+#include "mcmc/random_stream.h"
 
 #include <gtest/gtest.h>
 
@@ -8,7 +8,7 @@
 #include <set>
 #include <vector>
 
-namespace tracery::mcmc {
+namespace tracery::mcmc::random_stream_test {
 namespace {
 
 TEST(RandomStream, GivesThePublishedThreefryWordsForAZeroKey) {
@@ -64,4 +64,4 @@ TEST(RandomStream, NormalDrawsFollowTheBellIntoItsTails) {
 }
 
 }  // namespace
-}  // namespace tracery::mcmc
+}  // namespace tracery::mcmc::random_stream_test

@@ -7,10 +7,10 @@
 #include <limits>
 #include <thread>
 
-#include "tests/infer/mcmc/targets.h"
-#include "tests/support/errors.h"
+#include "helpers/errors.h"
+#include "infer/mcmc/targets.h"
 
-namespace tracery {
+namespace tracery::run_test {
 namespace {
 
 using testing::AnalyticTarget;
@@ -247,4 +247,4 @@ TEST(NutsRun, RefusesOptionsOutOfRange) {
 }
 
 }  // namespace
-}  // namespace tracery
+}  // namespace tracery::run_test

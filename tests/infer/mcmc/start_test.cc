@@ -1,13 +1,13 @@
 // Models whose density is zero, or numerically hopeless, around the origin.
 #include <tracery/distributions/distributions.h>
 #include <tracery/handlers/handlers.h>
-#include <tracery/infer/compile_model.h>
 #include <tracery/infer/nuts.h>
 #include <tracery/infer/optimize.h>
+#include <tracery/model/compile_model.h>
 
-#include "tests/support/arrays.h"
+#include "helpers/arrays.h"
 
-namespace tracery::testing {
+namespace tracery::testing::start_test {
 namespace {
 
 const NutsOptions brief{.chains = 2, .warmup = 300, .draws = 500};
@@ -63,4 +63,4 @@ TEST(Starts, StayInAModeThatIsWideOrSlowToReach) {
 }
 
 }  // namespace
-}  // namespace tracery::testing
+}  // namespace tracery::testing::start_test

@@ -1,19 +1,19 @@
 // Runs that end before they have made all of their draws, or keep only some of them.
 #include <gmock/gmock.h>
+#include <tracery/fit/warnings.h>
 #include <tracery/infer/nuts.h>
-#include <tracery/infer/warnings.h>
 
 #include <chrono>
 #include <latch>
 #include <thread>
 
-#include "infer/src/mcmc/random_stream.h"
-#include "infer/src/mcmc/run/left_out_draws.h"
-#include "infer/src/mcmc/run/run.h"
-#include "tests/infer/mcmc/targets.h"
-#include "tests/support/errors.h"
+#include "fit/draws.h"
+#include "helpers/errors.h"
+#include "infer/mcmc/targets.h"
+#include "infer/run.h"
+#include "mcmc/random_stream.h"
 
-namespace tracery {
+namespace tracery::stop_test {
 namespace {
 
 using testing::AnalyticTarget;
@@ -92,7 +92,7 @@ TEST(NutsThinning, LeavesTheEnergyDiagnosticAsItIs) {
 // The last element of "far" has another mean in each chain, and "slow" hardly moves.
 std::vector<std::string> warnings_of_left_out(int width, int expected, int draws) {
   const std::vector<Variable> all{{"far", {2}}, {"fine", {width}}, {"kept"}, {"slow"}};
-  mcmc::LeftOutDraws left_out(all, {all[2]}, 2, expected);
+  detail::LeftOutDraws left_out(all, {all[2]}, 2, expected);
   mcmc::RandomStream random(1, 0);
   std::vector<double> values(width + 4);
   for (int chain = 0; chain < 2; ++chain) {
@@ -210,4 +210,4 @@ TEST(NutsStop, RefusesOptionsOutOfRange) {
 }
 
 }  // namespace
-}  // namespace tracery
+}  // namespace tracery::stop_test

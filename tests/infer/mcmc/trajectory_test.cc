@@ -4,12 +4,12 @@
 #include <limits>
 #include <numbers>
 
-#include "infer/src/mcmc/trajectory/selection.h"
-#include "infer/src/mcmc/trajectory/tree_builder.h"
-#include "infer/src/mcmc/trajectory/u_turn.h"
-#include "tests/infer/mcmc/targets.h"
+#include "infer/mcmc/targets.h"
+#include "mcmc/trajectory/selection.h"
+#include "mcmc/trajectory/tree_builder.h"
+#include "mcmc/trajectory/u_turn.h"
 
-namespace tracery::mcmc {
+namespace tracery::mcmc::trajectory_test {
 namespace {
 
 using testing::AnalyticTarget;
@@ -284,4 +284,4 @@ TEST(TreeBuilder, RejectsWhatIsNotFinite) {
 }
 
 }  // namespace
-}  // namespace tracery::mcmc
+}  // namespace tracery::mcmc::trajectory_test

@@ -4,10 +4,10 @@
 
 #include <limits>
 
-#include "tests/infer/mcmc/targets.h"
-#include "tests/support/errors.h"
+#include "helpers/errors.h"
+#include "infer/mcmc/targets.h"
 
-namespace tracery {
+namespace tracery::warmup_test {
 namespace {
 
 using testing::AnalyticTarget;
@@ -148,4 +148,4 @@ TEST(LowRankWarmup, RefusesACostThatIsNoCount) {
 }
 
 }  // namespace
-}  // namespace tracery
+}  // namespace tracery::warmup_test

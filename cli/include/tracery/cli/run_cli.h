@@ -1,7 +1,7 @@
 // run_cli: turns a model into a command-line program.
 #pragma once
 
-#include <tracery/io/data.h>
+#include <tracery/data/data.h>
 
 #include <concepts>
 #include <functional>
@@ -19,10 +19,10 @@ struct CliOptions {
   std::function<void(const Data&)> guide{};  // for `svi`, in the place of an automatic one
 };
 
-namespace detail {
+namespace detail::inline cli {
 int run_model_cli(const std::function<void(const Data&)>& model, bool takes_data, int argc,
                   const char* const* argv, const CliOptions& options);
-}  // namespace detail
+}  // namespace detail::inline cli
 
 // Returns the exit status: 0 done, 1 a fault in the model, data or files, 2 wrong usage.
 template <class Model>

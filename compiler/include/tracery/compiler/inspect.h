@@ -12,12 +12,12 @@ namespace tracery {
 
 class Inspection;
 
-namespace detail {
+namespace detail::inline compiler {
 class InspectedProgram;
 struct Listing;
 const Listing& listing_of(const Inspection& inspection);
 Inspection inspect_flat(const FlatFunction& f, const Flat& arguments);
-}  // namespace detail
+}  // namespace detail::inline compiler
 
 enum class GroupBy {
   primitive,           // add

@@ -7,12 +7,12 @@
 #include <typeinfo>
 
 namespace tracery {
-namespace detail {
+namespace detail::inline compiler {
 class JitCache;
 std::shared_ptr<JitCache> make_jit_cache();
 Flat call_jitted(JitCache& cache, const std::type_info& signature, const FlatFunction& f,
                  const Flat& arguments);
-}  // namespace detail
+}  // namespace detail::inline compiler
 
 // A function like f that is staged and compiled once for each structure and shape of its
 // arguments. What f captures is read when it is staged, so pass as arguments whatever changes.

@@ -1,11 +1,11 @@
-#include "compiler/src/passes/squares/cells.h"
+#include "passes/squares/cells.h"
 
 #include <tracery/core/ops.h>
 
 #include <algorithm>
 #include <numeric>
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 
 Rows counted_rows(const Addend& addend) {
   Rows rows;
@@ -71,4 +71,4 @@ Array weighted_sum(const Elements& elements, const Term& weight, const Rows& row
   return parameters.rank() == 0 ? parameters * sum(values) : sum(parameters * values);
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

@@ -1,9 +1,9 @@
 // Groups rows into cells, within which parameters have one value.
 #pragma once
 
-#include "compiler/src/passes/squares/terms.h"
+#include "passes/squares/terms.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 
 // The rows that an addend's masks leave.
 Rows counted_rows(const Addend& addend);
@@ -32,4 +32,4 @@ Array datum(long double number);
 Array weighted_sum(const Elements& elements, const Term& weight, const Rows& rows,
                    const Array& values);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

@@ -1,13 +1,14 @@
-#include "compiler/src/passes/squares/elements.h"
+#include "passes/squares/elements.h"
 
 #include <tracery/core/ops.h>
 
 #include <algorithm>
 
-#include "core/src/ops/elementwise.h"
-#include "core/src/ops/views.h"
+#include "core/internal_ops.h"
+#include "core/op_traits.h"
+#include "core/staging.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 namespace {
 
 // A formula is walked as a tree, so shared subexpressions could make it grow without bound.
@@ -37,7 +38,7 @@ void Elements::note(const Equation& equation) {
   sources_[result.id] = &equation;
   const bool moves = only_moves(result);
   if (value(result).is_concrete() || value(result).size() == 1) return;
-  if (!moves && as_elementwise(equation.op) == nullptr) return;
+  if (!moves && !is_elementwise(equation.op)) return;
   int size = 1;
   for (std::size_t k = 0; k < (moves ? 1 : equation.operands.size()); ++k) {
     const ValueId id = equation.operands[k];
@@ -190,4 +191,4 @@ Array Elements::at(const Element& parameter, const Rows& rows) const {
   return apply_op({equation.op, operands, equation.attributes});
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

@@ -6,9 +6,9 @@
 #include <map>
 #include <optional>
 
-#include "core/src/program.h"
+#include "core/program.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 
 using Row = std::int64_t;
 using Rows = std::vector<Row>;
@@ -82,4 +82,4 @@ class Elements {
   std::map<std::pair<ValueId, PerRow<std::int64_t>>, PerRow<long double>> readers_;
 };
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

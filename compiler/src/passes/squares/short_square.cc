@@ -1,14 +1,14 @@
-#include "compiler/src/passes/squares/short_square.h"
+#include "passes/squares/short_square.h"
 
 #include <tracery/core/ops.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "compiler/src/passes/squares/cells.h"
-#include "compiler/src/passes/squares/triangles.h"
+#include "passes/squares/cells.h"
+#include "passes/squares/triangles.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 namespace {
 
 // Terms with the same data, whose parameters are added first.
@@ -245,4 +245,4 @@ Array short_square(const Elements& elements, const Addend& square, Rows rows) {
   return ShortSquare(elements, square, std::move(rows)).run();
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

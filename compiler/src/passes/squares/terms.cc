@@ -1,10 +1,10 @@
-#include "compiler/src/passes/squares/terms.h"
+#include "passes/squares/terms.h"
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 namespace {
 
 using Kind = Addend::Kind;
@@ -321,4 +321,4 @@ std::optional<Expansion> expand_sum(Elements& elements, ValueId sum) {
   return Expander(elements).run(sum);
 }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

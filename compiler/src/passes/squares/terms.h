@@ -1,9 +1,9 @@
 // Multiplies out a sum over rows, into products of data, parameters and squares of affine terms.
 #pragma once
 
-#include "compiler/src/passes/squares/elements.h"
+#include "passes/squares/elements.h"
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 
 struct TermFactor {
   Element parameter;
@@ -49,4 +49,4 @@ struct Expansion {
 // The addends of a sum over all axes, if it has that form.
 std::optional<Expansion> expand_sum(Elements& elements, ValueId sum);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

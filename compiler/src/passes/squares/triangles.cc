@@ -1,10 +1,10 @@
-#include "compiler/src/passes/squares/triangles.h"
+#include "passes/squares/triangles.h"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 namespace {
 
 using Numbers = std::vector<double>;
@@ -207,4 +207,4 @@ class Reduction {
 
 std::optional<Triangles> triangulate(const Design& design) { return Reduction(design).run(); }
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

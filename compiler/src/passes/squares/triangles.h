@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-namespace tracery::detail {
+namespace tracery::detail::inline compiler {
 
 // Row i stands for the square of a_i u + b_i v + c_i. The `local` parameters u differ between
 // cells, and the `shared` ones v do not. Cells are runs of rows, and pools are runs of cells.
@@ -33,4 +33,4 @@ struct Triangles {
 // Nothing if an entry is not finite, or a column's squares would overflow or underflow.
 std::optional<Triangles> triangulate(const Design& design);
 
-}  // namespace tracery::detail
+}  // namespace tracery::detail::inline compiler

@@ -3,7 +3,7 @@
 
 #include <tracery/core/location.h>
 #include <tracery/core/shape.h>
-#include <tracery/pytree/error.h>
+#include <tracery/support/error.h>
 
 #include <concepts>
 #include <cstdint>
@@ -20,7 +20,7 @@ namespace tracery {
 class Operand;
 class Entries;
 
-namespace detail {
+namespace detail::inline core {
 struct ArrayNode;
 struct ArrayAccess;
 struct EntryIndex;
@@ -58,7 +58,7 @@ struct Literal {
   bool is_list = false;
   std::vector<Literal> items;
 };
-}  // namespace detail
+}  // namespace detail::inline core
 
 class Array {
  public:
@@ -171,7 +171,7 @@ class Operand : public Array {
   Location where_;
 };
 
-namespace detail {
+namespace detail::inline core {
 // An index of `at`. Only a C++ integer may count from the end.
 struct EntryIndex {
   template <std::integral T>
@@ -185,7 +185,7 @@ struct EntryIndex {
   Array value;
   bool is_number = false;
 };
-}  // namespace detail
+}  // namespace detail::inline core
 
 // The entries of an array that `at` has picked. The values broadcast to them.
 class Entries {

@@ -11,7 +11,7 @@ struct ScanOptions {
   bool reverse = false;                  // outputs are still stored by input position
 };
 
-namespace detail {
+namespace detail::inline core {
 using ScanStep = std::function<std::pair<Flat, Flat>(const Leaves& carry, const Leaves& input)>;
 std::pair<Flat, Flat> scan(const ScanStep& step, const Flat& init, const Flat& inputs,
                            const ScanOptions& options);
@@ -19,7 +19,7 @@ Flat fori_loop(const Array& lower, const Array& upper, const FlatFunction& body,
 Flat while_loop(const FlatFunction& condition, const FlatFunction& body, const Flat& init);
 Flat cond(const Array& predicate, const FlatFunction& if_true, const FlatFunction& if_false,
           const Leaves& operands);
-}  // namespace detail
+}  // namespace detail::inline core
 
 // Runs `step(carry, input) -> {carry, output}` along the leading axis of `inputs`, and returns the
 // last carry and the stacked outputs. A site in the step appears once, stacked likewise.

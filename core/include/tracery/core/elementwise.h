@@ -5,7 +5,7 @@
 
 namespace tracery {
 
-namespace detail {
+namespace detail::inline core {
 template <class T>
 concept Quantity = Number<T> && !std::is_same_v<T, bool>;
 }

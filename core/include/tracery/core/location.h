@@ -15,9 +15,9 @@ struct Location {
   }
 };
 
-namespace detail {
+namespace detail::inline core {
 // Makes `where` the position of the ops that follow on this thread, unless it is inside Tracery.
 void note_location(Location where);
-}  // namespace detail
+}  // namespace detail::inline core
 
 }  // namespace tracery

@@ -12,7 +12,7 @@ struct OdeOptions {
   std::int64_t max_steps = 10000;  // between two of the times
 };
 
-namespace detail {
+namespace detail::inline core {
 Leaves odeint(const FlatFunction& rate, const Flat& start, const Array& times,
               const OdeOptions& options);
 }

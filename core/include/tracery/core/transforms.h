@@ -10,12 +10,12 @@ struct VmapOptions {
   std::vector<std::optional<int>> in_axes{};
 };
 
-namespace detail {
+namespace detail::inline core {
 std::pair<Array, Leaves> value_and_grad(const FlatFunction& f, const Leaves& at);
 std::pair<Flat, Flat> jvp(const FlatFunction& f, const Flat& at, const Flat& tangent);
 Array jacobian(const std::function<Array(Array)>& f, const Array& at);
 Flat vmap(const FlatFunction& f, const std::vector<Flat>& arguments, const VmapOptions& options);
-}  // namespace detail
+}  // namespace detail::inline core
 
 // A function that gives the scalar f(x, rest...) and its gradient in x, which has the structure of
 // x. Integer and boolean leaves get zeros.

@@ -16,7 +16,7 @@ namespace tracery {
 // Arrays by name, in the order given.
 using Values = FrozenDict<Array>;
 
-namespace detail {
+namespace detail::inline core {
 
 using Leaves = std::vector<Array>;
 using Flat = tree::Flat<Array>;
@@ -57,5 +57,5 @@ FlatFunction on_leaves(F& f, const tree::TreeDef& def) {
   };
 }
 
-}  // namespace detail
+}  // namespace detail::inline core
 }  // namespace tracery

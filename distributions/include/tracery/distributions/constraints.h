@@ -101,7 +101,7 @@ Constraint independent(const Constraint& base, int axes);
 
 }  // namespace constraints
 
-namespace detail {
+namespace detail::inline distributions {
 struct ConstraintLayout {
   Constraint::Kind kind;
   int independent_axes;
@@ -111,7 +111,7 @@ struct ConstraintLayout {
   std::size_t hash() const { return static_cast<std::size_t>(kind) * 16 + independent_axes; }
 };
 std::ostream& operator<<(std::ostream& out, const ConstraintLayout& layout);
-}  // namespace detail
+}  // namespace detail::inline distributions
 
 template <>
 struct tree::Node<Constraint> {

@@ -10,7 +10,7 @@ namespace tracery {
 
 class Distribution;
 
-namespace detail {
+namespace detail::inline distributions {
 struct DistributionLayout {
   std::shared_ptr<const Family> family;
   Shape expanded;
@@ -23,7 +23,7 @@ std::ostream& operator<<(std::ostream& out, const DistributionLayout& layout);
 // The parameters get the rank of the batch, so that stacking them cannot misalign their axes.
 std::pair<Leaves, DistributionLayout> flatten_distribution(const Distribution& distribution);
 std::vector<tree::Key> parameter_keys(const DistributionLayout& layout);
-}  // namespace detail
+}  // namespace detail::inline distributions
 
 class Distribution {
  public:

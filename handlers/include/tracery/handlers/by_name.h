@@ -12,7 +12,7 @@ struct SupplyOptions {
   bool allow_unused = false;
 };
 
-namespace detail {
+namespace detail::inline handlers {
 class ByName : public Handler {
  public:
   ~ByName() noexcept(false);
@@ -44,6 +44,6 @@ class ByName : public Handler {
   int exceptions_;
   std::set<std::string> unused_;
 };
-}  // namespace detail
+}  // namespace detail::inline handlers
 
 }  // namespace tracery

@@ -5,7 +5,7 @@
 
 namespace tracery {
 
-namespace detail {
+namespace detail::inline handlers {
 class HandlerStack;
 }
 

@@ -25,7 +25,7 @@ struct PlateFrame {
 // Hints to inference algorithms.
 using InferHints = std::map<std::string, std::string>;
 
-namespace detail {
+namespace detail::inline handlers {
 // An array from a handler, which may cover only the first steps of a scan.
 struct Supplied {
   Array value{};
@@ -42,7 +42,7 @@ struct Transit {
   Array covers{};
   Supplied intervention{};
 };
-}  // namespace detail
+}  // namespace detail::inline handlers
 
 struct Site {
   std::string name{};
@@ -83,7 +83,7 @@ struct Site {
   detail::Transit transit{};
 };
 
-namespace detail {
+namespace detail::inline handlers {
 struct SiteLayout {
   std::string name;
   SiteKind kind;
@@ -96,7 +96,7 @@ struct SiteLayout {
   std::size_t hash() const { return std::hash<std::string>()(name); }
 };
 std::ostream& operator<<(std::ostream& out, const SiteLayout& layout);
-}  // namespace detail
+}  // namespace detail::inline handlers
 
 template <>
 struct tree::Node<Site> {

@@ -6,7 +6,7 @@
 
 namespace tracery {
 
-namespace detail {
+namespace detail::inline handlers {
 class Supplier : public ByName {
  protected:
   Supplier(const char* handler, Values values, const SupplyOptions& options, Location where)
@@ -18,7 +18,7 @@ class Supplier : public ByName {
  private:
   Values values_;
 };
-}  // namespace detail
+}  // namespace detail::inline handlers
 
 // Observes sample sites.
 //

@@ -8,7 +8,7 @@
 
 namespace tracery {
 
-namespace detail {
+namespace detail::inline handlers {
 struct SiteIndex;
 }
 
@@ -67,14 +67,14 @@ std::string to_string(const Trace& trace);
 // Runs a model and records its sites. Handlers outside still see them.
 Trace trace(const std::function<void()>& model);
 
-namespace detail {
+namespace detail::inline handlers {
 struct TraceLayout {
   std::vector<std::string> names;
 
   friend bool operator==(const TraceLayout&, const TraceLayout&) = default;
   std::size_t hash() const { return names.size(); }
 };
-}  // namespace detail
+}  // namespace detail::inline handlers
 
 template <>
 struct tree::Node<Trace> {

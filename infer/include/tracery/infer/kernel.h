@@ -1,7 +1,7 @@
 // Markov transitions that take the place of NUTS's: two that come with Tracery, and your own.
 #pragma once
 
-#include <tracery/infer/fit.h>
+#include <tracery/fit/fit.h>
 
 #include <memory>
 #include <optional>

@@ -1,7 +1,7 @@
 // The No-U-Turn Sampler, with a step size and a metric adapted during warm-up.
 #pragma once
 
-#include <tracery/infer/fit.h>
+#include <tracery/fit/fit.h>
 #include <tracery/infer/kernel.h>
 #include <tracery/infer/sink.h>
 #include <tracery/infer/target.h>

@@ -1,8 +1,9 @@
 // The posterior's mode by L-BFGS, and two normal approximations that build on it.
 #pragma once
 
-#include <tracery/infer/fit.h>
+#include <tracery/fit/fit.h>
 
+#include <tracery/infer/target.h>
 #include <cstdint>
 #include <functional>
 #include <stop_token>

@@ -1,8 +1,8 @@
 // OutputError: a run has ended well, but one of its files could not be written.
 #pragma once
 
-#include <tracery/infer/fit.h>
-#include <tracery/pytree/error.h>
+#include <tracery/fit/fit.h>
+#include <tracery/support/error.h>
 
 #include <memory>
 #include <string>

@@ -1,7 +1,7 @@
 // Sink: receives a run's draws as the chains make them.
 #pragma once
 
-#include <tracery/infer/fit.h>
+#include <tracery/fit/fit.h>
 #include <tracery/infer/target.h>
 
 #include <span>

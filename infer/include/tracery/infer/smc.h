@@ -1,7 +1,7 @@
 // Sequential Monte Carlo. Both methods estimate the evidence: see Fit::approximation.
 #pragma once
 
-#include <tracery/infer/fit.h>
+#include <tracery/fit/fit.h>
 #include <tracery/infer/kernel.h>
 
 #include <cstdint>

@@ -1,7 +1,7 @@
 // Stochastic variational inference: fits a guide to the posterior, and the model's params, by Adam.
 #pragma once
 
-#include <tracery/infer/fit.h>
+#include <tracery/fit/fit.h>
 
 #include <cstdint>
 #include <functional>

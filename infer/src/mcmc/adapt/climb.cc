@@ -1,12 +1,12 @@
 // As in Rprop, each coordinate has a step of its own and follows the sign of its slope alone. The
 // step doubles until the slope turns within it, and shrinks while it is wider than the bulk.
-#include "infer/src/mcmc/adapt/climb.h"
+#include "mcmc/adapt/climb.h"
 
 #include <algorithm>
 #include <cmath>
 #include <vector>
 
-#include "infer/src/mcmc/starting_point.h"
+#include "mcmc/starting_point.h"
 
 namespace tracery::mcmc {
 namespace {

@@ -3,7 +3,7 @@
 // the density is 1e100 times too steep, because one step size must suit all coordinates.
 #pragma once
 
-#include "infer/src/mcmc/chain.h"
+#include "mcmc/chain.h"
 
 namespace tracery::mcmc {
 

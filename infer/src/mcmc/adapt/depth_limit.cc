@@ -1,4 +1,4 @@
-#include "infer/src/mcmc/adapt/depth_limit.h"
+#include "mcmc/adapt/depth_limit.h"
 
 #include <algorithm>
 #include <cmath>

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "infer/src/mcmc/trajectory/tree_builder.h"
+#include "mcmc/trajectory/tree_builder.h"
 
 namespace tracery::mcmc {
 

@@ -1,11 +1,11 @@
-#include "infer/src/mcmc/adapt/fisher_warmup.h"
+#include "mcmc/adapt/fisher_warmup.h"
 
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
-#include "infer/src/mcmc/adapt/rank_choice.h"
-#include "infer/src/mcmc/adapt/step_size_search.h"
+#include "mcmc/adapt/rank_choice.h"
+#include "mcmc/adapt/step_size_search.h"
 
 namespace tracery::mcmc {
 namespace {
@@ -16,7 +16,7 @@ constexpr double trial_share = 0.24;
 constexpr int shortest_closing = 15;
 // A window holds the latest transitions, so that the way in from the start is soon forgotten.
 constexpr double window_share = 0.4;
-constexpr int shortest_window = 5;
+constexpr int shortest_fisher_window = 5;
 
 // What a fit may cost, as a share of the transitions' work. One that found no axes lowers it.
 constexpr double fit_share = 0.5;
@@ -27,9 +27,9 @@ constexpr double priceless_gradient = 1e15;  // beside which axes and fits cost 
 std::vector<int> plan_windows(int warmup) {
   std::vector<int> ends;
   int end = warmup - std::max(shortest_closing, static_cast<int>(closing_share * warmup));
-  while (end >= shortest_window) {
+  while (end >= shortest_fisher_window) {
     ends.push_back(end);
-    end -= std::max(shortest_window, static_cast<int>(window_share * end));
+    end -= std::max(shortest_fisher_window, static_cast<int>(window_share * end));
   }
   return ends;
 }

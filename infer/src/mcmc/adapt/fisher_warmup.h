@@ -5,11 +5,11 @@
 
 #include <vector>
 
-#include "infer/src/mcmc/adapt/depth_limit.h"
-#include "infer/src/mcmc/adapt/fisher_window.h"
-#include "infer/src/mcmc/adapt/overshoot_trial.h"
-#include "infer/src/mcmc/adapt/step_size_tuner.h"
-#include "infer/src/mcmc/chain.h"
+#include "mcmc/adapt/depth_limit.h"
+#include "mcmc/adapt/fisher_window.h"
+#include "mcmc/adapt/overshoot_trial.h"
+#include "mcmc/adapt/step_size_tuner.h"
+#include "mcmc/chain.h"
 
 namespace tracery::mcmc {
 

@@ -1,4 +1,4 @@
-#include "infer/src/mcmc/adapt/fisher_window.h"
+#include "mcmc/adapt/fisher_window.h"
 
 #include <algorithm>
 #include <cmath>

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "infer/src/mcmc/adapt/variance_window.h"
+#include "mcmc/adapt/variance_window.h"
 
 namespace tracery::mcmc {
 

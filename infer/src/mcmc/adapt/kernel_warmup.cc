@@ -1,9 +1,9 @@
-#include "infer/src/mcmc/adapt/kernel_warmup.h"
+#include "mcmc/adapt/kernel_warmup.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "infer/src/mcmc/adapt/step_size_search.h"
+#include "mcmc/adapt/step_size_search.h"
 
 namespace tracery::mcmc {
 namespace {

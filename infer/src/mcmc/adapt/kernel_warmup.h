@@ -4,11 +4,11 @@
 
 #include <tracery/infer/nuts.h>
 
-#include "infer/src/mcmc/adapt/dual_averaging.h"
-#include "infer/src/mcmc/adapt/fisher_window.h"
-#include "infer/src/mcmc/adapt/schedule.h"
-#include "infer/src/mcmc/adapt/step_size_tuner.h"
-#include "infer/src/mcmc/chain.h"
+#include "mcmc/adapt/dual_averaging.h"
+#include "mcmc/adapt/fisher_window.h"
+#include "mcmc/adapt/schedule.h"
+#include "mcmc/adapt/step_size_tuner.h"
+#include "mcmc/chain.h"
 
 namespace tracery::mcmc {
 

@@ -1,4 +1,4 @@
-#include "infer/src/mcmc/adapt/low_rank_fit.h"
+#include "mcmc/adapt/low_rank_fit.h"
 
 #include <Eigen/Cholesky>
 #include <Eigen/Eigenvalues>

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "infer/src/mcmc/adapt/fisher_window.h"
+#include "mcmc/adapt/fisher_window.h"
 
 namespace tracery::mcmc {
 

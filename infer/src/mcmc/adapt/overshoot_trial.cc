@@ -1,8 +1,8 @@
-#include "infer/src/mcmc/adapt/overshoot_trial.h"
+#include "mcmc/adapt/overshoot_trial.h"
 
 #include <algorithm>
 
-#include "infer/src/mcmc/adapt/step_size_tuner.h"
+#include "mcmc/adapt/step_size_tuner.h"
 
 namespace tracery::mcmc {
 namespace {

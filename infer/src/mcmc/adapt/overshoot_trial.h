@@ -6,8 +6,8 @@
 #include <array>
 #include <vector>
 
-#include "infer/src/mcmc/adapt/variance_window.h"
-#include "infer/src/mcmc/trajectory/tree_builder.h"
+#include "mcmc/adapt/variance_window.h"
+#include "mcmc/trajectory/tree_builder.h"
 
 namespace tracery::mcmc {
 

@@ -1,4 +1,4 @@
-#include "infer/src/mcmc/adapt/rank_choice.h"
+#include "mcmc/adapt/rank_choice.h"
 
 #include <algorithm>
 #include <cmath>

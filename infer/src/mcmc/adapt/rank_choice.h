@@ -1,7 +1,7 @@
 // How many axes a metric should have, by counts of operations as Target::gradient_cost has them.
 #pragma once
 
-#include "infer/src/mcmc/adapt/low_rank_fit.h"
+#include "mcmc/adapt/low_rank_fit.h"
 
 namespace tracery::mcmc {
 

@@ -1,4 +1,4 @@
-#include "infer/src/mcmc/adapt/schedule.h"
+#include "mcmc/adapt/schedule.h"
 
 #include <algorithm>
 

@@ -1,10 +1,10 @@
-#include "infer/src/mcmc/adapt/second_start.h"
+#include "mcmc/adapt/second_start.h"
 
 #include <utility>
 
-#include "infer/src/mcmc/adapt/climb.h"
-#include "infer/src/mcmc/starting_point.h"
-#include "infer/src/optimize/curvature.h"
+#include "mcmc/adapt/climb.h"
+#include "mcmc/starting_point.h"
+#include "optimize/curvature.h"
 
 namespace tracery::mcmc {
 namespace {

@@ -1,7 +1,7 @@
 // Some starts lead to a local mode of no weight, which a chain never leaves.
 #pragma once
 
-#include "infer/src/mcmc/chain.h"
+#include "mcmc/chain.h"
 
 namespace tracery::mcmc {
 

@@ -1,6 +1,6 @@
-#include "infer/src/mcmc/adapt/stan_warmup.h"
+#include "mcmc/adapt/stan_warmup.h"
 
-#include "infer/src/mcmc/adapt/step_size_search.h"
+#include "mcmc/adapt/step_size_search.h"
 
 namespace tracery::mcmc {
 

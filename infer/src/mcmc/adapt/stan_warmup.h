@@ -3,11 +3,11 @@
 
 #include <tracery/infer/nuts.h>
 
-#include "infer/src/mcmc/adapt/dual_averaging.h"
-#include "infer/src/mcmc/adapt/schedule.h"
-#include "infer/src/mcmc/adapt/variance_window.h"
-#include "infer/src/mcmc/chain.h"
-#include "infer/src/mcmc/trajectory/tree_builder.h"
+#include "mcmc/adapt/dual_averaging.h"
+#include "mcmc/adapt/schedule.h"
+#include "mcmc/adapt/variance_window.h"
+#include "mcmc/chain.h"
+#include "mcmc/trajectory/tree_builder.h"
 
 namespace tracery::mcmc {
 

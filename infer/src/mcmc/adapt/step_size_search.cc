@@ -1,6 +1,6 @@
-#include "infer/src/mcmc/adapt/step_size_search.h"
+#include "mcmc/adapt/step_size_search.h"
 
-#include <tracery/pytree/error.h>
+#include <tracery/support/error.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "infer/src/mcmc/chain.h"
+#include "mcmc/chain.h"
 
 namespace tracery::mcmc {
 

@@ -1,4 +1,4 @@
-#include "infer/src/mcmc/adapt/step_size_tuner.h"
+#include "mcmc/adapt/step_size_tuner.h"
 
 #include <algorithm>
 #include <cmath>

@@ -3,7 +3,7 @@
 // and the result depend less on luck.
 #pragma once
 
-#include "infer/src/mcmc/trajectory/tree_builder.h"
+#include "mcmc/trajectory/tree_builder.h"
 
 namespace tracery::mcmc {
 

@@ -1,4 +1,4 @@
-#include "infer/src/mcmc/adapt/variance_window.h"
+#include "mcmc/adapt/variance_window.h"
 
 #include <cmath>
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "infer/src/mcmc/trajectory/metric.h"
+#include "mcmc/trajectory/metric.h"
 
 namespace tracery::mcmc {
 

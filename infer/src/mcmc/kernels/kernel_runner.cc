@@ -1,10 +1,10 @@
-#include "infer/src/mcmc/kernels/kernel_runner.h"
+#include "mcmc/kernels/kernel_runner.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "core/src/origin.h"
-#include "infer/src/mcmc/starting_point.h"
+#include "core/origin.h"
+#include "mcmc/starting_point.h"
 
 namespace tracery::mcmc {
 

@@ -3,7 +3,7 @@
 
 #include <tracery/infer/kernel.h>
 
-#include "infer/src/mcmc/chain.h"
+#include "mcmc/chain.h"
 
 namespace tracery::mcmc {
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "infer/src/mcmc/trajectory/tree_builder.h"
-#include "infer/src/option_checks.h"
+#include "mcmc/trajectory/tree_builder.h"
+#include "option_checks.h"
 
 namespace tracery {
 namespace {

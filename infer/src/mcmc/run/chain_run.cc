@@ -1,8 +1,9 @@
-#include "infer/src/mcmc/run/chain_run.h"
+#include "mcmc/run/chain_run.h"
 
 #include <algorithm>
 #include <string>
 #include <utility>
+#include "mcmc/trajectory/metric.h"
 
 namespace tracery::mcmc {
 namespace {

@@ -7,12 +7,10 @@
 #include <mutex>
 #include <stop_token>
 
-#include "infer/src/mcmc/run/draw_store.h"
-#include "infer/src/mcmc/run/journal.h"
-#include "infer/src/mcmc/run/left_out_draws.h"
-#include "infer/src/mcmc/run/run.h"
-#include "infer/src/mcmc/run/stepper.h"
-#include "infer/src/variables.h"
+#include "fit/draws.h"
+#include "infer/journal.h"
+#include "infer/run.h"
+#include "infer/stepper.h"
 
 namespace tracery::mcmc {
 
@@ -26,8 +24,8 @@ struct Run {
   Journal* journal;  // may be null
   Hosts* hosts;      // likewise
   const detail::Selection& kept;
-  DrawStore store;
-  LeftOutDraws left_out;
+  detail::DrawStore store;
+  detail::LeftOutDraws left_out;
   Clock::time_point started = Clock::now();
   std::mutex progress_mutex{};
 

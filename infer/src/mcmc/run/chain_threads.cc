@@ -1,6 +1,6 @@
-#include "infer/src/mcmc/run/chain_threads.h"
+#include "mcmc/run/chain_threads.h"
 
-#include <tracery/pytree/error.h>
+#include <tracery/support/error.h>
 
 #include <algorithm>
 #include <deque>
@@ -11,7 +11,7 @@
 #include <thread>
 #include <vector>
 
-#include "compiler/src/rows/team.h"
+#include "support/thread_pool.h"
 
 namespace tracery::mcmc {
 namespace {

@@ -1,8 +1,8 @@
 // Runs the chains of a fit in rounds until they are done or stopped, and makes a Fit of their
 // draws.
+#include <tracery/fit/summary.h>
 #include <tracery/infer/nuts.h>
 #include <tracery/infer/output_error.h>
-#include <tracery/infer/summary.h>
 
 #include <algorithm>
 #include <cmath>
@@ -10,11 +10,11 @@
 #include <string>
 #include <utility>
 
-#include "core/src/origin.h"
-#include "infer/src/mcmc/run/chain_run.h"
-#include "infer/src/mcmc/run/chain_threads.h"
-#include "infer/src/mcmc/starting_point.h"
-#include "infer/src/optimize/methods.h"
+#include "core/origin.h"
+#include "mcmc/run/chain_run.h"
+#include "mcmc/run/chain_threads.h"
+#include "mcmc/starting_point.h"
+#include "optimize/methods.h"
 
 namespace tracery {
 namespace mcmc {
@@ -53,7 +53,7 @@ int first_round(const NutsOptions& options) {
 }
 
 // The first draws of every chain, with room for `length`.
-DrawStore resized_store(const Run& run, int length) {
+detail::DrawStore resized_store(const Run& run, int length) {
   std::vector<int> all(run.options.chains);
   std::iota(all.begin(), all.end(), 0);
   return run.store.part(all, 0, length);
@@ -64,9 +64,9 @@ std::vector<ChainLog> open_journal(Run& run) {
   if (run.journal == nullptr) return std::vector<ChainLog>(run.options.chains);
   const std::unique_ptr<Evaluator> evaluator = run.target.evaluator();
   RandomStream random(run.options.seed, 0);
-  std::vector<ChainLog> saved =
-      run.journal->open(run.starts.empty() ? find_starting_point(run.target, *evaluator, random)
-                                           : Point(run.starts[0], *evaluator));
+  const Point start = run.starts.empty() ? find_starting_point(run.target, *evaluator, random)
+                                         : Point(run.starts[0], *evaluator);
+  std::vector<ChainLog> saved = run.journal->open(start.position.span(), start.log_density);
   int most = 0;
   for (const ChainLog& chain : saved) most = std::max(most, static_cast<int>(chain.draws.size()));
   if (most > run.store.draws_per_chain()) run.store = resized_store(run, most);

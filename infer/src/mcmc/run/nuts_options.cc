@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "infer/src/option_checks.h"
+#include "option_checks.h"
 
 namespace tracery {
 
@@ -19,20 +19,6 @@ std::string_view name_of(Adapt adapt) {
       return "stan";
   }
   throw Error("nuts: adapt must be one of the values of Adapt");
-}
-
-std::string_view name_of(StopReason reason) {
-  switch (reason) {
-    case StopReason::completed:
-      return "completed";
-    case StopReason::target_ess:
-      return "target_ess";
-    case StopReason::deadline:
-      return "deadline";
-    case StopReason::interrupted:
-      return "interrupted";
-  }
-  throw Error("name_of: needs one of the values of StopReason");
 }
 
 void NutsOptions::validate() const {

@@ -1,7 +1,7 @@
-#include "infer/src/mcmc/run/stepper.h"
+#include "infer/stepper.h"
 
-#include "compiler/src/rows/team.h"
-#include "infer/src/mcmc/nuts_kernel.h"
+#include "mcmc/nuts_kernel.h"
+#include "support/thread_pool.h"
 
 namespace tracery::mcmc {
 namespace {

@@ -1,8 +1,8 @@
-#include "infer/src/mcmc/trajectory/metric.h"
+#include "mcmc/trajectory/metric.h"
 
 #include <cmath>
 
-#include "infer/src/mcmc/simd.h"
+#include "mcmc/simd.h"
 
 namespace tracery::mcmc {
 

@@ -7,16 +7,10 @@
 #include <span>
 #include <vector>
 
-#include "infer/src/mcmc/random_stream.h"
-#include "infer/src/mcmc/trajectory/phase_point.h"
+#include "mcmc/random_stream.h"
+#include "mcmc/trajectory/phase_point.h"
 
 namespace tracery::mcmc {
-
-// A column of U, and its entry of Λ.
-struct Axis {
-  std::vector<double> direction{};
-  double variance = 1;
-};
 
 class Metric {
  public:

@@ -2,12 +2,10 @@
 
 #include <algorithm>
 
-#include "infer/src/mcmc/point.h"
+#include "infer/journal.h"
+#include "mcmc/point.h"
 
 namespace tracery::mcmc {
-
-// The most directions that a metric may have.
-inline constexpr std::size_t max_rank = 256;
 
 // A point of a trajectory. The momentum points forwards in time, whichever way it was reached.
 struct PhasePoint : Point {

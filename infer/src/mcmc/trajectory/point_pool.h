@@ -5,7 +5,7 @@
 #include <deque>
 #include <utility>
 
-#include "infer/src/mcmc/trajectory/phase_point.h"
+#include "mcmc/trajectory/phase_point.h"
 
 namespace tracery::mcmc {
 

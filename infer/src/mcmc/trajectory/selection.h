@@ -6,7 +6,7 @@
 #include <cmath>
 #include <utility>
 
-#include "infer/src/mcmc/random_stream.h"
+#include "mcmc/random_stream.h"
 
 namespace tracery::mcmc {
 

@@ -1,11 +1,11 @@
-#include "infer/src/mcmc/trajectory/tree_builder.h"
+#include "mcmc/trajectory/tree_builder.h"
 
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
-#include "infer/src/mcmc/trajectory/selection.h"
-#include "infer/src/mcmc/trajectory/u_turn.h"
+#include "mcmc/trajectory/selection.h"
+#include "mcmc/trajectory/u_turn.h"
 
 namespace tracery::mcmc {
 

@@ -1,22 +1,16 @@
 // One transition of multinomial NUTS: doubles a trajectory until it turns back, and draws from it.
 #pragma once
 
-#include <tracery/infer/fit.h>
+#include <tracery/fit/fit.h>
 
 #include <array>
 #include <limits>
 
-#include "infer/src/mcmc/random_stream.h"
-#include "infer/src/mcmc/trajectory/metric.h"
-#include "infer/src/mcmc/trajectory/point_pool.h"
+#include "mcmc/random_stream.h"
+#include "mcmc/trajectory/metric.h"
+#include "mcmc/trajectory/point_pool.h"
 
 namespace tracery::mcmc {
-
-struct Transition {
-  DrawStats stats{};
-  bool depth_limited = false;
-  double worst_energy_error = 0;  // the largest rise, or infinity after a divergence
-};
 
 // How far a trajectory goes.
 struct Reach {

@@ -1,6 +1,6 @@
-#include "infer/src/mcmc/trajectory/u_turn.h"
+#include "mcmc/trajectory/u_turn.h"
 
-#include "infer/src/mcmc/simd.h"
+#include "mcmc/simd.h"
 
 namespace tracery::mcmc {
 namespace {

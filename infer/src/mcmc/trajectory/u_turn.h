@@ -2,7 +2,7 @@
 // and a momentum is the same in all coordinates, so the metric does not appear.
 #pragma once
 
-#include "infer/src/mcmc/trajectory/phase_point.h"
+#include "mcmc/trajectory/phase_point.h"
 
 namespace tracery::mcmc {
 

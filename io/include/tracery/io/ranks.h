@@ -4,8 +4,8 @@
 // An Error on any rank is thrown, with the same message, on rank 0 or on all of them.
 #pragma once
 
+#include <tracery/data/data.h>
 #include <tracery/infer/nuts.h>
-#include <tracery/io/data.h>
 
 #include <functional>
 #include <optional>

@@ -1,7 +1,7 @@
 // Reads a stored fit back.
 #pragma once
 
-#include <tracery/infer/fit.h>
+#include <tracery/fit/fit.h>
 
 #include <string>
 

@@ -2,7 +2,7 @@
 // read-only values; only `set` changes it.
 #pragma once
 
-#include <tracery/pytree/error.h>
+#include <tracery/support/error.h>
 
 #include <cstddef>
 #include <initializer_list>

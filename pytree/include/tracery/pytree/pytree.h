@@ -9,12 +9,12 @@
 #include <tracery/pytree/detail/leaf_type.h>
 #include <tracery/pytree/detail/structure.h>
 #include <tracery/pytree/detail/traits.h>
-#include <tracery/pytree/error.h>
 #include <tracery/pytree/frozen_dict.h>
 #include <tracery/pytree/key.h>
 #include <tracery/pytree/node.h>
 #include <tracery/pytree/none.h>
 #include <tracery/pytree/tree_def.h>
+#include <tracery/support/error.h>
 
 #include <cstddef>
 #include <type_traits>

@@ -1,0 +1,55 @@
+// Which optimisations run. Each changes results by rounding alone.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace tracery::detail::inline compiler {
+
+enum class Pass {
+  split_scans,
+  compress_squares,
+  tile_segments,
+  expand_gamma,
+  unroll_axes,
+  block_recurrences,
+  simplify_sums,
+  multiply_logs,
+  inline_exp,
+  cut_phases,
+  inline_random,
+  share_rows,
+};
+
+inline constexpr std::array<std::string_view, 12> pass_names{
+    "split_scans", "compress_squares",  "tile_segments", "expand_gamma",
+    "unroll_axes", "block_recurrences", "simplify_sums", "multiply_logs",
+    "inline_exp",  "cut_phases",        "inline_random", "share_rows"};
+
+class Switches {
+ public:
+  static Switches none() {
+    Switches switches;
+    switches.skipped_ = ~0U;
+    return switches;
+  }
+  // All but those in a list of names with commas or spaces between them.
+  static Switches all_but(std::string_view names);
+  // All but those that TRACERY_SKIP_PASSES lists.
+  static Switches from_environment();
+
+  bool has(Pass pass) const { return (skipped_ & bit(pass)) == 0; }
+  Switches without(Pass pass) const {
+    Switches fewer = *this;
+    fewer.skipped_ |= bit(pass);
+    return fewer;
+  }
+
+ private:
+  static std::uint32_t bit(Pass pass) { return 1U << static_cast<unsigned>(pass); }
+
+  std::uint32_t skipped_ = 0;
+};
+
+}  // namespace tracery::detail::inline compiler

@@ -1,0 +1,3 @@
+// The numbers that are not finite.
+
+

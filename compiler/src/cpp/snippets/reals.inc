@@ -1,0 +1,3 @@
+// Arithmetic on reals that the standard library lacks.
+
+

@@ -1,0 +1,43 @@
+// Ops that the library uses and does not offer to models.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "core/op_traits.h"
+
+namespace tracery::detail::inline core {
+
+// `x` as f64.
+Array as_real(const Array& x);
+
+bool is_literal(const Array& x, double number);
+// `x` where the condition holds and `fill` elsewhere, with the derivative of `x` everywhere. For
+// marking a density as impossible without making its gradient pay for guards.
+Array patch(const Array& condition, const Array& x, double fill);
+
+// As integers, each of which is an error when the program runs unless 0 <= index < size.
+// `op` is the user's name for the way of indexing.
+Array checked_indices(const char* op, const Array& given, std::int64_t size);
+
+// Of operands with equal batch axes.
+Array guarded_matmul(const Array& x, const Array& y, MatmulGuard guard);
+
+// A Gamma(concentration, 1) draw, given the derivative that it has if its quantile stays fixed.
+Array reparameterized_gamma(const Array& concentration, const Array& draw);
+
+// A function that a program calls, and that is no part of it.
+class ExternalFunction {
+ public:
+  // Gives the value, and then its gradient. Once it has thrown, it must throw the same on every
+  // call.
+  virtual void evaluate(std::span<const double> at, std::span<double> results) = 0;
+
+ protected:
+  ~ExternalFunction() = default;
+};
+
+// The function's value at a vector, with its first derivative. It must outlive the program.
+Array call_external(ExternalFunction& function, const Array& at);
+
+}  // namespace tracery::detail::inline core

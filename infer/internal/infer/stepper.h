@@ -1,0 +1,60 @@
+// What makes a chain's transitions: this process, or another one.
+#pragma once
+
+#include <memory>
+
+#include <tracery/infer/target.h>
+#include "infer/journal.h"
+
+namespace tracery {
+struct NutsOptions;
+}
+
+namespace tracery::mcmc {
+
+// Where a chain stands. The position is valid until its next transition.
+struct Place {
+  std::int64_t transitions = 0;  // learnt from, warm-up included
+  std::span<const double> position{};
+  double log_density = 0;
+  std::uint64_t random_words = 0;
+};
+
+class Stepper {
+ public:
+  virtual ~Stepper() = default;
+
+  virtual Place place() const = 0;
+  // A step is one and then the other.
+  virtual Transition transition() = 0;
+  virtual void learn(const Transition& made) = 0;
+  // Once warm-up is over.
+  virtual Tuning tuning() const = 0;
+};
+
+// Goes on from what is `saved`, or else begins at `start`, or else at random. The target, the
+// evaluator and the options must outlive it.
+std::unique_ptr<Stepper> local_stepper(const Target& target, Evaluator& evaluator,
+                                       const NutsOptions& options, int chain,
+                                       std::span<const double> start, const ChainLog& saved);
+
+// The processes that share a run's chains. Chain c is on host c % count, and this one is host 0.
+class Hosts {
+ public:
+  virtual int count() const = 0;
+  // For a chain of another host.
+  virtual std::unique_ptr<Stepper> open(int chain, std::span<const double> start,
+                                        const ChainLog& saved) = 0;
+
+ protected:
+  ~Hosts() = default;
+};
+
+inline int chains_of_host(int chains, int host, int hosts) {
+  return (chains - 1 - host) / hosts + 1;
+}
+
+// The threads that are left for a chain's gradients when each chain of its host has one.
+int threads_of_chain(const NutsOptions& options, int chain, int hosts);
+
+}  // namespace tracery::mcmc

@@ -1,0 +1,48 @@
+// What a sampler sees of a model: a log density over a vector of unconstrained numbers.
+#pragma once
+
+#include <tracery/fit/variable.h>
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace tracery {
+
+// Evaluates a target with scratch memory of its own, so each chain needs one. Allocates nothing.
+class Evaluator {
+ public:
+  virtual ~Evaluator() = default;
+
+  // Returns the log density and fills in its gradient. Either may be non-finite, which rejects
+  // the position. A fault in the model, such as a bad index, throws.
+  virtual double log_density(std::span<const double> position, std::span<double> gradient) = 0;
+
+  // Writes the target's variables at a position, one after another, each in row-major order.
+  virtual void constrain(std::span<const double> position, std::span<double> values) = 0;
+
+  // Allows it so many threads for a call, the caller's included. No result may depend on that.
+  virtual void use_threads(int /*count*/) {}
+};
+
+class Target {
+ public:
+  virtual ~Target() = default;
+
+  virtual std::size_t dimension() const = 0;
+  virtual const std::vector<Variable>& variables() const = 0;
+  virtual std::unique_ptr<Evaluator> evaluator() const = 0;
+
+  // About how many arithmetic operations a gradient takes, where one in a vectorised loop counts
+  // 1 and one outside it 4. Warm-up weighs the cost of a richer metric against it.
+  virtual double gradient_cost() const { return 100 * static_cast<double>(dimension()); }
+
+  // Says in words why the density or its gradient is not finite at a position.
+  virtual std::string explain(std::span<const double> /*position*/) const {
+    return "the log density or its gradient is not finite";
+  }
+};
+
+}  // namespace tracery

@@ -1,0 +1,107 @@
+// The functions of predictive.h in two steps, for a writer that compiles once and then takes the
+// draws block by block. The fit that a step compiles for need have no draws.
+#pragma once
+
+#include <tracery/handlers/trace.h>
+#include <tracery/model/predictive.h>
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "compiler/executable.h"
+#include "core/table_column.h"
+
+namespace tracery::detail::inline model {
+
+// The labels that a column had in the table that was fitted; none if they are not known.
+using FittedLabels = std::function<Labels(const std::string& column)>;
+
+// Consecutive draws of consecutive chains. Their random numbers depend on where they are in a run.
+struct DrawBlock {
+  DrawBlock(const Shape& layout) : layout(layout) {}
+  DrawBlock(const Fit& fit, std::int64_t first_chain = 0, std::int64_t first_draw = 0)
+      : layout{fit.chains().size(), fit.draws_per_chain()},
+        fit(&fit),
+        first_chain(first_chain),
+        first_draw(first_draw) {}
+
+  Shape layout;  // [chain, draw]
+  const Fit* fit = nullptr;
+  std::int64_t first_chain = 0;
+  std::int64_t first_draw = 0;
+};
+
+// A result depends on a latent that the fit lacks.
+class MissingLatent : public Error {
+ public:
+  using Error::Error;
+};
+
+class ForwardModel;
+
+// Machine code for some arrays of a model's trace, run for each draw of a block.
+class Predictor {
+ public:
+  struct Result {
+    Variable variable;  // takes its name from the key
+    Array value;
+  };
+  using Results = FrozenDict<Result>;
+  using Report = std::function<Results(const Trace&)>;
+
+  // `layout` is the [chain, draw] of all the draws to come, as far as is known.
+  Predictor(std::shared_ptr<const ForwardModel> model, const Report& report, const Shape& layout);
+
+  const std::vector<Variable>& variables() const { return variables_; }
+  // An array of shape [chain, draw, ...] for each variable. May run on several threads at once.
+  Leaves operator()(const DrawBlock& block) const;
+
+ private:
+  Closure stage(const Report& report, const Shape& layout);
+  std::vector<NewArray> allocate(const Shape& layout) const;
+  [[noreturn]] void fail_on_size(const Shape& layout, const std::string& why) const;
+
+  std::shared_ptr<const ForwardModel> model_;
+  std::vector<Variable> variables_;
+  Executable executable_;
+};
+
+// What becomes of the deterministic sites that the fit has in the same shape, if none are named.
+enum class StoredSites { computed, left_out };
+
+Predictor compile_posterior_predictive(const std::function<void()>& model, const Fit& fit,
+                                       const PosteriorPredictiveOptions& options,
+                                       StoredSites stored, FittedLabels fitted_labels = {});
+Predictor compile_prior_predictive(const std::function<void()>& model,
+                                   const PriorPredictiveOptions& options);
+
+// The observed sites and factors, by the names that results have.
+std::vector<std::pair<std::string, const Site*>> observations_in(const Trace& sites);
+bool is_factor(const Site& site);
+
+// A model with its observations in place.
+class ScoredModel {
+ public:
+  ScoredModel(const std::function<void()>& model, const Fit& fit,
+              const LogLikelihoodOptions& options);
+
+  // From the fit's latents to what `report` makes of the trace, as a program or as machine code.
+  Closure stage(const std::function<Leaves(const Trace&)>& report) const;
+  Predictor compile(const Predictor::Report& report) const { return {forward_, report, layout_}; }
+  Predictor compile_log_likelihood() const;
+  // The observed sites at the fit's first draw. What is masked or missing is NaN.
+  std::pair<std::vector<Variable>, Leaves> observed_data(const Fit& fit) const;
+  // Names the axes of the variables that have none, as those read from Stan CSV.
+  std::vector<Variable> with_dims(std::vector<Variable> variables) const;
+
+ private:
+  std::shared_ptr<const ForwardModel> forward_;
+  std::vector<std::string> wanted_;
+  Shape layout_;
+};
+
+}  // namespace tracery::detail::inline model

@@ -1,0 +1,83 @@
+#include "model/predictions.h"
+
+#include <new>
+
+#include "fit/draws.h"
+#include "predict/forward_model.h"
+
+namespace tracery::detail::inline model {
+
+Predictor::Predictor(std::shared_ptr<const ForwardModel> model, const Report& report,
+                     const Shape& layout)
+    : model_(std::move(model)), executable_(stage(report, layout)) {}
+
+Closure Predictor::stage(const Report& report, const Shape& layout) {
+  Closure closure = model_->stage([&](const Trace& sites, const Array& is_valid) {
+    Leaves outputs;
+    for (const auto& [name, result] : report(sites)) {
+      variables_.push_back(result.variable);
+      variables_.back().name = name;
+      outputs.push_back(result.value);
+    }
+    outputs.push_back(is_valid);
+    return outputs;
+  });
+  model_->check_latents(closure);
+  if (static_cast<double>(values_per_draw(variables_)) * layout.elements() > Array::max_size) {
+    fail_on_size(layout, text("are past the limit of ", Array::max_size, " elements"));
+  }
+  return closure;
+}
+
+void Predictor::fail_on_size(const Shape& layout, const std::string& why) const {
+  throw Error(text(model_->caller(), ": ", layout.elements(), " draws, each of ",
+                   values_per_draw(variables_), " values, ", why,
+                   "; ask for fewer draws or `sites`"));
+}
+
+std::vector<NewArray> Predictor::allocate(const Shape& layout) const {
+  std::vector<NewArray> arrays;
+  arrays.reserve(variables_.size());
+  try {
+    for (const Variable& variable : variables_) {
+      arrays.emplace_back(Type{variable.dtype, layout + variable.shape});
+    }
+  } catch (const std::bad_alloc&) {
+    fail_on_size(layout, "do not fit in memory");
+  }
+  return arrays;
+}
+
+Leaves Predictor::operator()(const DrawBlock& block) const {
+  const std::vector<NewArray> results = allocate(block.layout);
+  const Leaves latents = model_->latents(block);
+  Invocation call(executable_);
+  std::int64_t chain = 0;
+  std::int64_t draw = 0;
+  Word valid = 0;
+  call.set_argument(ForwardModel::seed_counter, &model_->seed());
+  call.set_argument(ForwardModel::chain_counter, &chain);
+  call.set_argument(ForwardModel::draw_counter, &draw);
+  call.set_result(results.size(), &valid);
+  for (std::int64_t row = 0; row < block.layout.elements(); ++row) {
+    chain = block.first_chain + row / block.layout[1];
+    draw = block.first_draw + row % block.layout[1];
+    for (std::size_t i = 0; i < latents.size(); ++i) {
+      const std::int64_t rows = latents[i].shape()[0] * latents[i].shape()[1];
+      call.set_argument(ForwardModel::counters + i,
+                        packed_words(latents[i]) + row % rows * (latents[i].size() / rows));
+    }
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      call.set_result(i, results[i].words + row * variables_[i].shape.elements());
+    }
+    call.run();
+    if (valid == 0) model_->explain_invalid(block, row);
+  }
+
+  Leaves arrays;
+  arrays.reserve(results.size());
+  for (const NewArray& result : results) arrays.push_back(result.array);
+  return arrays;
+}
+
+}  // namespace tracery::detail::inline model

@@ -1,0 +1,227 @@
+// Each element of the input gets a positive mark, and every other element the highest mark that
+// reaches it. With rising marks and then falling ones, that finds the last source and the first.
+#include "enumerate/element_reach.h"
+
+#include <tracery/core/ops.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/control.h"
+#include "core/internal_ops.h"
+#include "core/interpreter.h"
+#include "core/op_traits.h"
+#include "core/program.h"
+#include "enumerate/repeats.h"
+
+namespace tracery::detail::inline model {
+namespace {
+
+// An array without a value has no marks.
+Array higher(const Array& a, const Array& b) {
+  if (!a.has_value() || !b.has_value()) return a.has_value() ? a : b;
+  return apply_compactly({Op::maximum, Leaves{a, b}, {}});
+}
+
+Array highest(const Array& marks, const Axes& axes = {}, bool keepdims = false) {
+  return marks.has_value() ? max(compact(marks), axes, keepdims) : Array();
+}
+
+Array or_unmarked(const Array& marks, const Shape& shape) {
+  return marks.has_value() ? marks : zeros(shape, DType::i64);
+}
+
+Array with_last_ones(const Array& marks, int rank) {
+  return reshape(marks, marks.shape() + Shape().padded(rank - marks.rank()));
+}
+
+class Marker {
+ public:
+  // The inputs that are concrete tell what is indexed. Others may have no value.
+  Marker(const Program& program, Arrays inputs)
+      : program_(program), values_(environment(program, inputs)), makers_(program.types.size()) {
+    for (const Equation& equation : program.equations) {
+      for (const ValueId id : equation.results) makers_[id] = &equation;
+    }
+  }
+
+  Leaves outputs(Arrays input_marks) const {
+    Leaves marks = environment(program_, input_marks);
+    for (const Equation& equation : program_.equations) {
+      const Leaves operands = pick(marks, equation.operands);
+      if (!any_of(having_values(operands))) continue;
+      const Leaves found = is_control(equation.op) ? of_control(equation, operands)
+                                                   : Leaves{of_op(equation, operands)};
+      for (std::size_t i = 0; i < found.size(); ++i) {
+        const Shape& shape = shape_of(equation.results[i]);
+        if (!found[i].has_value() || shape.elements() == 0) continue;
+        marks[equation.results[i]] = broadcast_to(found[i], shape);
+      }
+    }
+    return pick(marks, program_.outputs);
+  }
+
+ private:
+  struct Range {
+    Array low, high;
+  };
+
+  const Shape& shape_of(ValueId id) const { return program_.types[id].shape; }
+
+  // What is known of an integer array's elements.
+  std::optional<Range> range_of(ValueId id) const {
+    if (values_[id].has_value() && values_[id].is_concrete())
+      return Range{values_[id], values_[id]};
+    if (makers_[id] == nullptr) return std::nullopt;
+    const Equation& maker = *makers_[id];
+    if (maker.op == Op::check_index) {
+      const auto size = range_of(maker.operands[1]);
+      if (!size) return std::nullopt;
+      return Range{zeros(shape_of(id), DType::i64), broadcast_to(size->high - 1, shape_of(id))};
+    }
+    if (maker.op != Op::literal && maker.op != Op::add && !is_view(maker.op)) return std::nullopt;
+    Leaves lows;
+    Leaves highs;
+    for (const ValueId operand : maker.operands) {
+      const auto range = range_of(operand);
+      if (!range) return std::nullopt;
+      lows.push_back(range->low);
+      highs.push_back(range->high);
+    }
+    return Range{apply_op({maker.op, lows, maker.attributes}),
+                 apply_op({maker.op, highs, maker.attributes})};
+  }
+
+  Array of_op(const Equation& equation, Leaves marks) const {
+    const Op op = equation.op;
+    const int rank = shape_of(equation.results[0]).rank();
+    if (is_elementwise(op)) return std::accumulate(marks.begin(), marks.end(), Array(), higher);
+    if (is_reduction(op)) return highest(marks[0], Shape(equation.attributes.ints), true);
+    if (op == Op::gather) return of_gather(equation, marks[0], marks[1]);
+    if (op == Op::scatter_add) return higher(marks[0], of_scatter(equation, marks[1], marks[2]));
+    if (op == Op::matmul) return higher(highest(marks[0], -1, true), highest(marks[1], -2, true));
+    if (info(op).family == OpFamily::ordering) return highest(marks[0], -1, true);
+    if (info(op).family == OpFamily::factorisation) {
+      const Array whole = higher(highest(marks[0], {-2, -1}), highest(marks.back(), {-2, -1}));
+      return with_last_ones(whole, whole.rank() + (op == Op::slogdet ? 1 : 2));
+    }
+    if (!is_view(op) && op != Op::concatenate && op != Op::add_slice) {
+      return with_last_ones(highest_of_all(marks), rank);
+    }
+    for (std::size_t i = 0; i < marks.size(); ++i) {
+      marks[i] = or_unmarked(marks[i], shape_of(equation.operands[i]));
+    }
+    if (op != Op::add_slice) return apply_compactly({op, marks, equation.attributes});
+    return higher(marks[0], apply_op(op, {zeros_like(marks[0]), marks[1]}, equation.attributes));
+  }
+
+  Array of_gather(const Equation& equation, const Array& table, const Array& indices) const {
+    const int rank = shape_of(equation.results[0]).rank();
+    Array found = indices.has_value() ? with_last_ones(compact(indices), rank) : Array();
+    if (!table.has_value() || shape_of(equation.operands[1]).elements() == 0) return found;
+    const auto range = range_of(equation.operands[1]);
+    const std::int64_t rows = table.shape()[0];
+    const auto width = range ? max(range->high - range->low).item<std::int64_t>() + 1 : rows;
+    if (width >= rows) return higher(found, highest(table, 0));
+    for (std::int64_t offset = 0; offset < width; ++offset) {
+      found = higher(found, take(table, minimum(range->low + offset, range->high)));
+    }
+    return found;
+  }
+
+  Array of_scatter(const Equation& equation, const Array& indices, const Array& updates) const {
+    const auto range = range_of(equation.operands[1]);
+    if (!range || !all(range->low == range->high).item<bool>()) {
+      return higher(highest(indices), highest(updates));
+    }
+    if (!updates.has_value()) return {};
+    const Shape& shape = shape_of(equation.results[0]);
+    const std::int64_t width = shape.drop_first(1).elements();
+    std::vector<std::int64_t> marks(shape.elements());
+    const std::int64_t* update = updates.integers().data();
+    for (const std::int64_t row : range->low.integers()) {
+      for (std::int64_t at = row * width; at < (row + 1) * width; ++at) {
+        marks[at] = std::max(marks[at], *update++);
+      }
+    }
+    return {std::move(marks), shape};
+  }
+
+  static Array highest_of_all(const Leaves& marks) {
+    Array whole;
+    for (const Array& each : marks) whole = higher(whole, highest(each));
+    return whole;
+  }
+
+  Leaves of_control(const Equation& equation, const Leaves& marks) const {
+    if (equation.op == Op::scan) return of_scan(equation, marks);
+    if (equation.op != Op::cond) return {equation.results.size(), highest_of_all(marks)};
+    Leaves found(equation.results.size(), marks[0]);
+    const Leaves operands = pick(values_, equation.operands);
+    std::size_t begin = 1;
+    for (const auto& branch : equation.attributes.programs) {
+      const std::size_t end = begin + branch->inputs.size();
+      const Leaves own =
+          Marker(*branch, part(operands, begin, end)).outputs(part(marks, begin, end));
+      std::ranges::transform(found, own, found.begin(), higher);
+      begin = end;
+    }
+    return found;
+  }
+
+  // Any step may see any row, and what any earlier step has left in the carry.
+  Leaves of_scan(const Equation& equation, const Leaves& marks) const {
+    const LoopLayout layout(equation.op, equation.attributes);
+    Leaves known = joined(Leaves(1), pick(values_, equation.operands));
+    std::fill_n(known.begin(), 1 + layout.first_constant(), Array());
+    const Marker body(layout.body, known);
+    Leaves inputs = joined(Leaves(1), marks);
+    for (std::size_t i = 1 + layout.carries; i <= layout.first_constant(); ++i) {
+      if (!inputs[i].has_value()) continue;
+      inputs[i] = broadcast_to(highest(inputs[i], 0), inputs[i].shape().drop_first(1));
+    }
+    while (true) {
+      Leaves found = body.outputs(inputs);
+      bool is_settled = true;
+      for (std::size_t i = 0; i < layout.carries; ++i) {
+        if (!found[i].has_value()) continue;
+        Array& carry = inputs[1 + i];
+        is_settled = is_settled && carry.has_value() && all(found[i] <= carry).item<bool>();
+        carry = higher(carry, found[i]);
+      }
+      if (is_settled) return found;
+    }
+  }
+
+  const Program& program_;
+  Leaves values_;
+  std::vector<const Equation*> makers_;
+};
+
+}  // namespace
+
+std::vector<std::vector<std::int64_t>> reaching_elements(const Closure& closure,
+                                                         std::size_t input) {
+  const Program& program = *closure.program;
+  std::vector<std::vector<std::int64_t>> found(program.outputs.size());
+  const Shape& shape = program.types[program.inputs[input]].shape;
+  const std::int64_t size = shape.elements();
+  if (size == 0) return found;
+
+  const Marker marker(
+      program, joined(Leaves(program.inputs.size() - closure.captures.size()), closure.captures));
+  Leaves marks(program.inputs.size());
+  marks[input] = reshape(arange(size) + 1, shape);
+  const Leaves rising = marker.outputs(marks);
+  marks[input] = size + 1 - marks[input];
+  const Leaves falling = marker.outputs(marks);
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    if (!rising[i].has_value()) continue;
+    const Array elements = where(rising[i] == 0 || rising[i] + falling[i] == size + 1,
+                                 rising[i] - 1, several_elements);
+    found[i].assign(elements.integers().begin(), elements.integers().end());
+  }
+  return found;
+}
+
+}  // namespace tracery::detail::inline model

@@ -1,0 +1,3 @@
+tracery_add_library()
+target_link_libraries(tracery_support PRIVATE absl::strings Threads::Threads
+                                              tracery_library_utf8proc)

@@ -1,0 +1,13 @@
+// The base of every exception that Tracery throws.
+#pragma once
+
+#include <stdexcept>
+
+namespace tracery {
+
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace tracery

@@ -1,0 +1,67 @@
+#include "support/thread_pool.h"
+
+#include <sched.h>
+
+#include <chrono>
+#include <system_error>
+
+#include <tracery/support/error.h>
+#include "support/text.h"
+
+namespace tracery::detail::inline support {
+namespace {
+
+// The next change is usually nearer than a sleeping thread takes to wake.
+void wait_while(const std::atomic<unsigned>& value, unsigned old) {
+  const auto patience = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
+  while (value == old && std::chrono::steady_clock::now() < patience) std::this_thread::yield();
+  value.wait(old);
+}
+
+}  // namespace
+
+int threads_or_processors(int threads) {
+  if (threads > 0) return threads;
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0) return CPU_COUNT(&allowed);
+  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+}
+
+ThreadPool::ThreadPool(int size, std::function<void(int)> job) : job_(std::move(job)) {
+  try {
+    for (int member = 1; member < size; ++member)
+      helpers_.emplace_back([=, this] { serve(member); });
+  } catch (const std::system_error& error) {
+    dismiss();
+    throw Error(text("cannot start ", size, " threads: ", error.what()));
+  }
+}
+
+ThreadPool::~ThreadPool() { dismiss(); }
+
+void ThreadPool::dismiss() {
+  is_over_ = true;
+  ++round_;
+  round_.notify_all();
+}
+
+void ThreadPool::run() {
+  finished_ = 0;
+  ++round_;
+  round_.notify_all();
+  job_(0);
+  for (unsigned seen = finished_; seen < helpers_.size(); seen = finished_)
+    wait_while(finished_, seen);
+}
+
+void ThreadPool::serve(int member) {
+  for (unsigned done = 0;; ++done) {
+    wait_while(round_, done);
+    if (is_over_) return;
+    job_(member);
+    ++finished_;
+    finished_.notify_one();
+  }
+}
+
+}  // namespace tracery::detail::inline support
