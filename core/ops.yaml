@@ -1,9 +1,11 @@
-# Every primitive op, once. The build generates the Op enum, its lookups and the normaliser of saved
-# programs from this table, and fails on an unknown key or a name that is used twice.
+# Every primitive op, once. From this table the build generates the Op enum, the structs of the
+# attributes and the names in saved programs. It fails on an unknown key or a name that is used twice.
 #
 #   family      where the op's rules stand: src/ops/FAMILY.cc, or src/control/ for control
 #   operands    their names; a last name that ends in "..." stands for any number
-#   attributes  integer constants, in order; a last name that ends in "..." is a list
+#   attributes  its constants, as {Struct: {name: type, ...}}, which becomes attr::Struct; or just the
+#               name of a struct above. The types are integer, real, flag, dtype, guard and axis; the
+#               lists axes, permutation and shape, of which there may be one, last; and program.
 #   runtime_attributes
 #               those that a file may give as operands: a scalar, or for a list a vector or scalars
 #   derivative_of
@@ -35,9 +37,9 @@ minimum: {family: arithmetic, operands: [x, y], jax: min}
 floor: {family: arithmetic, operands: [x], jax: floor}
 rint: {family: arithmetic, operands: [x]}
 # Between f64 and the integer types.
-convert: {family: arithmetic, operands: [x], attributes: [dtype]}
+convert: {family: arithmetic, operands: [x], attributes: {Conversion: {dtype: dtype}}}
 # Among the integer types, keeping the bits.
-relabel: {family: arithmetic, operands: [x], attributes: [dtype]}
+relabel: {family: arithmetic, operands: [x], attributes: Conversion}
 stop_gradient: {family: arithmetic, operands: [x], jax: stop_gradient}
 
 equal: {family: logic, operands: [x, y], jax: eq}
@@ -102,32 +104,33 @@ threefry: {family: random, operands: [key_high, key_low, counter]}
 word_at: {family: random, operands: [bits, shift]}
 bits_to_uniform: {family: random, operands: [bits]}
 
-literal: {family: shaping, operands: [], attributes: [dtype, bits]}
-broadcast: {family: shaping, operands: [x], attributes: [shape...], runtime_attributes: [shape]}
-reshape: {family: shaping, operands: [x], attributes: [shape...],
+literal: {family: shaping, operands: [], attributes: {Literal: {dtype: dtype, bits: integer}}}
+broadcast: {family: shaping, operands: [x], attributes: {NewShape: {shape: shape}},
+            runtime_attributes: [shape]}
+reshape: {family: shaping, operands: [x], attributes: NewShape,
           runtime_attributes: [shape],
           jax: {attributes: {new_sizes: shape}}}
-transpose: {family: shaping, operands: [x], attributes: [axes...],
+transpose: {family: shaping, operands: [x], attributes: {Permutation: {axes: permutation}},
             jax: {attributes: {permutation: axes}}}
-concatenate: {family: shaping, operands: [parts...], attributes: [axis],
+concatenate: {family: shaping, operands: [parts...], attributes: {Join: {axis: axis}},
               jax: {attributes: {dimension: axis}}}
 
-slice: {family: indexing, operands: [x], attributes: [axis, start, step, count],
-        runtime_attributes: [start]}
-add_slice: {family: indexing, operands: [base, update], attributes: [axis, start, step, count],
-            derivative_of: slice}
+slice: {family: indexing, operands: [x], runtime_attributes: [start],
+        attributes: {Window: {axis: axis, start: integer, step: integer, count: integer}}}
+add_slice: {family: indexing, operands: [base, update], attributes: Window, derivative_of: slice}
 # On the leading axis, by indices that check_index has passed.
 gather: {family: indexing, operands: [x, indices]}
 scatter_add: {family: indexing, operands: [base, indices, updates]}
 
 # The reduced axes stay, with length one.
-reduce_sum: {family: reduction, operands: [x], attributes: [axes...], jax: reduce_sum}
-reduce_max: {family: reduction, operands: [x], attributes: [axes...], jax: [reduce_max, reduce_or]}
-reduce_min: {family: reduction, operands: [x], attributes: [axes...],
+reduce_sum: {family: reduction, operands: [x], attributes: {Reduction: {axes: axes}},
+             jax: reduce_sum}
+reduce_max: {family: reduction, operands: [x], attributes: Reduction, jax: [reduce_max, reduce_or]}
+reduce_min: {family: reduction, operands: [x], attributes: Reduction,
              jax: [reduce_min, reduce_and]}
 
-# With guard 1, zeros of x annihilate whatever y holds; with guard 2, those of y.
-matmul: {family: matmul, operands: [x, y], attributes: [guard]}
+# With guard 1, zeros of x annihilate whatever y holds; with guard 2, those of y; with 3, both.
+matmul: {family: matmul, operands: [x, y], attributes: {Product: {guard: guard}}}
 
 # Along the last axis.
 cumsum: {family: ordering, operands: [x]}
@@ -142,13 +145,17 @@ slogdet: {family: factorisation, operands: [a]}
 eigh: {family: factorisation, operands: [a]}
 
 # Calls a function of this process, so it is in no saved or exported program.
-external: {family: external, operands: [x], attributes: [address]}
+external: {family: external, operands: [x], attributes: {External: {address: integer}}}
 
 # Operands: the carries, the series, then constants. The body takes the position first.
-scan: {family: control, operands: [inputs...], attributes: [carries, series, length, reverse]}
+scan: {family: control, operands: [inputs...],
+       attributes: {Scan: {carries: integer, series: integer, length: integer, reverse: flag,
+                           body: program}}}
 # Like scan without series; it repeats while the first carry is true.
-while_loop: {family: control, operands: [inputs...], attributes: [carries]}
+while_loop: {family: control, operands: [inputs...],
+             attributes: {While: {carries: integer, body: program}}}
 # The first `true_inputs` of the inputs go to the true branch, the others to the false one.
-cond: {family: control, operands: [predicate, inputs...], attributes: [true_inputs]}
-# The tolerances are the bits of doubles.
-ode_flow: {family: control, operands: [y, step, constants...], attributes: [rtol, atol, max_steps]}
+cond: {family: control, operands: [predicate, inputs...],
+       attributes: {Cond: {true_inputs: integer, if_true: program, if_false: program}}}
+ode_flow: {family: control, operands: [y, step, constants...],
+           attributes: {Flow: {rtol: real, atol: real, max_steps: integer, system: program}}}

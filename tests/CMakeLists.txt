@@ -17,10 +17,13 @@ function(keep_threaded list)
   set(${list} ${kept} PARENT_SCOPE)
 endfunction()
 
+add_library(verify_passes OBJECT helpers/verify_passes.cc)
+tracery_set_warnings(verify_passes)
+
 # What a test program may include beside the public headers: the helpers, every internal header, and
 # the private ones of the folders that follow.
 function(tracery_test_program target)
-  target_link_libraries(${target} PRIVATE Tracery::tracery)
+  target_link_libraries(${target} PRIVATE Tracery::tracery verify_passes)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   tracery_see_internals(${target} ${TRACERY_FOLDERS})
   foreach(folder IN LISTS ARGN)
@@ -90,12 +93,7 @@ foreach(target io_test exchange_test report_test)
 endforeach()
 
 if(TARGET core_test)
-  find_package(xtensor REQUIRED)
-  target_link_libraries(core_test PRIVATE Eigen3::Eigen xtensor)
-  if(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 19)
-    target_compile_options(core_test PRIVATE -fno-relaxed-template-template-args
-                           -Wno-deprecated-no-relaxed-template-template-args) # for xtensor 0.24
-  endif()
+  target_link_libraries(core_test PRIVATE Eigen3::Eigen tracery_xtensor)
 endif()
 
 # Every example runs without data. Those that sample from the command line do so briefly.
@@ -104,6 +102,7 @@ if(TRACERY_BUILD_EXAMPLES)
   foreach(source IN LISTS examples)
     cmake_path(GET source STEM name)
     add_test(NAME Example.${name} COMMAND ${name} --chains 1 --warmup 100 --draws 50)
+    set_tests_properties(Example.${name} PROPERTIES ENVIRONMENT TRACERY_VERIFY=1)
   endforeach()
 endif()
 add_subdirectory(docs)

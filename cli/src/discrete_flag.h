@@ -16,11 +16,10 @@ inline Flag discrete_flag(std::optional<DiscreteOptions>& wanted) {
 }
 
 inline Fit with_discrete(const std::optional<DiscreteOptions>& wanted,
-                         const std::function<void()>& model, const Fit& fit,
-                         const NutsOptions& settings) {
+                         const std::function<void()>& model, const Fit& fit, std::uint64_t seed,
+                         const Coords& coords) {
   if (!wanted) return fit;
-  return infer_discrete(model, fit, {wanted->most_probable, settings.seed})
-      .with_coords(settings.coords);
+  return infer_discrete(model, fit, {wanted->most_probable, seed}).with_coords(coords);
 }
 
 }  // namespace tracery::cli

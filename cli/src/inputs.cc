@@ -4,11 +4,16 @@
 
 namespace tracery::cli {
 
+void Inputs::validate() const {
+  if (threads < 0) throw Error(detail::text("threads must be at least 0, but is ", threads));
+}
+
 Flags Inputs::flags() {
-  return {paths_flag("--data", "FILE", "A CSV table or JSON file; may repeat", data_files),
-          number_flag("--seed", "N", "Random seed", settings, &NutsOptions::seed),
-          number_flag("--threads", "N", "Threads, or 0 for as many as help", settings,
-                      &NutsOptions::threads)};
+  return {
+      paths_flag("--data", "FILE", "A CSV table, or a JSON, R or .npy file; may repeat",
+                 data_files),
+      number_flag("--seed", "N", "Random seed", *this, &Inputs::seed),
+      number_flag("--threads", "N", "Threads, or 0 for as many as help", *this, &Inputs::threads)};
 }
 
 Flags Inputs::flags_for_fitting() {

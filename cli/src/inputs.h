@@ -1,7 +1,7 @@
 // What every command of a model takes: --data, --seed and --threads.
 #pragma once
 
-#include <tracery/infer/nuts.h>
+#include <cstdint>
 
 #include <string>
 #include <vector>
@@ -14,7 +14,10 @@ namespace tracery::cli {
 struct Inputs {
   std::vector<std::string> data_files{};
   std::string shards_file{};
-  NutsOptions settings{};  // with the seed and the threads
+  std::uint64_t seed = 0;
+  int threads = 0;
+
+  void validate() const;
 
   Flags flags();
   // Those, and --shards.

@@ -97,7 +97,7 @@ void fit_on_first_rank(const Program& program, const Inputs& inputs, std::ostrea
     labelled.merge(shared);
     fit(joined, labelled);
   };
-  with_shards(program.model, shared, rows, fit_joined, inputs.settings.threads);
+  with_shards(program.model, shared, rows, fit_joined, inputs.threads);
 }
 
 }  // namespace tracery::cli

@@ -166,7 +166,7 @@ void Outputs::rescue(const Fit& fit, std::ostream& out) {
 NetcdfOptions Outputs::netcdf_options() const {
   return {.model_name = subject_.name,
           .model = subject_.model,
-          .seed = subject_.settings.seed,
+          .seed = subject_.seed,
           .sites = flags_.keep,
           .group = subject_.group,
           .max_pointwise_gb = flags_.max_pointwise_gb};
@@ -193,9 +193,9 @@ void Outputs::finish_report(const Fit& fit, const std::vector<std::string>& warn
       file, fit,
       {.title = subject_.name + (subject_.group == "posterior" ? "" : ": " + subject_.group),
        .model = subject_.model,
-       .seed = subject_.settings.seed,
+       .seed = subject_.seed,
        .sites = flags_.keep,
-       .coords = subject_.settings.coords,
+       .coords = subject_.coords,
        .warnings = warnings});
   out << "Wrote " << file << '\n';
   note_if_apart(out, file, flags_.report);

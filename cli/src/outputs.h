@@ -29,8 +29,9 @@ struct OutputFlags {
 // What the draws are of.
 struct Subject {
   std::string name{};
-  std::function<void()> model{};    // if any: for the log likelihood and the predictive check
-  NutsOptions settings{};           // with the seed and the labels
+  std::function<void()> model{};  // if any: for the log likelihood and the predictive check
+  std::uint64_t seed = 0;
+  Coords coords{};
   std::string group = "posterior";  // ArviZ's name for such draws
 };
 

@@ -57,10 +57,10 @@ double steps_of(const Program& program, const Equation& equation) {
 
 double cost_of(const Program& program, const Equation& equation) {
   double nested = 0;
-  for (const auto& body : equation.attributes.programs) {
+  for (const auto& body : equation.attributes.programs()) {
     nested = std::max(nested, count_operations(*body));
   }
-  if (!equation.attributes.programs.empty()) return nested * count_turns(equation);
+  if (!equation.attributes.programs().empty()) return nested * count_turns(equation);
 
   const double steps = steps_of(program, equation);
   if (equation.op == Op::matmul) return steps;
@@ -71,14 +71,15 @@ double cost_of(const Program& program, const Equation& equation) {
 }  // namespace
 
 double count_turns(const Equation& equation) {
-  if (equation.op == Op::scan) return static_cast<double>(equation.attributes.ints[2]);
+  if (equation.op == Op::scan)
+    return static_cast<double>(equation.attributes.as<attr::Scan>().length);
   return equation.op == Op::cond ? 1 : guessed_turns;
 }
 
 double count_flops(const Program& program, const Equation& equation) {
   const auto is_real = [&](ValueId id) { return program.types[id].dtype == DType::f64; };
   const bool only_moves = equation.op == Op::gather || equation.op == Op::concatenate;
-  if (!equation.attributes.programs.empty() || only_moves ||
+  if (!equation.attributes.programs().empty() || only_moves ||
       std::ranges::none_of(joined(equation.operands, equation.results), is_real)) {
     return 0;
   }

@@ -4,8 +4,8 @@
 #include <Eigen/LU>
 #include <utility>
 
-#include "small.h"
 #include "numerics/dense.h"
+#include "small.h"
 
 namespace tracery::detail::inline core {
 namespace {

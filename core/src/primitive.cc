@@ -49,6 +49,14 @@ Array Batched::with_axis(std::int64_t size) const {
   return has_axis ? value : broadcast_to(value, Shape{size} + value.shape());
 }
 
+Array Primitive::batch(const Call& call, const Flags& batched, std::int64_t size) const {
+  Leaves operands;
+  for (std::size_t k = 0; k < batched.size(); ++k) {
+    operands.push_back(Batched{call[k], batched[k]}.with_axis(size));
+  }
+  return apply_op({call.op, operands, call.attributes.with_leading_axis(size)});
+}
+
 Leaves ControlPrimitive::record(const Call& call) const { return apply_control(call); }
 
 const Primitive& rules(Op op) {

@@ -23,8 +23,9 @@ class Primitive {
   virtual Array jvp(const Call& call, const Array& result, Arrays tangents) const = 0;
   virtual void vjp(const Call& call, const Array& result, const Cotangent& cotangent,
                    Adjoints& operands) const = 0;
-  // `batched` says which operands have a leading axis of `size`; the result has one.
-  virtual Array batch(const Call& call, const Flags& batched, std::int64_t size) const = 0;
+  // `batched` says which operands have a leading axis of `size`; the result has one. By default
+  // every operand gets that axis, and the attributes that count axes move up.
+  virtual Array batch(const Call& call, const Flags& batched, std::int64_t size) const;
 };
 
 // An op with nested programs and any number of results.

@@ -9,7 +9,7 @@ template <class Visit>
 void for_each_equation(const Program& program, const Visit& visit) {
   for (const Equation& equation : program.equations) {
     visit(program, equation);
-    for (const auto& nested : equation.attributes.programs) for_each_equation(*nested, visit);
+    for (const auto& nested : equation.attributes.programs()) for_each_equation(*nested, visit);
   }
 }
 

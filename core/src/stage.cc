@@ -11,7 +11,7 @@ namespace {
 thread_local std::vector<Stage*> open_stages;
 
 std::size_t hash_of(const Equation& equation) {
-  return absl::HashOf(equation.op, equation.operands, equation.attributes.ints);
+  return absl::HashOf(equation.op, equation.operands, equation.attributes.hash());
 }
 
 std::size_t hash_of(const ArrayNode& node) {
@@ -65,13 +65,13 @@ ValueId Stage::use(const Array& array) {
   Equation equation;
   if (node.is_literal && array.rank() == 0) {
     equation.op = Op::literal;
-    equation.attributes.ints = {static_cast<std::int64_t>(array.dtype()), *node.data};
+    equation.attributes = attr::Literal{array.dtype(), *node.data};
   } else {
     const Array source = node.is_literal ? view_of(array, {}, {}) : without_repeats(array);
     if (source.shape() == array.shape()) return capture(array);
     equation.op = Op::broadcast;
     equation.operands = {use(source)};
-    equation.attributes = Attributes::of(array.shape());
+    equation.attributes = attr::NewShape{array.shape()};
   }
   const ValueId id = intern(std::move(equation), {&node.type, 1}).results[0];
   values_[id].outside = array;

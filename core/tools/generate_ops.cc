@@ -32,26 +32,50 @@ std::string code(const std::vector<T>& list) {
   return '{' + items + '}';
 }
 
+// A struct lists its fields twice: for the code that packs it, and for what works on any op.
+std::string struct_of(const AttributeStruct& structure) {
+  std::string members;
+  std::string names;
+  std::string fields;
+  for (const auto& [name, type] : structure.fields) {
+    const char* comma = names.empty() ? "" : ", ";
+    members.append("  ").append(cpp_type_of(type)).append(" ").append(name).append("{};\n");
+    names.append(comma).append("self.").append(name);
+    fields.append(comma).append("{").append(code(name)).append(", AttributeType::");
+    fields.append(type).append("}");
+  }
+  std::ostringstream out;
+  out << "struct " << structure.name << " {\n"
+      << members << "  static constexpr AttributeField fields[] = {" << fields << "};\n"
+      << "  static void visit(auto& self, auto&& visitor) { visitor(" << names << "); }\n};\n\n";
+  return out.str();
+}
+
 std::string header_of(const std::vector<OpEntry>& table) {
   std::set<std::string> families;
+  std::set<std::string> struct_names{""};
   std::string enumerators;
+  std::string structs;
   std::string rows;
   for (const OpEntry& op : table) {
+    const std::string& name = op.structure.name;
     families.insert(op.family);
+    if (struct_names.insert(name).second) structs += struct_of(op.structure);
     enumerators += "  " + op.name + ",\n";
-    rows += "    {" + code(op.name) + ", " + code(joined(op.operands)) + ", ";
-    rows += code(joined(op.attributes)) + ", ";
-    rows += "OpFamily::" + op.family + "},\n";
+    rows += "    {" + code(op.name) + ", OpFamily::" + op.family + ", " + code(joined(op.operands));
+    rows += name.empty() ? ", {}},\n" : ", attr::" + name + "::fields},\n";
   }
 
   std::ostringstream out;
-  out << "// Generated from ops.yaml.\n#pragma once\n\n#include <array>\n#include <cstdint>\n"
-      << "#include <string_view>\n\nnamespace tracery::detail::inline core {\n\n"
+  out << "// Generated from ops.yaml.\n#pragma once\n\n#include <array>\n\n"
+      << "#include \"core/attributes.h\"\n\nnamespace tracery::detail::inline core {\n\n"
       << "enum class Op : std::uint8_t {\n"
       << enumerators << "};\n\nenum class OpFamily : std::uint8_t {\n";
   for (const std::string& family : families) out << "  " << family << ",\n";
-  out << "};\n\nstruct OpInfo {\n  std::string_view name, operands, attributes;\n"
-      << "  OpFamily family;\n};\n\n"
+  out << "};\n\nnamespace attr {\n\n"
+      << structs << "}  // namespace attr\n\n"
+      << "struct OpInfo {\n  std::string_view name;\n  OpFamily family;\n"
+      << "  std::string_view operands;\n  std::span<const AttributeField> attributes;\n};\n\n"
       << "inline constexpr std::array<OpInfo, " << table.size() << "> op_table{{\n"
       << rows << "}};\n\n"
       << "constexpr const OpInfo& info(Op op) { return op_table[static_cast<int>(op)]; }\n\n"
@@ -59,7 +83,7 @@ std::string header_of(const std::vector<OpEntry>& table) {
   return out.str();
 }
 
-// Each is a Spelling of io/src/program/normaliser.h.
+// Each is a Spelling of exchange/src/program/normaliser.h.
 std::string spellings_of(const std::vector<OpEntry>& table) {
   std::ostringstream out;
   out << "// Generated from ops.yaml.\n";

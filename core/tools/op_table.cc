@@ -3,6 +3,7 @@
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <stdexcept>
 
@@ -83,7 +84,7 @@ void inherit(OpEntry& op, const OpEntry& forward) {
       if (other.dialect != spelling.dialect) continue;
       for (const auto& rename : other.attributes) {
         const auto clashes = [&](const auto& own) { return own.first == rename.first; };
-        if (has(stems_of(op.attributes), rename.second) &&
+        if (has(op.attributes, rename.second) &&
             std::ranges::none_of(spelling.attributes, clashes)) {
           spelling.attributes.push_back(rename);
         }
@@ -113,13 +114,35 @@ void check_spelling(const OpEntry& op, const Spelling& spelling) {
   }
 }
 
+AttributeStruct read_struct(const YAML::Node& given, const std::vector<OpEntry>& earlier) {
+  if (!given) return {};
+  require(given.IsScalar() || (given.IsMap() && given.size() == 1), "attributes needs one struct");
+  AttributeStruct read{given.IsScalar() ? given.as<std::string>()
+                                        : given.begin()->first.as<std::string>()};
+  const auto known =
+      std::ranges::find(earlier, read.name, [](const OpEntry& op) { return op.structure.name; });
+  if (given.IsScalar()) {
+    require(known != earlier.end(), "no op above has the struct " + read.name);
+    return known->structure;
+  }
+  require(known == earlier.end(), "the name " + read.name + " is used twice");
+  add_renames(given.begin()->second, read.fields);
+  for (const auto& [name, type] : read.fields) {
+    require(cpp_type_of(type) != "Shape" || name == read.fields.back().first,
+            "the list " + name + " must come last");
+  }
+  return read;
+}
+
 OpEntry read_op(const std::string& name, const YAML::Node& entry,
                 const std::vector<OpEntry>& earlier) {
   check_keys(entry, {"family", "operands", "attributes", "runtime_attributes", "derivative_of",
                      "formerly", "jax"});
   require(entry["family"] && entry["operands"], "it needs a family and operands");
   OpEntry op{name, entry["family"].as<std::string>(), names_in(entry["operands"]),
-             names_in(entry["attributes"]), names_in(entry["runtime_attributes"])};
+             read_struct(entry["attributes"], earlier)};
+  for (const auto& field : op.structure.fields) op.attributes.push_back(field.first);
+  op.runtime_attributes = names_in(entry["runtime_attributes"]);
   require_distinct(stems_of(op.operands, op.attributes));
 
   for (const auto& [key, dialect] : {std::pair{"formerly", "tracery"}, {"jax", "jax"}}) {
@@ -140,13 +163,29 @@ OpEntry read_op(const std::string& name, const YAML::Node& entry,
     inherit(op, *forward);
   }
   for (const std::string& runtime : op.runtime_attributes) {
-    require(has(stems_of(op.attributes), runtime), runtime + " is no attribute");
+    require(has(op.attributes, runtime), runtime + " is no attribute");
   }
   for (const Spelling& spelling : op.spellings) check_spelling(op, spelling);
   return op;
 }
 
 }  // namespace
+
+std::string cpp_type_of(const std::string& type) {
+  static const std::map<std::string, std::string> types{
+      {"integer", "std::int64_t"},
+      {"real", "double"},
+      {"flag", "bool"},
+      {"dtype", "DType"},
+      {"guard", "MatmulGuard"},
+      {"axis", "int"},
+      {"axes", "Shape"},
+      {"permutation", "Shape"},
+      {"shape", "Shape"},
+      {"program", "std::shared_ptr<const Program>"}};
+  require(types.contains(type), "there is no type " + type);
+  return types.at(type);
+}
 
 std::vector<OpEntry> read_op_table(const std::string& path) {
   std::vector<OpEntry> table;

@@ -20,11 +20,20 @@ struct Spelling {
   std::vector<std::pair<std::string, std::int64_t>> constants{};
 };
 
+struct AttributeStruct {
+  std::string name{};                                         // empty for an op without attributes
+  std::vector<std::pair<std::string, std::string>> fields{};  // their names and types
+};
+
+// The C++ type of a field. Throws for a type that ops.yaml does not have.
+std::string cpp_type_of(const std::string& type);
+
 struct OpEntry {
   std::string name{};
   std::string family{};
   Names operands{};
-  Names attributes{};
+  AttributeStruct structure{};
+  Names attributes{};  // the names of its fields
   Names runtime_attributes{};
   std::vector<Spelling> spellings{};  // its own among them
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 #include <iomanip>
 
 #include "codes.h"
@@ -11,6 +12,7 @@
 #include "data/column_scope.h"
 #include "data/entries.h"
 #include "json_data.h"
+#include "npy/npy.h"
 #include "r_dump.h"
 #include "support/files.h"
 
@@ -56,13 +58,18 @@ void check_is_text(std::string_view bytes, const std::string& file) {
                    "workbook; save it with the encoding UTF-8 (in Excel, as \"CSV UTF-8\")"));
 }
 
-enum class Format { table, json, r_dump };
+enum class Format { table, json, r_dump, npy };
 
 // The contents decide where they can, since a pipe has no extension and a file's may be wrong.
 Format format_of(const std::string& path, std::string_view bytes) {
+  const std::string extension = folded(path.substr(path.rfind('.') + 1));
+  if (bytes.starts_with(detail::npy_signature) || extension == "npy") return Format::npy;
+  if (extension == "npz") {
+    throw Error(
+        text("data: '", path, "' is a ZIP archive of .npy files. Unpack it, and give each"));
+  }
   detail::consume(bytes, detail::byte_order_mark);
   bytes = detail::trimmed(bytes);
-  const std::string extension = folded(path.substr(path.rfind('.') + 1));
   if (bytes.starts_with('{') || extension == "json") return Format::json;
   if (detail::starts_as_r_dump(bytes) || extension == "r") return Format::r_dump;
   if (extension == "csv" || extension == "tsv") return Format::table;
@@ -79,6 +86,10 @@ Data::Data(std::initializer_list<std::pair<std::string, Array>> entries) {
 Data Data::read(const std::string& path) {
   const std::string bytes = detail::read_file(path, max_file_bytes);
   const Format format = format_of(path, bytes);
+  if (format == Format::npy) {
+    const Array value = detail::parse_npy(bytes, path, max_elements);
+    return of_file({{std::filesystem::path(path).stem(), {.value = value, .file = path}}}, path);
+  }
   if (format == Format::table) return from_csv(bytes, path);
   return format == Format::json ? from_json(bytes, path) : from_r_dump(bytes, path);
 }

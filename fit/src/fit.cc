@@ -136,6 +136,12 @@ Fit Fit::with_draws(std::vector<Variable> variables, std::vector<Array> draws,
   other.settings_ = settings_;
   other.findings_ = findings_;
   other.left_out_ = left_out_;
+  return other.with_statistics(statistics_);
+}
+
+Fit Fit::with_surplus(std::vector<Fit> surplus) const {
+  Fit other = *this;
+  other.surplus_ = std::move(surplus);
   return other;
 }
 

@@ -14,19 +14,19 @@
 namespace tracery::detail::inline infer {
 
 Fit fit_of_draws(std::vector<Variable> variables, const std::vector<Array>& draws,
-                 Approximation approximation, std::uint64_t seed, bool was_stopped) {
+                 Approximation approximation, RunSettings settings, bool was_stopped) {
   std::vector<Array> chain;
   chain.reserve(draws.size());
   for (const Array& rows : draws) chain.push_back(expand_dims(rows, 0));
   return Fit(std::move(variables), std::move(chain), {{}},
              was_stopped ? StopReason::interrupted : StopReason::completed, {})
-      .with_settings({.seed = seed})
+      .with_settings(std::move(settings))
       .with_approximation(std::move(approximation));
 }
 
 Fit fit_at(const Target& target, const Selection& kept,
            const std::vector<std::vector<double>>& positions, Approximation approximation,
-           std::uint64_t seed, bool was_stopped) {
+           RunSettings settings, bool was_stopped) {
   detail::DrawStore store(kept.variables(), 1, static_cast<int>(positions.size()));
   const std::unique_ptr<Evaluator> evaluator = target.evaluator();
   std::vector<double> values(values_per_draw(target.variables()));
@@ -38,7 +38,13 @@ Fit fit_at(const Target& target, const Selection& kept,
   }
   std::vector<Array> draws = std::move(store).release();
   for (Array& rows : draws) rows = rows[0];
-  return fit_of_draws(kept.variables(), draws, std::move(approximation), seed, was_stopped);
+  return fit_of_draws(kept.variables(), draws, std::move(approximation), std::move(settings),
+                      was_stopped);
+}
+
+Fit with_log_weights(const Fit& fit, std::vector<double> log_weights) {
+  return fit.with_statistics(
+      {{"log_weight", {std::move(log_weights), {1, fit.draws_per_chain()}}}});
 }
 
 std::vector<double> judge_weights(const std::vector<double>& log_weights, const char* advice,

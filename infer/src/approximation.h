@@ -11,11 +11,14 @@ namespace tracery::detail::inline infer {
 
 // One chain, without statistics. Each array has a row for each draw.
 Fit fit_of_draws(std::vector<Variable> variables, const std::vector<Array>& draws,
-                 Approximation approximation, std::uint64_t seed, bool was_stopped = false);
+                 Approximation approximation, RunSettings settings, bool was_stopped = false);
 // Likewise, of a target's variables at unconstrained positions.
 Fit fit_at(const Target& target, const Selection& kept,
            const std::vector<std::vector<double>>& positions, Approximation approximation,
-           std::uint64_t seed, bool was_stopped = false);
+           RunSettings settings, bool was_stopped = false);
+
+// The weights of the fit's draws, as the statistic "log_weight".
+Fit with_log_weights(const Fit& fit, std::vector<double> log_weights);
 
 // Adds the evidence and Pareto k, with a warning that ends in `advice` if k is high. The weights
 // are the posterior's density over the approximation's. Returns them smoothed, and summing to one.

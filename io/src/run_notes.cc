@@ -3,23 +3,11 @@
 #include <algorithm>
 
 #include "core/origin.h"
+#include "fit/statistics.h"
 #include "words.h"
 
 namespace tracery::detail::inline io {
 namespace {
-
-// Calls `visit` with each key and that setting of each of `all`.
-template <class Visit, class... Settings>
-void for_each_setting(const Visit& visit, Settings&... all) {
-  visit("seed", all.seed...);
-  visit("warmup", all.warmup...);
-  visit("draws", all.draws...);
-  visit("thin", all.thin...);
-  visit("target_accept", all.target_accept...);
-  visit("max_tree_depth", all.max_tree_depth...);
-  visit("kernel", all.kernel...);
-  visit("adapt", all.adapt...);
-}
 
 // Empty if the value is not known.
 std::string written(const std::string& value) { return value.empty() ? "" : as_phrase(value); }
@@ -59,6 +47,8 @@ std::string RunNotes::lines(std::string_view prefix) const {
     if (!value.empty()) all += text(prefix, "run.", key, " = ", value, '\n');
   };
   for_each_setting([&](const char* key, const auto& value) { add(key, written(value)); }, settings);
+  for (const auto& [name, value] : settings.options)
+    add("option", as_word(name) + ' ' + as_word(value));
   for (const auto& [id, value] : bfmi) add("bfmi", text(id, ' ', as_real(value)));
   for (const std::string& finding : findings) add("finding", written(finding));
   if (!approximation) return all;
@@ -87,6 +77,10 @@ void RunNotes::read(std::string_view key, std::string_view value) {
       },
       settings);
   if (key == "thin") settings.thin = whole_in(value, 1);
+  if (key == "option") {
+    const std::string name = from_word(take_word(value));
+    settings.options[name] = from_word(value);
+  }
   if (key == "bfmi") {
     const int id = whole_in<int>(take_word(value));
     bfmi[id] = real_in(value);
@@ -110,6 +104,7 @@ void RunNotes::pool(const RunNotes& other) {
         if (own != theirs) own = {};
       },
       settings, other.settings);
+  if (settings.options != other.settings.options) settings.options.clear();
   add_new(findings, other.findings);
   if (!other.approximation) return;
   if (!approximation) approximation = other.approximation;

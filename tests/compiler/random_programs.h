@@ -26,6 +26,13 @@ class ProgramMaker {
     return pool;
   }
 
+  // A bounded function of both, element by element.
+  Array blend(const Array& x, const Array& y) {
+    Array made = x * y;
+    for (int i = 0; i < 3; ++i) made = elementwise(made, i == 1 ? x : y, /*keeps_shape=*/true);
+    return tanh(made);
+  }
+
  private:
   int below(std::int64_t bound) { return static_cast<int>(random_() % bound); }
 
@@ -58,8 +65,8 @@ class ProgramMaker {
     return kind == 8 ? loop(pool, x, y, depth) : branch(pool, x, depth);
   }
 
-  Array elementwise(const Array& x, const Array& y) {
-    switch (below(9)) {
+  Array elementwise(const Array& x, const Array& y, bool keeps_shape = false) {
+    switch (below(keeps_shape ? 8 : 9)) {
       case 0:
         return x + y;
       case 1:

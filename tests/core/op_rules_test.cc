@@ -76,7 +76,7 @@ INSTANTIATE_TEST_SUITE_P(Ops, OpRules, ::testing::ValuesIn(op_cases()));
 void collect_ops(const detail::Program& program, std::set<std::string_view>& seen) {
   for (const detail::Equation& equation : program.equations) {
     seen.insert(info(equation.op).name);
-    for (const auto& nested : equation.attributes.programs) collect_ops(*nested, seen);
+    for (const auto& nested : equation.attributes.programs()) collect_ops(*nested, seen);
   }
 }
 

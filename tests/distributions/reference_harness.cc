@@ -5,8 +5,10 @@
 
 #include <map>
 
+#include <tracery/pytree/serialize.h>
 #include "helpers/arrays.h"
 #include "helpers/reference_arrays.h"
+#include "recipe.h"
 
 namespace tracery::testing {
 namespace {
@@ -134,6 +136,15 @@ void expect_fields(const json& test, const Values& found) {
   }
 }
 
+// Also in a program that has not used the family before.
+void expect_saved_in_a_treedef(const Distribution& made) {
+  const tree::TreeDef def = tree::structure(made);
+  EXPECT_EQ(tree::deserialize<Distribution>(tree::serialize(def)), def);
+  const auto is_its = [&](const auto& family) { return family->equals(*made.family()); };
+  EXPECT_TRUE(dynamic_cast<const detail::HasRecipe*>(made.family().get()) != nullptr ||
+              std::ranges::any_of(detail::built_in_families(), is_its));
+}
+
 }  // namespace
 
 void expect_reference_cases(const std::string& distribution, const MakeDistribution& make) {
@@ -147,6 +158,7 @@ void expect_reference_cases(const std::string& distribution, const MakeDistribut
     const Distribution made = distribution_of(make, form, arguments);
     EXPECT_EQ(made.batch_shape(), Shape(test["batch_shape"].get<std::vector<std::int64_t>>()));
     EXPECT_EQ(made.event_shape(), Shape(test["event_shape"].get<std::vector<std::int64_t>>()));
+    expect_saved_in_a_treedef(made);
 
     const Evaluator eager = [&make, form](const Values& at) { return evaluate(make, form, at); };
     expect_fields(test, eager(arguments));

@@ -20,44 +20,10 @@ int run_cli(void (*model)(const tracery::Data&), int /*argc*/, char** /*argv*/,
   return 0;
 }
 
-// NOLINTBEGIN(bugprone-suspicious-include)
-namespace arma {
-#include "arma.cc"
-}
-namespace diamonds {
-#include "diamonds.cc"
-}
-namespace eight_schools {
-#include "eight_schools.cc"
-}
-namespace garch {
-#include "garch.cc"
-}
-namespace gauss_mix {
-#include "gauss_mix.cc"
-}
-namespace gp_poisson {
-#include "gp_poisson.cc"
-}
-namespace hmm {
-#include "hmm.cc"
-}
-namespace irt {
-#include "irt.cc"
-}
+#include "raced_models.inc"
 namespace lotka_volterra {
-#include "lotka_volterra.cc"
+#include "lotka_volterra.cc"  // NOLINT(bugprone-suspicious-include)
 }
-namespace radon {
-#include "radon.cc"
-}
-namespace volatility {
-#include "volatility.cc"
-}
-namespace wells {
-#include "wells.cc"
-}
-// NOLINTEND(bugprone-suspicious-include)
 
 std::map<std::string, int (*)(int, char**)> mains() {
   return {

@@ -34,7 +34,11 @@ TEST(OpTable, RefusesUnknownKeysAndRepeatedNames) {
   EXPECT_THAT(complaint_about(exp + ", formerly: log}\nlog: {family: math, operands: [x]}"),
               HasSubstr("log (in tracery) is used twice"));
   EXPECT_THAT(complaint_about(exp + ", jax: [e, e]}"), HasSubstr("e (in jax) is used twice"));
-  EXPECT_THAT(complaint_about(exp + ", attributes: [x]}"), HasSubstr("x is used twice"));
+  EXPECT_THAT(complaint_about(exp + ", attributes: {A: {x: axis}}}"), HasSubstr("x is used twice"));
+  EXPECT_THAT(complaint_about(exp + ", attributes: {A: {k: int}}}"), HasSubstr("no type int"));
+  EXPECT_THAT(complaint_about(exp + ", attributes: A}"), HasSubstr("no op above has the struct A"));
+  EXPECT_THAT(complaint_about(exp + ", attributes: {A: {s: shape, k: axis}}}"),
+              HasSubstr("s must come last"));
   EXPECT_THAT(complaint_about(exp + ", jax: {operands: [z]}}"), HasSubstr("z is no operand"));
   EXPECT_THAT(complaint_about(exp + ", runtime_attributes: [z]}"), HasSubstr("z is no attribute"));
   EXPECT_THAT(complaint_about(exp + ", derivative_of: log}"), HasSubstr("an op above it"));

@@ -1,5 +1,6 @@
 // A saved treedef, or the nodes of one, which are then given a correct checksum.
 #include <google/protobuf/io/coded_stream.h>
+#include <tracery/handlers/trace.h>
 #include <tracery/pytree/frozen_dict.h>
 #include <tracery/pytree/serialize.h>
 #include <zlib.h>
@@ -25,7 +26,7 @@ std::string sealed(std::string_view nodes) {
 }
 
 tree::TreeDef deserialize(std::string_view bytes) {
-  return tree::deserialize<testing::Layer, testing::Family>(bytes);
+  return tree::deserialize<testing::Layer, testing::Family, Trace>(bytes);
 }
 
 }  // namespace

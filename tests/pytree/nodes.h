@@ -46,8 +46,11 @@ struct Faulty {
 
 }  // namespace tracery::testing
 
-template <std::derived_from<tracery::testing::Family> T>
-struct tracery::tree::Node<T> {
+// In its namespace, since g++ 12 loses that scope for a second constrained specialisation.
+namespace tracery::tree {
+
+template <std::derived_from<testing::Family> T>
+struct Node<T> {
   static constexpr const char* name = "Family";
   using Children = std::tuple<testing::Boxed, std::vector<testing::Boxed>>;
   using Aux = std::string;
@@ -59,6 +62,8 @@ struct tracery::tree::Node<T> {
     return {Key::attribute("loc"), Key::attribute("rest")};
   }
 };
+
+}  // namespace tracery::tree
 
 template <>
 struct tracery::tree::Node<tracery::testing::Branch> {

@@ -40,16 +40,17 @@ struct Common {
 template <class Options, class Method>
 void fit_and_report(const Program& program, const Data& data, const Common& common, Options options,
                     const Method& method, std::ostream& out) {
-  NutsOptions settings = common.inputs.settings;
-  options.seed = settings.seed;
-  options.threads = detail::world::threads(settings.threads);
-  options.coords = settings.coords = data.coords();
+  options.seed = common.inputs.seed;
+  options.threads = detail::world::threads(common.inputs.threads);
+  options.coords = data.coords();
   options.init_values = read_values(common.init_files);
   Paths paths;
   paths.reads("--data", common.inputs.data_files);
   paths.reads("--shards", {common.inputs.shards_file});
   paths.reads("--init", common.init_files);
-  Outputs outputs(common.outputs, {program.name, program.model_for_outputs(data), settings}, paths);
+  Outputs outputs(common.outputs,
+                  {program.name, program.model_for_outputs(data), options.seed, options.coords},
+                  paths);
   if (!outputs.needs_latents() && !common.discrete) options.sites = common.outputs.keep;
 
   const auto started = std::chrono::steady_clock::now();
@@ -57,7 +58,7 @@ void fit_and_report(const Program& program, const Data& data, const Common& comm
     const Interrupt interrupt;
     options.stop_token = interrupt.token();
     return with_discrete(common.discrete, program.model_on(data), method(program, data, options),
-                         settings);
+                         options.seed, options.coords);
   }();
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - started;
 

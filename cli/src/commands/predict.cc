@@ -26,8 +26,19 @@ namespace {
 
 using detail::text;
 
+struct PriorSize {
+  int chains = PriorPredictiveOptions().chains;
+  int draws = PriorPredictiveOptions().draws;
+
+  void validate() const {
+    if (chains < 1) throw Error(text("chains must be at least 1, but is ", chains));
+    if (draws < 1) throw Error(text("draws must be at least 1, but is ", draws));
+  }
+};
+
 struct PredictArguments {
   Inputs inputs;
+  PriorSize size;
   OutputFlags outputs;
   std::vector<std::string> fits;
   std::vector<std::string> fit_data;
@@ -38,10 +49,6 @@ struct PredictArguments {
 };
 
 Flags flags_of(PredictArguments& arguments) {
-  NutsOptions& settings = arguments.inputs.settings;
-  const PriorPredictiveOptions defaults;
-  settings.chains = defaults.chains;
-  settings.draws = defaults.draws;
   const auto for_prior = [&](Flag flag) {
     flag.take = [take = flag.take, &arguments](const std::string& word) {
       arguments.has_prior_flags = true;
@@ -63,10 +70,10 @@ Flags flags_of(PredictArguments& arguments) {
                    switch_flag("--keep-observed", "Keep the observations, to forecast from them",
                                arguments.keep_observed),
                    switch_flag("--prior", "Draw from the prior, without a fit", arguments.prior),
-                   for_prior(number_flag("--chains", "N", "Chains, with --prior", settings,
-                                         &NutsOptions::chains)),
-                   for_prior(number_flag("--draws", "N", "Draws a chain, with --prior", settings,
-                                         &NutsOptions::draws)),
+                   for_prior(number_flag("--chains", "N", "Chains, with --prior", arguments.size,
+                                         &PriorSize::chains)),
+                   for_prior(number_flag("--draws", "N", "Draws a chain, with --prior",
+                                         arguments.size, &PriorSize::draws)),
                });
   arguments.outputs.add_to(flags);
   return flags;
@@ -123,21 +130,21 @@ Prediction predict(const Program& program, const Data& data, const Fitted* fitte
   const auto fitted_labels = [&](const std::string& column) {
     return fitted->data.contains(column) ? fitted->data.labels(column) : detail::Labels();
   };
-  const NutsOptions& settings = arguments.inputs.settings;
+  const PriorSize& size = arguments.size;
+  const std::uint64_t seed = arguments.inputs.seed;
   const std::vector<std::string>& keep = arguments.outputs.keep;
   const detail::Predictor predictor =
-      fitted == nullptr ? detail::compile_prior_predictive(
-                              model, {settings.chains, settings.draws, settings.seed, keep})
-                        : detail::compile_posterior_predictive(
-                              model, fitted->fit,
-                              {settings.seed, keep, arguments.redraw, arguments.keep_observed},
-                              detail::StoredSites::computed, fitted_labels);
+      fitted == nullptr
+          ? detail::compile_prior_predictive(model, {size.chains, size.draws, seed, keep})
+          : detail::compile_posterior_predictive(
+                model, fitted->fit, {seed, keep, arguments.redraw, arguments.keep_observed},
+                detail::StoredSites::computed, fitted_labels);
   if (predictor.variables().empty()) {
     throw Error("there is nothing to predict: the model has no observed or deterministic site");
   }
 
   const detail::DrawBlock block = fitted == nullptr
-                                      ? detail::DrawBlock(Shape{settings.chains, settings.draws})
+                                      ? detail::DrawBlock(Shape{size.chains, size.draws})
                                       : detail::DrawBlock(fitted->fit);
   std::vector<ChainRecord> chains(block.layout[0]);
   for (std::size_t i = 0; i < chains.size(); ++i) {
@@ -220,7 +227,7 @@ void run_predict(const Program& program, const PredictArguments& arguments, std:
   paths.reads_fit("--fit", arguments.fits);
   Outputs outputs(arguments.outputs,
                   {.name = program.name,
-                   .settings = arguments.inputs.settings,
+                   .seed = arguments.inputs.seed,
                    .group = arguments.prior ? "prior_predictive" : "predictions"},
                   paths);
 
@@ -235,7 +242,7 @@ void run_predict(const Program& program, const PredictArguments& arguments, std:
   }();
 
   out << program.name << ": " << (arguments.prior ? "prior" : "posterior") << " predictive, "
-      << size_of(prediction.draws) << ", seed " << arguments.inputs.settings.seed << "\n\n"
+      << size_of(prediction.draws) << ", seed " << arguments.inputs.seed << "\n\n"
       << summary_table(printable_summary(prediction.draws, {}));
   outputs.finish(prediction.draws, {}, out);
   outputs.throw_failures();

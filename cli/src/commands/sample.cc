@@ -30,6 +30,7 @@ using Clock = std::chrono::steady_clock;
 
 struct SampleArguments {
   Inputs inputs;
+  NutsOptions nuts;
   OutputFlags outputs;
   std::vector<std::string> init_files;
   CheckpointOptions checkpoint;  // none without a file
@@ -50,9 +51,9 @@ Flag init_flag(SampleArguments& arguments) {
                  arguments.init_files);
   flag.take = [take_file = flag.take, &arguments](const std::string& word) {
     if (word == "prior") {
-      arguments.inputs.settings.init_strategy = InitStrategy::prior;
+      arguments.nuts.init_strategy = InitStrategy::prior;
     } else if (word == "pathfinder") {
-      arguments.inputs.settings.init_strategy = InitStrategy::pathfinder;
+      arguments.nuts.init_strategy = InitStrategy::pathfinder;
     } else {
       take_file(word);
     }
@@ -61,7 +62,7 @@ Flag init_flag(SampleArguments& arguments) {
 }
 
 Flags flags_of(SampleArguments& arguments) {
-  NutsOptions& nuts = arguments.inputs.settings;
+  NutsOptions& nuts = arguments.nuts;
   Flags flags = arguments.inputs.flags_for_fitting();
   flags.insert(
       flags.end(),
@@ -92,9 +93,16 @@ Flags flags_of(SampleArguments& arguments) {
   return flags;
 }
 
+// What every rank knows.
+NutsOptions options_of(const SampleArguments& arguments) {
+  NutsOptions options = arguments.nuts;
+  options.seed = arguments.inputs.seed;
+  options.threads = detail::world::threads(arguments.inputs.threads);
+  return options;
+}
+
 NutsOptions options_of(const SampleArguments& arguments, const Data& data) {
-  NutsOptions options = arguments.inputs.settings;
-  options.threads = detail::world::threads(options.threads);
+  NutsOptions options = options_of(arguments);
   options.coords = data.coords();
   options.init_values = read_values(arguments.init_files);
   return options;
@@ -189,7 +197,8 @@ void fit_and_report(const Program& program, const Data& data, const SampleArgume
   std::ostream& out = console.out;
   NutsOptions options = options_of(arguments, data);
   const std::function<void()> model = program.model_on(data);
-  Outputs outputs(arguments.outputs, {program.name, program.model_for_outputs(data), options},
+  Outputs outputs(arguments.outputs,
+                  {program.name, program.model_for_outputs(data), options.seed, options.coords},
                   paths_of(arguments));
 
   const Clock::time_point started = Clock::now() - spread.compiling;
@@ -204,7 +213,8 @@ void fit_and_report(const Program& program, const Data& data, const SampleArgume
                             .max_tree_depth = 1,
                             .init_values = options.init_values};
     const Fit one = mcmc::run_nuts(*target, trial, mcmc::find_starts(model, *target, trial));
-    outputs.kept_of(with_discrete(arguments.discrete, model, one, options).variables());
+    outputs.kept_of(
+        with_discrete(arguments.discrete, model, one, options.seed, options.coords).variables());
   } else {
     outputs.attach_to(options, target->variables(), console.err);
   }
@@ -227,7 +237,7 @@ void fit_and_report(const Program& program, const Data& data, const SampleArgume
     out << "To go on, run the same command with --resume.\n";
   }
   if (fit.draws_per_chain() == 0) return outputs.throw_failures();
-  fit = with_discrete(arguments.discrete, model, fit, options);
+  fit = with_discrete(arguments.discrete, model, fit, options.seed, options.coords);
 
   const std::vector<std::string> kept = outputs.kept_of(fit.variables());
   const Summary summary = printable_summary(fit, kept);
@@ -249,12 +259,9 @@ void spread_chains(const Program& program, const SampleArguments& arguments,
     spread.target = program.compile(data);
     spread.compiling = Clock::now() - started;
   });
-  detail::require_same_run(*spread.target, arguments.inputs.settings);
-  if (detail::world::rank() > 0) {
-    NutsOptions options = arguments.inputs.settings;
-    options.threads = detail::world::threads(options.threads);
-    return detail::serve_chains(*spread.target, options);
-  }
+  const NutsOptions options = options_of(arguments);
+  detail::require_same_run(*spread.target, options);
+  if (detail::world::rank() > 0) return detail::serve_chains(*spread.target, options);
   detail::RankHosts hosts;
   spread.hosts = &hosts;
   fit_and_report(program, data, arguments, console, spread);

@@ -22,8 +22,8 @@ void run_summary(const SummaryArguments& arguments, std::ostream& out) {
   const Summary summary = printable_summary(fit, arguments.outputs.keep);
   Paths paths;
   paths.reads_fit("the fit", arguments.fits);
-  Outputs outputs(arguments.outputs,
-                  {.name = name, .settings = {.seed = fit.settings().seed.value_or(0)}}, paths);
+  Outputs outputs(arguments.outputs, {.name = name, .seed = fit.settings().seed.value_or(0)},
+                  paths);
 
   out << printable(name) << ": " << size_of(fit);
   if (fit.stop_reason() != StopReason::completed) {

@@ -97,8 +97,8 @@ void CppSource::add_strings(const std::string& name, const std::vector<std::stri
 std::string CppSource::finish(const std::string& space) const {
   std::string out;
   for (const char* header : headers) absl::StrAppend(&out, "#include <", header, ">\n");
-  absl::StrAppend(&out, "\nnamespace ", space, " {\n\n", helpers_for(ops_, computes_integers_), strings_, tables_,
-                  code_, "}  // namespace ", space, "\n");
+  absl::StrAppend(&out, "\nnamespace ", space, " {\n\n", helpers_for(ops_, computes_integers_),
+                  strings_, tables_, code_, "}  // namespace ", space, "\n");
   return out;
 }
 

@@ -2,7 +2,6 @@
 #include "inspect/inspected_program.h"
 
 #include <absl/strings/str_join.h>
-#include <absl/strings/str_split.h>
 
 #include <array>
 #include <charconv>
@@ -30,20 +29,16 @@ std::string literal_text(DType dtype, std::int64_t bits) {
 
 // " axis=0 start=1", under the names of ops.yaml.
 std::string attributes_text(const Equation& equation) {
-  const std::span<const std::int64_t> values = equation.attributes.ints;
-  const std::vector<std::string> names =
-      absl::StrSplit(std::string(info(equation.op).attributes), ' ', absl::SkipEmpty());
   std::string all;
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    const std::string& name = names[i];
-    if (name == "dtype" || name == "shape...") continue;  // the result's type says it
-    if (name.ends_with("...")) {
-      all += text(' ', name.substr(0, name.size() - 3), "=[",
-                  absl::StrJoin(values.subspan(i), ", "), ']');
-    } else {
-      const bool is_real = name == "rtol" || name == "atol";
-      all += text(' ', name, '=', is_real ? real_text(values[i]) : std::to_string(values[i]));
-    }
+  for (const AttributeField& field : equation.attributes.fields()) {
+    using enum AttributeType;
+    // The result's type says the first two, and a program follows in lines of its own.
+    if (field.type == dtype || field.type == shape || field.type == program) continue;
+    const std::span<const std::int64_t> words = equation.attributes.words_of(field);
+    all += text(' ', field.name, '=',
+                field.is_list()      ? text('[', absl::StrJoin(words, ", "), ']')
+                : field.type == real ? real_text(words[0])
+                                     : text(words[0]));
   }
   return all;
 }
@@ -113,7 +108,8 @@ class Lister {
     for (const Equation& equation : program.equations) {
       if (equation.op == Op::literal) {
         const ValueId id = equation.results[0];
-        values[id] = {literal_text(program.types[id].dtype, equation.attributes.ints[1])};
+        values[id] = {
+            literal_text(program.types[id].dtype, equation.attributes.as<attr::Literal>().bits)};
       } else {
         add_equation(program, equation, values, nesting);
       }
@@ -145,7 +141,7 @@ class Lister {
     if (equation.op == Op::cond) {
       add_branches(equation, operands, nesting.inner(equation));
     } else if (equation.op == Op::ode_flow) {
-      add_rate(*equation.attributes.programs[0], operands, nesting.inner(equation));
+      add_rate(*equation.attributes.programs()[0], operands, nesting.inner(equation));
     } else if (is_control(equation.op)) {
       add_body(LoopLayout(equation.op, equation.attributes), operands, nesting.inner(equation));
     }
@@ -155,7 +151,7 @@ class Lister {
                     const Nesting& nesting) {
     std::size_t first = 1;
     for (const bool side : {true, false}) {
-      const Program& branch = *cond.attributes.programs[side ? 0 : 1];
+      const Program& branch = *cond.attributes.programs()[side ? 0 : 1];
       const std::size_t end = first + branch.inputs.size();
       add({.text = text(side ? "if " : "if not ", operands[0].name), .depth = nesting.depth},
           {operands.data(), 1}, nesting.origin);

@@ -10,14 +10,13 @@
 #include "llvm/random_draws.h"
 #include "llvm/totals.h"
 #include "loops/strip_mining.h"
+#include "thresholds.h"
 
 namespace tracery::detail::inline compiler {
 namespace {
 
 using Kind = Statement::Kind;
 
-// In fewer steps, faster code would not repay the time to compile it.
-constexpr std::int64_t shortest_long_loop = 64;
 // The values that a loop's parts pass on take half of a first-level cache at most.
 constexpr std::int64_t strip_words = 2048;
 constexpr std::int64_t shortest_strip = 32;

@@ -110,7 +110,9 @@ void LoopBuilder::accumulate(Op op, const View& view, const Index& index, Regist
 void LoopBuilder::call(const Equation& equation, const RoutinePlan& plan,
                        const std::vector<View>& arrays) {
   Statement statement{.kind = Kind::call, .op = equation.op, .plan = plan, .site = site_};
-  if (!equation.attributes.ints.empty()) statement.number = equation.attributes.ints[0];
+  if (equation.op == Op::matmul) {
+    statement.number = static_cast<std::int64_t>(equation.attributes.as<attr::Product>().guard);
+  }
   for (const View& array : arrays) statement.arrays.emplace_back(array.buffer, array.start);
   block_.push_back(std::move(statement));
 }

@@ -5,26 +5,34 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/axes.h"
 #include "core/internal_ops.h"
 #include "core/op_traits.h"
 
 namespace tracery::detail::inline compiler {
 namespace {
 
-// Whether the op makes each element of its result in one visit.
-bool streams(Op op) { return op == Op::gather || is_elementwise(op); }
+// How an equation runs as a loop over elements, by its axis rule.
+struct ElementLoop {
+  std::optional<Shape> shape{};  // nothing if it is no such loop
+  bool streams = false;          // it makes each element of its result in one visit
+  Flags needs_whole{};           // by operand: all of it must be in memory before the op starts
+};
 
-std::optional<Shape> iteration_shape(const Program& program, const Equation& equation) {
-  if (streams(equation.op)) return program.types[equation.results[0]].shape;
-  if (is_reduction(equation.op) || equation.op == Op::add_slice || equation.op == Op::scatter_add) {
-    return program.types[equation.operands.back()].shape;
+ElementLoop element_loop_of(const Program& program, const Equation& equation) {
+  const Op op = equation.op;
+  const bool has_loop = is_elementwise(op) || is_reduction(op) ||
+                        (info(op).family == OpFamily::indexing && !is_view(op));
+  if (!has_loop) return {.needs_whole = Flags(equation.operands.size(), true)};
+  const AxisRule rule = axis_rule(program, equation);
+  ElementLoop loop{.streams =
+                       !rule.updates_first && !rule.has_role(rule.operands[0], AxisRole::reduced)};
+  loop.shape = program.types[loop.streams ? equation.results[0] : equation.operands.back()].shape;
+  for (const Shape& indices : rule.operands) {
+    loop.needs_whole.push_back(rule.has_role(indices, AxisRole::indexed));
   }
-  return std::nullopt;
-}
-
-// Whether the op needs all of this operand in memory before it starts.
-bool needs_whole(Op op, std::size_t operand) {
-  return operand == 0 && (op == Op::gather || op == Op::add_slice || op == Op::scatter_add);
+  if (rule.updates_first) loop.needs_whole[0] = true;
+  return loop;
 }
 
 class Fusion {
@@ -32,16 +40,18 @@ class Fusion {
   explicit Fusion(const Program& program)
       : program_(program), consumers_(program.equations.size()), group_(consumers_.size()) {
     std::iota(group_.begin(), group_.end(), 0);
+    Flags streams;
     std::vector<int> producer(program.types.size(), -1);
     for (const Equation& equation : program.equations) {
       const auto index = static_cast<int>(shapes_.size());
-      shapes_.push_back(iteration_shape(program, equation));
+      const ElementLoop loop = element_loop_of(program, equation);
+      shapes_.push_back(loop.shape);
+      streams.push_back(loop.streams);
       for (std::size_t k = 0; k < equation.operands.size(); ++k) {
         const int source = producer[equation.operands[k]];
         if (source < 0) continue;
-        consumers_[source].push_back({index, streams(program.equations[source].op) &&
-                                                 shapes_[source] == shapes_[index] &&
-                                                 !needs_whole(equation.op, k)});
+        consumers_[source].push_back(
+            {index, streams[source] && shapes_[source] == shapes_[index] && !loop.needs_whole[k]});
       }
       for (const ValueId id : equation.results) producer[id] = index;
     }

@@ -56,7 +56,7 @@ struct Statement {
     parallel_loop,  // a loop without inner blocks whose steps meet only in `accumulate`
     outer_loop,     // likewise, but it ends in another of its kind or in a parallel loop
     leave_unless,   // leaves the loop whose body this is unless operands[0]
-    call,           // the routine of `op` with the attribute `number`; its operands, then its
+    call,           // the routine of `op` with the guard `number`; its operands, then its
                     // result, are `arrays`
     branch,         // if operands[0] then body, else otherwise
   };

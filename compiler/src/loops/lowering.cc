@@ -39,7 +39,7 @@ View lower_view(LoweringScope& scope, const Equation& equation) {
 
 View lower_concatenate(LoweringScope& scope, const Equation& equation) {
   View whole = scope.place(equation.results[0]);
-  const std::int64_t axis = equation.attributes.ints[0];
+  const int axis = equation.attributes.as<attr::Join>().axis;
   View window = whole;
   for (const View& part : shared_operands(scope, equation)) {
     window.type = part.type;
@@ -107,11 +107,11 @@ Views lower_loop(LoweringScope& scope, const Equation& equation) {
 
 Views lower_cond(LoweringScope& scope, const Equation& equation) {
   const Views operands = shared_operands(scope, equation);
-  const std::size_t split = 1 + equation.attributes.ints[0];
+  const std::size_t split = 1 + equation.attributes.as<attr::Cond>().true_inputs;
   Views results;
   for (const ValueId id : equation.results) results.push_back(scope.place(id));
   scope.builder.branch(scope.builder.load(operands[0], operands[0].start), [&](bool side) {
-    lower_program(scope.builder, *equation.attributes.programs[side ? 0 : 1],
+    lower_program(scope.builder, *equation.attributes.programs()[side ? 0 : 1],
                   side ? part(operands, 1, split) : part(operands, split, operands.size()),
                   results);
   });
@@ -122,8 +122,8 @@ Views lower_equation(LoweringScope& scope, const Equation& equation) {
   scope.builder.attribute_to(equation);
   switch (equation.op) {
     case Op::literal:
-      return {
-          View::constant(scope.program.types[equation.results[0]], equation.attributes.ints[1])};
+      return {View::constant(scope.program.types[equation.results[0]],
+                             equation.attributes.as<attr::Literal>().bits)};
     case Op::concatenate:
       return {lower_concatenate(scope, equation)};
     case Op::scan:
@@ -148,7 +148,7 @@ void pass_destinations_back(LoweringScope& scope) {
     std::optional<View> window = scope.destinations[equation.results[0]];
     if (!window) continue;
     if (equation.op == Op::concatenate &&
-        window->type.shape.first(static_cast<int>(equation.attributes.ints[0])).elements() != 1) {
+        window->type.shape.first(equation.attributes.as<attr::Join>().axis).elements() != 1) {
       continue;
     }
     for (const ValueId id : equation.operands) {

@@ -8,13 +8,13 @@
 #include "core/interpreter.h"
 #include "core/program.h"
 #include "passes/passes.h"
+#include "thresholds.h"
 
 namespace tracery::detail::inline compiler {
 namespace {
 
 // A multiply-add takes as long as starting those of four steps.
 constexpr std::int64_t block = 4;
-constexpr std::int64_t shortest_blocked = 32;
 
 struct Recurrence {
   Array slope;
@@ -185,7 +185,7 @@ class Blocker final : public Runner {
   Leaves on_control(const Call& call, const Flags& wanted) const override {
     if (call.op != Op::scan) return Runner::on_control(call, wanted);
     const LoopLayout layout(call.op, call.attributes);
-    if (layout.carries == 1 && layout.length >= shortest_blocked && call[0].has_value() &&
+    if (layout.carries == 1 && layout.length >= shortest_blocked_scan && call[0].has_value() &&
         needed_operands(call.op, call.attributes, wanted)[0] && type_of(call[0]) == Type{}) {
       if (const LinearScan scan(call); scan.applies()) return scan.run(wanted);
     }

@@ -8,6 +8,7 @@
 #include "core/staging.h"
 #include "passes/passes.h"
 #include "passes/pieces.h"
+#include "thresholds.h"
 
 namespace tracery::detail::inline compiler {
 namespace {
@@ -16,7 +17,7 @@ namespace {
 Array expand_matmul(const Call& call) {
   const Array left = expand_dims(call[0], -1);
   const Array right = expand_dims(call[1], -3);
-  switch (static_cast<MatmulGuard>(call.attribute(0))) {
+  switch (call.get<attr::Product>().guard) {
     case MatmulGuard::left:
       return sum(guarded_multiply(left, right), -2);
     case MatmulGuard::right:
@@ -49,10 +50,10 @@ std::optional<Array> product_without_transpose(const Call& call) {
   constexpr std::array mirrored{MatmulGuard::none, MatmulGuard::right, MatmulGuard::left,
                                 MatmulGuard::both};
   const Array row = reshape(call[1], {1, call[1].size()});
-  return reshape(guarded_matmul(row, matrix->front(), mirrored[call.attribute(0)]), {-1, 1});
+  return reshape(guarded_matmul(row, matrix->front(),
+                                mirrored[static_cast<int>(call.get<attr::Product>().guard)]),
+                 {-1, 1});
 }
-
-constexpr std::int64_t largest_inlined = 4;
 
 // Row by row.
 Array expand_solve_lower(const Array& a, const Array& b) {
@@ -92,7 +93,7 @@ class Expander final : public Runner {
       if (is_small_product(call)) return expand_matmul(call);
       if (const auto product = product_without_transpose(call)) return *product;
     }
-    if (call[0].rank() > 0 && call[0].shape().back() <= largest_inlined) {
+    if (call[0].rank() > 0 && call[0].shape().back() <= largest_inlined_matrix) {
       if (call.op == Op::cholesky) return expand_cholesky(call[0]);
       if (call.op == Op::solve_lower) return expand_solve_lower(call[0], call[1]);
       if (call.op == Op::cumsum) return expand_cumsum(call[0]);

@@ -10,6 +10,7 @@
 #include "core/internal_ops.h"
 #include "core/interpreter.h"
 #include "passes/passes.h"
+#include "thresholds.h"
 
 namespace tracery::detail::inline compiler {
 namespace {
@@ -18,8 +19,6 @@ using std::numbers::pi;
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr double undefined = std::numeric_limits<double>::quiet_NaN();
-// For fewer elements, a fit would not win back the time that the longer code takes to compile.
-constexpr std::int64_t fewest_elements = 32;
 // B(2), B(4) and so on.
 constexpr std::array bernoulli{1.0 / 6,  -1.0 / 30,     1.0 / 42, -1.0 / 30,
                                5.0 / 66, -691.0 / 2730, 7.0 / 6,  -3617.0 / 510};
@@ -151,7 +150,7 @@ class GammaExpander final : public Runner {
     const bool is_difference =
         call.op == Op::log_rising_factorial || call.op == Op::digamma_difference;
     if (!(call.op == Op::lgamma || is_digamma || is_difference) || all_concrete(call.operands) ||
-        result_type(call).shape.elements() < fewest_elements) {
+        result_type(call).shape.elements() < fewest_gamma_elements) {
       return apply_op(call);
     }
     if (is_difference) return expand_difference(call.op, call[0], call[1]);

@@ -1,22 +1,55 @@
 #include "passes/passes.h"
 
+#include <cstdlib>
+#include <map>
+
 namespace tracery::detail::inline compiler {
+namespace {
+
+void verify_if_asked(const Closure& closure, const char* when, std::string_view pass) {
+  if (std::getenv("TRACERY_VERIFY") == nullptr) return;
+  try {
+    verify(*closure.program);
+  } catch (const Error& error) {
+    throw Error(text("jit: the program is unsound ", when, ' ', pass, ", ", error.what()));
+  }
+}
+
+}  // namespace
+
+Closure run_pass(std::string_view name, const Closure& closure, Closure (*pass)(const Closure&)) {
+  verify_if_asked(closure, "before", name);
+  Closure rewritten = pass(closure);
+  verify_if_asked(rewritten, "after", name);
+  return rewritten;
+}
+
+Closure run_pass(Pass pass, const Closure& closure, Switches switches) {
+  static const std::map<Pass, Closure (*)(const Closure&)> rewrites{
+      {Pass::split_scans, split_scans},     {Pass::compress_squares, compress_squares},
+      {Pass::tile_segments, tile_segments}, {Pass::expand_gamma, expand_gamma},
+      {Pass::unroll_axes, unroll_axes},     {Pass::block_recurrences, block_recurrences},
+      {Pass::simplify_sums, simplify_sums}};
+  if (!switches.has(pass)) return closure;
+  return run_pass(pass_names[static_cast<std::size_t>(pass)], closure, rewrites.at(pass));
+}
 
 Closure prepare_for_gradient(Closure closure, Switches switches) {
   // Splitting first leaves the derivative little to recompute inside a loop.
-  if (switches.has(Pass::split_scans)) closure = split_scans(closure);
-  if (switches.has(Pass::compress_squares)) closure = compress_squares(closure);
-  if (switches.has(Pass::tile_segments)) closure = tile_segments(closure);
+  for (const Pass pass : {Pass::split_scans, Pass::compress_squares, Pass::tile_segments}) {
+    closure = run_pass(pass, closure, switches);
+  }
   return closure;
 }
 
 Closure prepare_for_loops(Closure closure, Switches switches) {
-  if (switches.has(Pass::split_scans)) closure = split_scans(closure);
-  if (switches.has(Pass::expand_gamma)) closure = expand_gamma(closure);
-  closure = expand_composites(closure);
-  if (switches.has(Pass::unroll_axes)) closure = unroll_axes(closure);
-  if (switches.has(Pass::block_recurrences)) closure = block_recurrences(closure);
-  if (switches.has(Pass::simplify_sums)) closure = simplify_sums(closure);
+  for (const Pass pass : {Pass::split_scans, Pass::expand_gamma}) {
+    closure = run_pass(pass, closure, switches);
+  }
+  closure = run_pass("expand_composites", closure, expand_composites);
+  for (const Pass pass : {Pass::unroll_axes, Pass::block_recurrences, Pass::simplify_sums}) {
+    closure = run_pass(pass, closure, switches);
+  }
   return closure;
 }
 

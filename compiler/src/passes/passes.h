@@ -5,8 +5,14 @@
 #include "compiler/executable.h"
 #include "compiler/switches.h"
 #include "core/program.h"
+#include "thresholds.h"
 
 namespace tracery::detail::inline compiler {
+
+// With TRACERY_VERIFY set, as it is in the tests, these verify what the pass takes and gives.
+Closure run_pass(std::string_view name, const Closure& closure, Closure (*pass)(const Closure&));
+// For one of the passes below. Leaves the closure alone if it is switched off.
+Closure run_pass(Pass pass, const Closure& closure, Switches switches);
 
 // The passes, in order, for any program that is about to be lowered.
 Closure prepare_for_loops(Closure closure, Switches switches);
@@ -31,13 +37,11 @@ Closure tile_segments(const Closure& closure);
 
 // Replaces arrays that have short axes by one array for each position on those.
 Closure unroll_axes(const Closure& closure);
-inline constexpr std::int64_t longest_unrolled_axis = 12;
 
 // Lets scans of a linear recurrence advance by several steps at once.
 Closure block_recurrences(const Closure& closure);
 
 // Moves signs, factors and selections out of sums, and separates their logarithms.
 Closure simplify_sums(const Closure& closure);
-inline constexpr std::int64_t shortest_product_of_logs = 32;
 
 }  // namespace tracery::detail::inline compiler

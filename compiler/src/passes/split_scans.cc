@@ -4,16 +4,17 @@
 #include "core/interpreter.h"
 #include "core/program.h"
 #include "passes/passes.h"
+#include "thresholds.h"
 
 namespace tracery::detail::inline compiler {
 namespace {
 
 // What leaves a loop is stored for every step, and branches that leave it always run.
 bool worth_splitting(const LoopLayout& layout) {
-  constexpr std::int64_t widest_step = 64;
   constexpr std::int64_t most_elements = std::int64_t{1} << 25;
   const std::int64_t widest = widest_value(layout.body);
-  return layout.length > 1 && widest <= widest_step && layout.length <= most_elements / widest &&
+  return layout.length > 1 && widest <= widest_split_step &&
+         layout.length <= most_elements / widest &&
          !contains_op(layout.body, [](Op op) { return is_unbounded(op) || op == Op::cond; });
 }
 

@@ -11,13 +11,13 @@
 #include "core/interpreter.h"
 #include "core/staging.h"
 #include "passes/passes.h"
+#include "thresholds.h"
 
 namespace tracery::detail::inline compiler {
 namespace {
 
 using Integers = std::vector<std::int64_t>;
 
-constexpr std::int64_t fewest_rows = 256;
 constexpr std::size_t most_equations = 256;
 
 // Rows in columns of one index each, and those left over.
@@ -156,7 +156,7 @@ class RowProgram {
       return in[0].rank() == 1 && in[1].is_concrete() && in[1].shape() == result.shape();
     }
     if (step.op == Op::matmul)
-      return step.attributes.ints[0] == 0 && in[0].is_concrete() && in[0].rank() == 2 &&
+      return step.attributes == attr::Product{} && in[0].is_concrete() && in[0].rank() == 2 &&
              in[1].shape().back() == 1;
     return (step.op == Op::broadcast || is_elementwise(step.op)) &&
            std::ranges::all_of(in, [&](const Array& x) {
@@ -174,7 +174,7 @@ class RowProgram {
 
 class Tiler final : public Runner {
   Array on_op(const Call& call) const override {
-    if (call.op != Op::reduce_sum || call[0].rank() != 1 || call[0].size() < fewest_rows ||
+    if (call.op != Op::reduce_sum || call[0].rank() != 1 || call[0].size() < fewest_tiled_rows ||
         call[0].dtype() != DType::f64) {
       return apply_op(call);
     }

@@ -10,6 +10,7 @@
 #include "core/op_traits.h"
 #include "passes/passes.h"
 #include "passes/pieces.h"
+#include "thresholds.h"
 
 namespace tracery::detail::inline compiler {
 namespace {
@@ -101,11 +102,11 @@ class Unroller final : public Runner {
   Array reduce(const Call& call, const Shape& shape) const {
     const Shape& from = call[0].shape();
     Shape reduced = Shape().padded(from.rank());
-    Attributes long_axes;
-    for (const std::int64_t axis : call.attributes.ints) {
+    Shape long_axes;
+    for (const std::int64_t axis : call.get<attr::Reduction>().axes) {
       reduced[axis] = from[axis];
       if (pieces_.is_short(from[axis])) continue;
-      long_axes.ints.push_back(pieces_.axis_in_line(from, static_cast<int>(axis)));
+      long_axes.push_back(pieces_.axis_in_line(from, static_cast<int>(axis)));
     }
     return pieces_.join(shape, [&](const Shape& at) {
       Array total;
@@ -114,8 +115,9 @@ class Unroller final : public Runner {
         const Array term = pieces_.piece(call[0], source);
         total = total.has_value() ? combine(call.op, total, term) : term;
       }
-      if (long_axes.ints.empty()) return total;
-      return reshape(apply_op(call.op, {total}, long_axes), pieces_.long_axes(shape));
+      if (long_axes.empty()) return total;
+      return reshape(apply_op(call.op, {total}, attr::Reduction{long_axes}),
+                     pieces_.long_axes(shape));
     });
   }
 
@@ -129,23 +131,25 @@ class Unroller final : public Runner {
   }
 
   Array permute(const Call& call, const Shape& shape) const {
+    const Shape order = call.get<attr::Permutation>().axes;
     Shape long_order;
-    for (const std::int64_t axis : call.attributes.ints) {
+    for (const std::int64_t axis : order) {
       if (pieces_.is_short(call[0].shape()[axis])) continue;
       long_order.push_back(pieces_.axis_in_line(call[0].shape(), static_cast<int>(axis)));
     }
     return pieces_.join(shape, [&](const Shape& at) {
       Shape source = at;
-      for (int axis = 0; axis < at.rank(); ++axis) source[call.attribute(axis)] = at[axis];
+      for (int axis = 0; axis < at.rank(); ++axis) source[order[axis]] = at[axis];
       return transpose(pieces_.piece(call[0], source), long_order);
     });
   }
 
-  // Applies an op whose first attribute is an axis to each line along that axis.
+  // Applies an op that works along one axis to each line along that axis.
+  template <class Struct>
   Array along_lines(const Call& call, const Shape& shape) const {
-    const auto axis = static_cast<int>(call.attribute(0));
-    Attributes attributes = call.attributes;
-    attributes.ints[0] = pieces_.axis_in_line(shape, axis);
+    auto attributes = call.get<Struct>();
+    const int axis = attributes.axis;
+    attributes.axis = pieces_.axis_in_line(shape, axis);
     return pieces_.join_lines(shape, axis, [&](const Shape& at) {
       Leaves lines;
       for (const Array& x : call.operands) lines.push_back(pieces_.line(x, axis, at));
@@ -154,21 +158,22 @@ class Unroller final : public Runner {
   }
 
   Array take_window(const Call& call, const Shape& shape) const {
-    const auto axis = static_cast<int>(call.attribute(0));
-    if (!pieces_.is_short(call[0].shape()[axis])) return along_lines(call, shape);
+    const auto window = call.get<attr::Window>();
+    const int axis = window.axis;
+    if (!pieces_.is_short(call[0].shape()[axis])) return along_lines<attr::Window>(call, shape);
     return pieces_.join(shape, [&](const Shape& at) {
-      return pieces_.piece(call[0],
-                           at.with(axis, call.attribute(1) + call.attribute(2) * at[axis]));
+      return pieces_.piece(call[0], at.with(axis, window.start + window.step * at[axis]));
     });
   }
 
   Array add_window(const Call& call, const Shape& shape) const {
-    const auto axis = static_cast<int>(call.attribute(0));
-    if (!pieces_.is_short(shape[axis])) return along_lines(call, shape);
+    const auto window = call.get<attr::Window>();
+    const int axis = window.axis;
+    if (!pieces_.is_short(shape[axis])) return along_lines<attr::Window>(call, shape);
     return pieces_.join(shape, [&](const Shape& at) {
       Array base = pieces_.piece(call[0], at);
-      for (std::int64_t i = 0; i < call.attribute(3); ++i) {
-        if (call.attribute(1) + call.attribute(2) * i != at[axis]) continue;
+      for (std::int64_t i = 0; i < window.count; ++i) {
+        if (window.start + window.step * i != at[axis]) continue;
         return apply_op(Op::add, {base, pieces_.piece(call[1], at.with(axis, i))});
       }
       return base;
@@ -176,8 +181,8 @@ class Unroller final : public Runner {
   }
 
   Array append(const Call& call, const Shape& shape) const {
-    const auto axis = static_cast<int>(call.attribute(0));
-    if (!pieces_.is_short(shape[axis])) return along_lines(call, shape);
+    const int axis = call.get<attr::Join>().axis;
+    if (!pieces_.is_short(shape[axis])) return along_lines<attr::Join>(call, shape);
     return pieces_.join(shape, [&](Shape at) {
       std::size_t part = 0;
       while (at[axis] >= call[part].shape()[axis]) at[axis] -= call[part++].shape()[axis];
@@ -292,7 +297,7 @@ std::int64_t longest_reduced_axis(const Program& program) {
 std::int64_t added_code(const Program& program, const Pieces& pieces) {
   std::int64_t added = 0;
   for (const Equation& equation : program.equations) {
-    for (const auto& body : equation.attributes.programs) added += added_code(*body, pieces);
+    for (const auto& body : equation.attributes.programs()) added += added_code(*body, pieces);
     if (!is_elementwise(equation.op)) continue;
     const Shape& shape = program.types[equation.results[0]].shape;
     if (has_few_pieces(pieces, shape))
@@ -304,11 +309,10 @@ std::int64_t added_code(const Program& program, const Pieces& pieces) {
 }  // namespace
 
 Closure unroll_axes(const Closure& closure) {
-  constexpr std::int64_t usual_limit = 4;
   constexpr std::int64_t most_added_code = 2500;
   const Program& program = *closure.program;
   for (const std::int64_t limit :
-       {std::max(usual_limit, longest_reduced_axis(program)), usual_limit}) {
+       {std::max(longest_usual_axis, longest_reduced_axis(program)), longest_usual_axis}) {
     if (added_code(program, Pieces(limit)) <= most_added_code)
       return restage(closure, Unroller(limit));
   }

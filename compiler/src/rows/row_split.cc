@@ -6,10 +6,10 @@
 #include <bit>
 #include <set>
 
+#include "core/axes.h"
 #include "core/interpreter.h"
 #include "core/op_traits.h"
 #include "core/program.h"
-#include "core/row_wise.h"
 #include "core/staging.h"
 #include "operation_count.h"
 #include "passes/passes.h"
@@ -17,7 +17,6 @@
 namespace tracery::detail::inline compiler {
 namespace {
 
-constexpr std::int64_t fewest_rows = 8192;
 // About a tenth of a millisecond. Less would not repay waking a thread.
 constexpr double least_operations = 5e5;
 // A word that passes between parts goes through memory, where one fused loop would have kept it.
@@ -30,34 +29,21 @@ constexpr std::int64_t longest_block = 2048;
 // Each block can then add to zeros of its own.
 class BaseRemover final : public Runner {
   Array on_op(const Call& call) const override {
-    if (call.op != Op::scatter_add || literal_value(call[0]) == 0 || call[1].size() < fewest_rows)
+    if (call.op != Op::scatter_add || literal_value(call[0]) == 0 ||
+        call[1].size() < fewest_shared_rows)
       return apply_op(call);
     return apply_op(Op::add, {call[0], apply_op(call.op, {zeros_like(call[0]), call[1], call[2]})});
   }
 };
 
-class Shortener final : public Runner {
- public:
-  Shortener(std::int64_t rows, std::int64_t block) : rows_(rows), block_(block) {}
-
- private:
-  Array on_op(const Call& call) const override {
-    Attributes attributes = call.attributes;
-    if (call.op == Op::broadcast || call.op == Op::reshape)
-      std::ranges::replace(attributes.ints, rows_, block_);
-    return apply_op({call.op, call.operands, attributes});
-  }
-
-  std::int64_t rows_, block_;
-};
-
 // A phase is the work on rows that needs no total, and no other use of all rows, from itself.
 class Splitter {
  public:
-  Splitter(const Closure& closure, std::int64_t rows, Switches switches, const Machine& machine)
-      : split_{closure, rows},
+  Splitter(const Closure& closure, const RowAxes& axes, Switches switches, const Machine& machine)
+      : split_{closure, axes.count()},
         program_(*closure.program),
-        rows_(rows),
+        axes_(axes),
+        rows_(axes.count()),
         switches_(switches),
         machine_(machine),
         makers_(program_.types.size(), -1),
@@ -66,6 +52,8 @@ class Splitter {
         stored_(program_.types.size()),
         done_(program_.equations.size()) {
     split_.data.resize(program_.types.size());
+    for (ValueId id = 0; id < std::ssize(program_.types); ++id)
+      split_.row_words.push_back(axis_of(id) ? program_.types[id].shape.elements() / rows_ : 0);
     for (const ValueId id : program_.inputs) stored_[id] = true;
     number_phases();
   }
@@ -87,7 +75,7 @@ class Splitter {
   bool is_total(ValueId id) const {
     return makers_[id] >= 0 && uses_[makers_[id]] == RowUse::total;
   }
-  std::optional<int> axis_of(ValueId id) const { return row_axis(program_.types[id].shape, rows_); }
+  std::optional<int> axis_of(ValueId id) const { return axes_.axis_of(id); }
   // An argument is read where the caller has it.
   bool can_pass(ValueId id) const {
     return captures_[id].has_value() ||
@@ -97,7 +85,7 @@ class Splitter {
   void number_phases() {
     for (const Equation& equation : program_.equations) {
       const auto index = static_cast<int>(uses_.size());
-      uses_.push_back(row_use(program_, equation, rows_));
+      uses_.push_back(axes_.use(index));
       int phase = 0;
       for (const ValueId id : equation.operands) {
         const int maker = makers_[id];
@@ -208,8 +196,7 @@ class Splitter {
   std::int64_t block_for(const std::vector<ValueId>& ids, std::int64_t total_words,
                          double operations) const {
     std::int64_t row_words = 1;
-    for (const ValueId id : ids)
-      row_words += axis_of(id) ? program_.types[id].shape.elements() / rows_ : 0;
+    for (const ValueId id : ids) row_words += split_.row_words[id];
     const auto cached =
         static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(block_words / row_words));
     std::int64_t block = std::clamp(cached, shortest_block, longest_block);
@@ -264,7 +251,7 @@ class Splitter {
         const std::optional<int> axis = axis_of(passed[i]);
         values[passed[i]] = axis ? moveaxis(arguments[i], 0, *axis) : arguments[i];
       }
-      Leaves results = Shortener(rows_, count).complete(program_, values, targets);
+      Leaves results = Runner().complete(axes_.resized(count), values, targets);
       for (std::size_t i = 0; i < results.size() && stores; ++i)
         results[i] = rows_first(targets[i], results[i]);
       return results;
@@ -284,6 +271,7 @@ class Splitter {
 
   RowSplit split_;
   const Program& program_;
+  const RowAxes& axes_;
   std::int64_t rows_;
   Switches switches_;
   const Machine& machine_;
@@ -295,24 +283,15 @@ class Splitter {
   Flags done_;  // by a part that is not run by blocks
 };
 
-std::set<std::int64_t, std::greater<>> long_extents(const Program& program, std::int64_t longest) {
-  std::set<std::int64_t, std::greater<>> extents;
-  for (const Type& type : program.types) {
-    for (const std::int64_t extent : type.shape) {
-      if (extent >= fewest_rows && extent < longest) extents.insert(extent);
-    }
-  }
-  return extents;
-}
-
 }  // namespace
 
 std::shared_ptr<const RowSplit> split_rows(const Closure& closure, Switches switches,
                                            const Machine& machine, std::int64_t longest) {
-  if (long_extents(*closure.program, longest).empty()) return nullptr;
+  if (RowAxes::choices(*closure.program, fewest_shared_rows, longest).empty()) return nullptr;
   const Closure prepared =
-      restage(switches.has(Pass::split_scans) ? split_scans(closure) : closure, BaseRemover());
-  for (const std::int64_t rows : long_extents(*prepared.program, longest)) {
+      run_pass("share_rows", run_pass(Pass::split_scans, closure, switches),
+               [](const Closure& given) { return restage(given, BaseRemover()); });
+  for (const RowAxes& rows : RowAxes::choices(*prepared.program, fewest_shared_rows, longest)) {
     if (auto split = Splitter(prepared, rows, switches, machine).run()) return split;
   }
   return nullptr;

@@ -25,7 +25,8 @@ struct RowSplit {
 
   Closure closure;
   std::int64_t rows = 0;
-  Leaves data{};  // by value: the captures that blocks read
+  Leaves data{};                          // by value: the captures that blocks read
+  std::vector<std::int64_t> row_words{};  // by value: the size of a row, or 0 if it has no rows
   std::vector<Part> parts{};
 };
 

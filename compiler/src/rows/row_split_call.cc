@@ -4,7 +4,6 @@
 #include <exception>
 
 #include "core/internal_ops.h"
-#include "core/row_wise.h"
 #include "core/storage.h"
 #include "support/thread_pool.h"
 
@@ -72,8 +71,7 @@ class RowSplitCall::Blocks {
   }
 
   std::int64_t offset_of(ValueId id, std::int64_t block) const {
-    const Shape& shape = type_at(id).shape;
-    return row_axis(shape, rows_) ? block * part_.block * (shape.elements() / rows_) : 0;
+    return block * part_.block * call_.split_.row_words[id];
   }
 
   void combine(Word* totals, const Word* terms) const {

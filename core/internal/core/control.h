@@ -53,7 +53,7 @@ struct LoopLayout {
   std::size_t first_constant() const { return carries + series; }
 
   const Program& body;
-  std::size_t carries;
+  std::size_t carries = 0;
   std::size_t series = 0;
   std::int64_t length = 0;
   bool reverse = false;
@@ -69,7 +69,6 @@ Leaves choose_branch(const Array& predicate, const std::function<Leaves(bool sid
 // The op's program without its constants. OdeFlow says what the clock and the outputs hold.
 using OdeBody = std::function<Leaves(const Array& clock, const Array& y)>;
 
-// Fails unless the types of the operands and of the body's outputs fit together.
 Leaves ode_flow(const OdeBody& body, const Array& y, const Array& memory,
                 const OdeOptions& options);
 OdeOptions ode_options(const Attributes& attributes);

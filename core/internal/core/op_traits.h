@@ -20,9 +20,6 @@ Type result_type(const Call& call);
 Op combining_op(Op reduction);
 std::int64_t identity_bits(Op combine, DType dtype);
 
-// Whose zeros annihilate NaN and infinity in the other factor.
-enum class MatmulGuard : std::int64_t { none, left, right, both };
-
 struct Addressing {
   Shape strides;
   std::int64_t offset = 0;

@@ -18,16 +18,6 @@ using Arrays = std::span<const Array>;
 using Leaves = std::vector<Array>;
 using Flags = std::vector<bool>;
 
-struct Program;
-
-struct Attributes {
-  std::vector<std::int64_t> ints{};  // as ops.yaml names them
-  std::vector<std::shared_ptr<const Program>> programs{};
-
-  static Attributes of(const Shape& list) { return {{list.begin(), list.end()}}; }
-  friend bool operator==(const Attributes&, const Attributes&) = default;
-};
-
 struct Equation {
   Op op{};
   std::vector<ValueId> operands;
@@ -56,8 +46,18 @@ struct Call {
   const Attributes& attributes;
 
   const Array& operator[](std::size_t index) const { return operands[index]; }
-  std::int64_t attribute(std::size_t index) const { return attributes.ints[index]; }
+  template <class Struct>
+  Struct get() const {
+    return attributes.as<Struct>();
+  }
 };
+
+// The verifier. Each throws an Error that says what is wrong.
+// Of one op: the number and types of its operands, its attributes, and the inputs and outputs of
+// its nested programs. Returns the types of its results. It reads no element.
+std::vector<Type> verify(const Call& call);
+// Of every equation, nested ones included, and that each value is defined once, before its uses.
+void verify(const Program& program);
 
 // For each value, how often it is an operand or an output.
 std::vector<int> count_uses(const Program& program);

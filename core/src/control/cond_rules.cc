@@ -16,8 +16,8 @@ namespace {
 // One side's program, and where its inputs stand among the operands.
 struct Side {
   Side(const Attributes& attributes, bool side)
-      : program(*attributes.programs[side ? 0 : 1]),
-        begin(side ? 1 : 1 + attributes.ints[0]),
+      : program(*attributes.programs()[side ? 0 : 1]),
+        begin(side ? 1 : 1 + attributes.as<attr::Cond>().true_inputs),
         end(begin + program.inputs.size()) {}
 
   template <class List>
@@ -49,7 +49,7 @@ Leaves choose_flagged(const Array& predicate, const Flags& flags,
   return results;
 }
 
-class Cond final : public ControlPrimitive {
+class CondRules final : public ControlPrimitive {
   std::vector<Type> types(const Call& call) const override {
     const Program& program = Side(call.attributes, true).program;
     return pick(program.types, program.outputs);
@@ -67,7 +67,7 @@ class Cond final : public ControlPrimitive {
 
   Flags dependent_results(const Attributes& attributes, Flags marked,
                           Dependence dependence) const override {
-    Flags results(attributes.programs[0]->outputs.size(), marked[0]);
+    Flags results(attributes.programs()[0]->outputs.size(), marked[0]);
     for (const bool taken : {true, false}) {
       const Side side(attributes, taken);
       const Flags found = dependent_outputs(side.program, side.own(marked), dependence);
@@ -149,7 +149,7 @@ class Cond final : public ControlPrimitive {
 }  // namespace
 
 const ControlPrimitive& cond_rules() {
-  static const Cond rules;
+  static const CondRules rules;
   return rules;
 }
 
@@ -161,9 +161,9 @@ Leaves choose_branch(const Array& predicate, const std::function<Leaves(bool)>& 
   };
   const Closure if_true = staged(true);
   const Closure if_false = staged(false);
-  return apply_control({Op::cond,
-                        joined(joined(Leaves{predicate}, if_true.captures), if_false.captures),
-                        {{std::ssize(if_true.captures)}, {if_true.program, if_false.program}}});
+  return apply_control(
+      {Op::cond, joined(joined(Leaves{predicate}, if_true.captures), if_false.captures),
+       attr::Cond{std::ssize(if_true.captures), if_true.program, if_false.program}});
 }
 
 }  // namespace tracery::detail::inline core

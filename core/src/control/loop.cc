@@ -72,12 +72,16 @@ std::vector<Batched> one_member_at_a_time(const Call& call, const Flags& batched
   return results;
 }
 
-LoopLayout::LoopLayout(Op op, const Attributes& attributes)
-    : body(*attributes.programs[0]), carries(attributes.ints[0]) {
-  if (op != Op::scan) return;
-  series = attributes.ints[1];
-  length = attributes.ints[2];
-  reverse = attributes.ints[3] != 0;
+LoopLayout::LoopLayout(Op op, const Attributes& attributes) : body(*attributes.programs()[0]) {
+  if (op == Op::while_loop) {
+    carries = attributes.as<attr::While>().carries;
+    return;
+  }
+  const auto scan = attributes.as<attr::Scan>();
+  carries = scan.carries;
+  series = scan.series;
+  length = scan.length;
+  reverse = scan.reverse;
 }
 
 Loop::Loop(std::int64_t length, bool reverse)
@@ -125,8 +129,8 @@ Leaves Loop::finish_scan(Arrays next_carries, Arrays outputs) {
   if (length_ == 0 || (inits_.empty() && computed.empty())) return joined(inits_, stacked);
 
   const Closure body = close(joined(next_carries, computed));
-  const Attributes attributes{{std::ssize(inits_), std::ssize(series_), length_, reverse_ ? 1 : 0},
-                              {body.program}};
+  const attr::Scan attributes{std::ssize(inits_), std::ssize(series_), length_, reverse_,
+                              body.program};
   const Leaves results =
       apply_scan({Op::scan, joined(joined(inits_, series_), body.captures), attributes});
   for (std::size_t i = 0; i < outputs.size(); ++i) {
@@ -138,8 +142,8 @@ Leaves Loop::finish_scan(Arrays next_carries, Arrays outputs) {
 
 Leaves Loop::finish_while(Arrays next_carries) {
   const Closure body = close(next_carries);
-  return apply_control(
-      {Op::while_loop, joined(inits_, body.captures), {{std::ssize(inits_)}, {body.program}}});
+  return apply_control({Op::while_loop, joined(inits_, body.captures),
+                        attr::While{std::ssize(inits_), body.program}});
 }
 
 Leaves Loop::finish_map(Arrays outputs) {

@@ -75,23 +75,31 @@ Array OdeMemory::pack() const {
   return modes.has_value() ? concatenate({expand_dims(step, 0), modes}) : step;
 }
 
-Leaves ode_flow(const OdeBody& body, const Array& y, const Array& memory,
-                const OdeOptions& options) {
+Type clock_type(const Array& memory) {
+  return {DType::f64, memory.rank() > 0 ? Shape{1 + memory.size()} : Shape()};
+}
+
+void verify_flow(const Call& call, Arrays outputs) {
+  const Array& y = call[0];
+  const Array& memory = call[1];
   const std::int64_t modes = memory.size() - 1;
   if (y.dtype() != DType::f64 || y.rank() != 1 || y.size() == 0 || memory.dtype() != DType::f64 ||
       memory.size() == 0 || memory.rank() != (modes > 0 ? 1 : 0)) {
     fail("it needs a real vector and a step size");
   }
-  const Type clock{DType::f64, modes > 0 ? Shape{2 + modes} : Shape()};
-  const Closure staged = stage_function(std::vector{clock, type_of(y)}, [&](Arrays in) {
-    Leaves outputs = body(in[0], in[1]);
-    if (!fit_together(outputs, y, modes)) fail("the state and its rate do not agree in type");
-    return outputs;
-  });
-  const Attributes attributes{{std::bit_cast<std::int64_t>(options.rtol),
-                               std::bit_cast<std::int64_t>(options.atol), options.max_steps},
-                              {staged.program}};
-  return apply_control({Op::ode_flow, joined(Leaves{y, memory}, staged.captures), attributes});
+  const OdeOptions options = ode_options(call.attributes);
+  if (!(options.rtol >= 0 && options.atol >= 0 && options.max_steps > 0)) {
+    fail("it needs tolerances and a number of steps");
+  }
+  if (!fit_together(outputs, y, modes)) fail("the state and its rate do not agree in type");
+}
+
+Leaves ode_flow(const OdeBody& body, const Array& y, const Array& memory,
+                const OdeOptions& options) {
+  const Closure staged = stage_function(std::vector{clock_type(memory), type_of(y)},
+                                        [&](Arrays in) { return body(in[0], in[1]); });
+  return apply_control({Op::ode_flow, joined(Leaves{y, memory}, staged.captures),
+                        attr::Flow{options.rtol, options.atol, options.max_steps, staged.program}});
 }
 
 Leaves solve_system(const OdeSystem& system, const Array& y, const Array& memory,
@@ -103,12 +111,12 @@ Leaves solve_system(const OdeSystem& system, const Array& y, const Array& memory
 }
 
 OdeOptions ode_options(const Attributes& attributes) {
-  const auto& ints = attributes.ints;
-  return {std::bit_cast<double>(ints[0]), std::bit_cast<double>(ints[1]), ints[2]};
+  const auto flow = attributes.as<attr::Flow>();
+  return {flow.rtol, flow.atol, flow.max_steps};
 }
 
 OdeFlow::OdeFlow(const Call& call)
-    : program_(*call.attributes.programs[0]),
+    : program_(*call.attributes.programs()[0]),
       constants_(call.operands.subspan(first_constant)),
       options_(ode_options(call.attributes)) {}
 

@@ -51,6 +51,11 @@ struct OdeMemory {
   Array pack() const;
 };
 
+// For the verifier: the first input of the op's program, and the checks that are its own. `outputs`
+// stand for those of that program.
+Type clock_type(const Array& memory);
+void verify_flow(const Call& call, Arrays outputs);
+
 Leaves solve_system(const OdeSystem& system, const Array& y, const Array& memory,
                     const OdeOptions& options);
 

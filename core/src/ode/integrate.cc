@@ -46,7 +46,8 @@ bool may_be_singular(Op op) {
 class Solver {
  public:
   explicit Solver(const Call& call) : flow_(call), own_size_(flow_.own_size()) {
-    if (own_size_ < call[0].size() && contains_op(*call.attributes.programs[0], may_be_singular)) {
+    if (own_size_ < call[0].size() &&
+        contains_op(*call.attributes.programs()[0], may_be_singular)) {
       singular_ = arange(call[0].size()) >= own_size_;
     }
   }

@@ -21,13 +21,13 @@ class OdeRules final : public ControlPrimitive {
   Leaves evaluate(const Call& call) const override { return integrate(call, Runner()); }
 
   Flags needed_operands(const Attributes& attributes, Flags) const override {
-    return Flags(attributes.programs[0]->inputs.size(), true);
+    return Flags(attributes.programs()[0]->inputs.size(), true);
   }
   Flags dependent_results(const Attributes&, Flags marked, Dependence dependence) const override {
     return {any_of(marked), any_of(marked) && dependence == Dependence::value};
   }
   Leaves restage(const Call& call, const Flags&, const Runner& runner) const override {
-    const Program& program = *call.attributes.programs[0];
+    const Program& program = *call.attributes.programs()[0];
     const auto body = [&](const Array& clock, const Array& y) {
       const Arrays constants = call.operands.subspan(OdeFlow::first_constant);
       return runner.run(program, joined(Leaves{clock, y}, constants),

@@ -191,7 +191,7 @@ class Reader {
   // A maximum or minimum over axes, as rounds of pairs.
   Array tournament(const Call& call) {
     Array players = call[0];
-    for (const std::int64_t given : call.attributes.ints) {
+    for (const std::int64_t given : call.get<attr::Reduction>().axes) {
       const auto axis = static_cast<int>(given);
       while (players.shape()[axis] > 1) {
         const std::int64_t half = players.shape()[axis] / 2;
@@ -327,9 +327,9 @@ class BranchInliner final : public Runner {
   Leaves on_control(const Call& call, const Flags& wanted) const override {
     if (call.op != Op::cond) return Runner::on_control(call, wanted);
     const Arrays inputs = call.operands.subspan(1);
-    const auto split = static_cast<std::size_t>(call.attribute(0));
-    Leaves results = run(*call.attributes.programs[0], inputs.first(split), wanted);
-    const Leaves others = run(*call.attributes.programs[1], inputs.subspan(split), wanted);
+    const auto split = static_cast<std::size_t>(call.get<attr::Cond>().true_inputs);
+    Leaves results = run(*call.attributes.programs()[0], inputs.first(split), wanted);
+    const Leaves others = run(*call.attributes.programs()[1], inputs.subspan(split), wanted);
     for (std::size_t i = 0; i < results.size(); ++i) {
       if (wanted[i]) results[i] = where(call[0], results[i], others[i]);
     }

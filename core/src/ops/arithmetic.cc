@@ -228,7 +228,7 @@ Array astype(const Operand& x, DType dtype) {
   if (dtype == DType::boolean) return x != 0;
   if (const auto number = detail::literal_value(x); number && x.rank() == 0 && dtype == DType::f64)
     return *number;
-  const detail::Attributes target{{static_cast<std::int64_t>(dtype)}};
+  const detail::attr::Conversion target{dtype};
   if (dtype == DType::u32)
     return apply_op(Op::relabel, {astype(x, DType::i64) & 0xffffffffU}, target);
   const bool crosses = x.dtype() == DType::f64 || dtype == DType::f64;

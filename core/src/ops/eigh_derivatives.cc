@@ -51,7 +51,7 @@ Array torques(const Array& vectors, const Array& of_vectors) {
 bool is_of_eigenvalues_alone(const Array& cotangent) {
   const std::optional<Producer> sum = producer_of(cotangent);
   return sum && sum->op == Op::add_slice && literal_value(sum->operands[0]) == 0 &&
-         sum->attributes.ints == std::vector<std::int64_t>{cotangent.rank() - 2, 0, 1, 1};
+         sum->attributes == attr::Window{.axis = cotangent.rank() - 2, .step = 1, .count = 1};
 }
 
 // The torques over the gaps. For a smooth function of the matrix both vanish together, and

@@ -58,7 +58,6 @@ Array evaluate_rows(const Call& call, const Type& type, RowKernel row, const Poi
 }  // namespace
 
 Type Elementwise::type(const Call& call) const {
-  const auto& ints = call.attributes.ints;
   Type type = type_of(call[0]);
   for (const Array& operand : call.operands.subspan(1)) {
     const Shape& shape = type_of(operand).shape;
@@ -70,7 +69,8 @@ Type Elementwise::type(const Call& call) const {
   }
   const DType last = type_of(call.operands.back()).dtype;
   if (kernel(last) == nullptr) fail(info(call.op).name, ": not defined for ", last);
-  type.dtype = rule_.result.value_or(ints.empty() ? last : static_cast<DType>(ints[0]));
+  type.dtype = rule_.result.value_or(
+      info(call.op).attributes.empty() ? last : call.get<attr::Conversion>().dtype);
   return type;
 }
 

@@ -30,13 +30,14 @@ void evaluate_quietly(const RoutineSizes* sizes, const double* const* operands, 
   }
 }
 
-class External final : public Routine {
+class ExternalRules final : public Routine {
   Type type(const Call& call) const override {
     return {DType::f64, call[0].shape().drop_last(1) + Shape{call[0].shape().back() + 2}};
   }
   RoutinePlan plan(const Attributes& attributes, std::span<const Type> in) const override {
     return {evaluate_quietly,
-            {in[0].shape.drop_last(1).elements(), attributes.ints[0], 0, in[0].shape.back()}};
+            {in[0].shape.drop_last(1).elements(), attributes.as<attr::External>().address, 0,
+             in[0].shape.back()}};
   }
   Array evaluate(const Call& call, const Type& type) const override {
     const NewArray result(type);
@@ -52,13 +53,13 @@ class External final : public Routine {
 }  // namespace
 
 const Primitive* external_rules(Op /*op*/) {
-  static const External external;
+  static const ExternalRules external;
   return &external;
 }
 
 Array call_external(ExternalFunction& function, const Array& at) {
-  const Array all =
-      apply_op(Op::external, {stop_gradient(at)}, {{reinterpret_cast<std::intptr_t>(&function)}});
+  const Array all = apply_op(Op::external, {stop_gradient(at)},
+                             attr::External{reinterpret_cast<std::intptr_t>(&function)});
   const Array results =
       take(reshape(all.slice(1, all.size()), {1, all.size() - 1}), astype(all[0], DType::i64));
   return apply_op(Op::patch, {false, sum(results.slice(1, results.size()) * at), results[0]});

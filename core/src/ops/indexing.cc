@@ -13,11 +13,6 @@ namespace tracery {
 namespace detail::inline core {
 namespace {
 
-Attributes on_next_axis(Attributes attributes) {
-  ++attributes.ints[0];
-  return attributes;
-}
-
 // A row-major copy that an op may update.
 NewArray copy_of(const Array& base) {
   NewArray copy(type_of(base));
@@ -44,16 +39,13 @@ std::pair<Array, Array> pool_rows(const Array& members, const Batched& indices) 
 
 class SliceRules final : public ViewPrimitive {
   Type type(const Call& call) const override {
-    return {call[0].dtype(),
-            call[0].shape().with(static_cast<int>(call.attribute(0)), call.attribute(3))};
+    const auto window = call.get<attr::Window>();
+    return {call[0].dtype(), call[0].shape().with(window.axis, window.count)};
   }
   void vjp(const Call& call, const Array&, const Cotangent& cotangent,
            Adjoints& into) const override {
     into.set_total(0, cotangent.with(apply_op(Op::add_slice, {into.total(0), cotangent.value},
                                               call.attributes)));
-  }
-  Array batch(const Call& call, const Flags&, std::int64_t) const override {
-    return apply_op(Op::slice, {call[0]}, on_next_axis(call.attributes));
   }
 };
 
@@ -77,12 +69,6 @@ class AddSlice final : public Primitive {
            Adjoints& into) const override {
     into.add(0, cotangent);
     into.add(1, cotangent.with(apply_op(Op::slice, {cotangent.value}, call.attributes)));
-  }
-  Array batch(const Call& call, const Flags& batched, std::int64_t size) const override {
-    return apply_op(call.op,
-                    {Batched{call[0], batched[0]}.with_axis(size),
-                     Batched{call[1], batched[1]}.with_axis(size)},
-                    on_next_axis(call.attributes));
   }
 };
 
@@ -205,7 +191,8 @@ Array slice(const Operand& x, const Slice& range) {
   const std::int64_t distance = forwards ? stop - start : start - stop;
   const std::int64_t count = distance > 0 ? (distance - 1) / std::abs(range.step) + 1 : 0;
   if (count == size && (forwards || size <= 1)) return x;
-  return apply_op(Op::slice, {x}, {{axis, start, count > 1 ? range.step : 1, count}});
+  return apply_op(Op::slice, {x},
+                  detail::attr::Window{axis, start, count > 1 ? range.step : 1, count});
 }
 
 Array flip(const Operand& x, int axis) { return slice(x, {.step = -1, .axis = axis}); }

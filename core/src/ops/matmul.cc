@@ -42,9 +42,7 @@ void multiply(const RoutineSizes* sizes, const double* const* operands, double* 
 }
 
 class Matmul final : public Routine {
-  static MatmulGuard guard_of(const Call& call) {
-    return static_cast<MatmulGuard>(call.attribute(0));
-  }
+  static MatmulGuard guard_of(const Call& call) { return call.get<attr::Product>().guard; }
   Type type(const Call& call) const override {
     return {DType::f64, call[0].shape().drop_last(1) + call[1].shape().last(1)};
   }
@@ -52,7 +50,7 @@ class Matmul final : public Routine {
     constexpr std::array by_guard{multiply<MatmulGuard::none>, multiply<MatmulGuard::left>,
                                   multiply<MatmulGuard::right>, multiply<MatmulGuard::both>};
     const Shape& left = in[0].shape;
-    return {by_guard[attributes.ints[0]],
+    return {by_guard[static_cast<int>(attributes.as<attr::Product>().guard)],
             {left.drop_last(2).elements(), left.last(2)[0], left.back(), in[1].shape.back()}};
   }
   Array jvp(const Call& call, const Array&, Arrays tangents) const override {
@@ -113,7 +111,7 @@ MatmulGuard guard_for(const Cotangent& cotangent, MatmulGuard side) {
 }
 
 Array guarded_matmul(const Array& x, const Array& y, MatmulGuard guard) {
-  return apply_op(Op::matmul, {x, y}, {{static_cast<std::int64_t>(guard)}});
+  return apply_op(Op::matmul, {x, y}, attr::Product{guard});
 }
 
 }  // namespace detail::inline core

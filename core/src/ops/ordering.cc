@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "numerics/along_axes.h"
 #include "ops/elementwise.h"
 #include "ops/routine.h"
 #include "transforms/reverse.h"
@@ -17,6 +18,7 @@ RoutineSizes rows_of(const Type& x) {
   return {x.shape.drop_last(1).elements(), 1, 1, x.shape.back()};
 }
 
+// These two are for compiled code, which may not allocate as xtensor does.
 template <class T>
 void running_sums(const RoutineSizes* sizes, const double* const* in, double* out) {
   for (std::int64_t row = 0; row < sizes->batch; ++row) {
@@ -42,6 +44,9 @@ void sorting_order(const RoutineSizes* sizes, const double* const* in, double* o
 
 class Cumsum final : public Routine {
   Type type(const Call& call) const override { return type_of(call[0]); }
+  Array evaluate(const Call& call, const Type&) const override {
+    return cumsum_along_rows(call[0]);
+  }
   RoutinePlan plan(const Attributes&, std::span<const Type> in) const override {
     return {in[0].dtype == DType::f64 ? running_sums<double> : running_sums<std::uint64_t>,
             rows_of(in[0])};
@@ -56,6 +61,9 @@ class Cumsum final : public Routine {
 
 class Argsort final : public Routine {
   Type type(const Call& call) const override { return {DType::i64, call[0].shape()}; }
+  Array evaluate(const Call& call, const Type&) const override {
+    return argsort_along_rows(call[0]);
+  }
   RoutinePlan plan(const Attributes&, std::span<const Type> in) const override {
     return {in[0].dtype == DType::f64 ? sorting_order<double> : sorting_order<std::int64_t>,
             rows_of(in[0])};

@@ -3,6 +3,7 @@
 #include <tracery/core/ops.h>
 
 #include "ops/elementwise.h"
+#include "support/random_bits.h"
 
 namespace tracery {
 namespace detail::inline core {
@@ -63,7 +64,7 @@ const Primitive* random_rules(Op op) {
             each([](Bits bits, Bits shift) { return (bits >> (shift & 63U)) & 0xffffffffU; }),
         .result = DType::u32}},
       {{.op = Op::bits_to_uniform,
-        .integer = each([](Bits bits) { return static_cast<double>(bits >> 12U) * 0x1p-52; }),
+        .integer = each([](Bits bits) { return uniform_from_bits(bits); }),
         .result = DType::f64}},
   };
   return find_rules(family, op);

@@ -7,67 +7,38 @@
 #include <limits>
 
 #include "core/staging.h"
+#include "numerics/along_axes.h"
 #include "ops/elementwise.h"
 #include "ops/views.h"
-#include "strided.h"
 #include "transforms/reverse.h"
 
 namespace tracery {
 namespace detail::inline core {
 namespace {
 
-template <class T, class Combine>
-void reduce_into(const NewArray& result, const ArrayNode& x, Combine combine) {
-  const Shape& kept = result.array.shape();
-  const Shape strides = broadcast_strides(kept, row_major_strides(kept), x.type.shape);
-  for_each_element(x.type.shape, std::array{strides, x.strides}, [&](auto at) {
-    Word& total = result.words[at[0]];
-    total = row::to_word(combine(row::from_word<T>(total), row::from_word<T>(x.data[at[1]])));
-  });
-}
-
-class Reduction : public Primitive {
+class ReductionRules : public Primitive {
   Type type(const Call& call) const override {
     Type type = type_of(call[0]);
-    for (const std::int64_t axis : call.attributes.ints) type.shape[axis] = 1;
+    for (const std::int64_t axis : call.get<attr::Reduction>().axes) type.shape[axis] = 1;
     return type;
   }
-  Array evaluate(const Call& call, const Type& type) const override {
-    const ArrayNode& x = node_of(call[0]);
-    const NewArray result(type, x.is_literal);
-    std::fill_n(result.words, type.shape.elements(),
-                identity_bits(combining_op(call.op), type.dtype));
-    const auto extreme = [sign = call.op == Op::reduce_max](auto best, auto next) {
-      return (sign ? best > next : best < next) || best != best ? best : next;  // NOLINT: NaN wins
-    };
-    const bool real = type.dtype == DType::f64;
-    if (call.op == Op::reduce_sum) {
-      real ? reduce_into<double>(result, x, std::plus())
-           : reduce_into<std::uint64_t>(result, x, std::plus());
-    } else {
-      real ? reduce_into<double>(result, x, extreme)
-           : reduce_into<std::int64_t>(result, x, extreme);
-    }
-    return result.array;
-  }
-  Array batch(const Call& call, const Flags&, std::int64_t) const override {
-    Attributes axes = call.attributes;
-    for (std::int64_t& axis : axes.ints) ++axis;
-    return apply_op(call.op, {call[0]}, axes);
+  Array evaluate(const Call& call, const Type&) const override {
+    return reduce_along(call.op, call[0], call.get<attr::Reduction>().axes);
   }
 };
 
-class Sum final : public Reduction {
+class Sum final : public ReductionRules {
   // Repeats are counted, not added.
   Array simplify(const Call& call, const Type& type) const override {
     const auto source = operands_of(call[0], Op::broadcast);
     if (!source) return {};
     const Array distinct = reshape((*source)[0], (*source)[0].shape().padded(call[0].rank()));
     std::int64_t repeats = 1;
-    for (const std::int64_t axis : call.attributes.ints) {
+    for (const std::int64_t axis : call.get<attr::Reduction>().axes) {
       repeats *= call[0].shape()[axis] / distinct.shape()[axis];
     }
-    return broadcast_to(sum(distinct, Shape(call.attributes.ints), true) * repeats, type.shape);
+    return broadcast_to(sum(distinct, call.get<attr::Reduction>().axes, true) * repeats,
+                        type.shape);
   }
   Array jvp(const Call& call, const Array&, Arrays tangents) const override {
     return apply_op({call.op, tangents, call.attributes});
@@ -79,9 +50,9 @@ class Sum final : public Reduction {
 };
 
 // Ties share the derivative equally.
-class Extreme final : public Reduction {
+class Extreme final : public ReductionRules {
   static Array total(const Call& call, const Array& x) {
-    return sum(x, Shape(call.attributes.ints), /*keepdims=*/true);
+    return sum(x, call.get<attr::Reduction>().axes, /*keepdims=*/true);
   }
   Array jvp(const Call& call, const Array& result, Arrays tangents) const override {
     const Array chosen = call[0] == result;
@@ -106,18 +77,18 @@ Flags chosen_axes(const char* name, const Array& x, const Axes& axes) {
 
 Array reduce(Op op, const char* name, const Array& x, const Axes& axes, bool keepdims) {
   const Flags chosen = chosen_axes(name, x, axes);
-  Attributes reduced;
+  attr::Reduction reduced;
   Shape shape;
   for (int axis = 0; axis < x.rank(); ++axis) {
     const std::int64_t extent = x.shape()[axis];
     if (chosen[axis] && extent == 0 && op != Op::reduce_sum) {
       fail(name, ": axis ", axis, " of ", x.shape(), " is empty");
     }
-    if (chosen[axis] && extent != 1) reduced.ints.push_back(axis);
+    if (chosen[axis] && extent != 1) reduced.axes.push_back(axis);
     if (!chosen[axis] || keepdims) shape.push_back(chosen[axis] ? 1 : extent);
   }
   if (x.size() == 0) return zeros(shape, x.dtype());
-  return reshape(reduced.ints.empty() ? x : apply_op(op, {x}, reduced), shape);
+  return reshape(reduced.axes.empty() ? x : apply_op(op, {x}, reduced), shape);
 }
 
 }  // namespace

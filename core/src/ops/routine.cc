@@ -16,14 +16,6 @@ Array Routine::evaluate(const Call& call, const Type& type) const {
   return result.array;
 }
 
-Array Routine::batch(const Call& call, const Flags& batched, std::int64_t size) const {
-  Leaves operands;
-  for (std::size_t k = 0; k < batched.size(); ++k) {
-    operands.push_back(Batched{call[k], batched[k]}.with_axis(size));
-  }
-  return apply_op({call.op, operands, call.attributes});
-}
-
 std::optional<RoutinePlan> plan_routine(Op op, const Attributes& attributes,
                                         std::span<const Type> operands) {
   const auto* routine = is_control(op) ? nullptr : dynamic_cast<const Routine*>(&rules(op));

@@ -11,8 +11,6 @@ class Routine : public Primitive {
   virtual RoutinePlan plan(const Attributes& attributes, std::span<const Type> operands) const = 0;
 
   Array evaluate(const Call& call, const Type& type) const override;
-  // Leading axes are batch axes already.
-  Array batch(const Call& call, const Flags& batched, std::int64_t size) const override;
 };
 
 }  // namespace tracery::detail::inline core

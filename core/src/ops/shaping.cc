@@ -14,10 +14,10 @@ namespace detail::inline core {
 namespace {
 
 class LiteralRules final : public Primitive {
-  Type type(const Call& call) const override { return {static_cast<DType>(call.attribute(0)), {}}; }
+  Type type(const Call& call) const override { return {call.get<attr::Literal>().dtype, {}}; }
   Array evaluate(const Call& call, const Type& type) const override {
     const NewArray literal(type, /*is_literal=*/true);
-    *literal.words = call.attribute(1);
+    *literal.words = call.get<attr::Literal>().bits;
     return literal.array;
   }
   Array jvp(const Call&, const Array&, Arrays) const override { return {}; }
@@ -29,7 +29,7 @@ class LiteralRules final : public Primitive {
 
 class Broadcast final : public ViewPrimitive {
   Type type(const Call& call) const override {
-    const Shape shape = call.attributes.ints;
+    const Shape shape = call.get<attr::NewShape>().shape;
     check_extents(shape);
     if (!broadcasts_to(call[0].shape(), shape)) {
       fail("broadcast_to: the shape ", call[0].shape(), " does not broadcast to ", shape);
@@ -45,14 +45,14 @@ class Broadcast final : public ViewPrimitive {
     into.add(0, cotangent);
   }
   Array batch(const Call& call, const Flags&, std::int64_t size) const override {
-    const Shape shape = call.attributes.ints;
+    const Shape shape = call.get<attr::NewShape>().shape;
     return broadcast_to(pad_members(call[0], shape.rank()), Shape{size} + shape);
   }
 };
 
 class Reshape final : public ViewPrimitive {
   Type type(const Call& call) const override {
-    const Shape shape = call.attributes.ints;
+    const Shape shape = call.get<attr::NewShape>().shape;
     check_extents(shape);
     if (shape.elements() != call[0].size()) {
       fail("reshape: the shape ", call[0].shape(), " does not fit ", shape);
@@ -71,33 +71,26 @@ class Reshape final : public ViewPrimitive {
            Adjoints& into) const override {
     into.add(0, cotangent.with(reshape(cotangent.value, call[0].shape())));
   }
-  Array batch(const Call& call, const Flags&, std::int64_t size) const override {
-    return reshape(call[0], Shape{size} + call.attributes.ints);
-  }
 };
 
 class Transpose final : public ViewPrimitive {
   Type type(const Call& call) const override {
     Type type{call[0].dtype(), {}};
-    for (const std::int64_t axis : call.attributes.ints)
+    for (const std::int64_t axis : call.get<attr::Permutation>().axes)
       type.shape.push_back(call[0].shape()[axis]);
     return type;
   }
   void vjp(const Call& call, const Array&, const Cotangent& cotangent,
            Adjoints& into) const override {
-    Shape inverse = call.attributes.ints;
-    for (int axis = 0; axis < inverse.rank(); ++axis) inverse[call.attribute(axis)] = axis;
+    const Shape axes = call.get<attr::Permutation>().axes;
+    Shape inverse = axes;
+    for (int axis = 0; axis < inverse.rank(); ++axis) inverse[axes[axis]] = axis;
     into.add(0, cotangent.with(transpose(cotangent.value, inverse)));
-  }
-  Array batch(const Call& call, const Flags&, std::int64_t) const override {
-    Shape axes{0};
-    for (const std::int64_t axis : call.attributes.ints) axes.push_back(axis + 1);
-    return transpose(call[0], axes);
   }
 };
 
 class Concatenate final : public Primitive {
-  static int axis_of(const Call& call) { return static_cast<int>(call.attribute(0)); }
+  static int axis_of(const Call& call) { return call.get<attr::Join>().axis; }
 
   Type type(const Call& call) const override {
     const int axis = axis_of(call);
@@ -138,13 +131,6 @@ class Concatenate final : public Primitive {
       start = stop;
     }
   }
-  Array batch(const Call& call, const Flags& batched, std::int64_t size) const override {
-    Leaves parts;
-    for (std::size_t k = 0; k < batched.size(); ++k) {
-      parts.push_back(Batched{call[k], batched[k]}.with_axis(size));
-    }
-    return concatenate(parts, axis_of(call) + 1);
-  }
 };
 
 std::vector<std::int64_t> axes_in_order(int rank) {
@@ -179,8 +165,8 @@ const Primitive* shaping_rules(Op op) {
 
 }  // namespace detail::inline core
 
+namespace attr = detail::attr;
 using detail::apply_op;
-using detail::Attributes;
 using detail::fail;
 using detail::normalise_axis;
 using detail::Op;
@@ -221,7 +207,7 @@ Array eye(detail::Position size) {
 }
 
 Array broadcast_to(const Operand& x, const Shape& shape) {
-  return x.shape() == shape ? Array(x) : apply_op(Op::broadcast, {x}, Attributes::of(shape));
+  return x.shape() == shape ? Array(x) : apply_op(Op::broadcast, {x}, attr::NewShape{shape});
 }
 
 Array reshape(const Operand& x, const Shape& shape) {
@@ -234,7 +220,7 @@ Array reshape(const Operand& x, const Shape& shape) {
     }
     whole[open - shape.begin()] = x.size() / others;
   }
-  return x.shape() == whole ? Array(x) : apply_op(Op::reshape, {x}, Attributes::of(whole));
+  return x.shape() == whole ? Array(x) : apply_op(Op::reshape, {x}, attr::NewShape{whole});
 }
 
 Array expand_dims(const Operand& x, int axis) {
@@ -255,15 +241,15 @@ Array transpose(const Operand& x) {
 }
 
 Array transpose(const Operand& x, const Shape& axes) {
-  Attributes order;
+  std::vector<std::int64_t> order;
   for (const std::int64_t axis : axes) {
-    order.ints.push_back(normalise_axis("transpose", axis, x.rank()));
+    order.push_back(normalise_axis("transpose", axis, x.rank()));
   }
   const auto unchanged = detail::axes_in_order(x.rank());
-  if (!std::ranges::is_permutation(order.ints, unchanged)) {
+  if (!std::ranges::is_permutation(order, unchanged)) {
     fail("transpose: ", axes, " is not an order of the axes of ", x.shape());
   }
-  return order.ints == unchanged ? Array(x) : apply_op(Op::transpose, {x}, order);
+  return order == unchanged ? Array(x) : apply_op(Op::transpose, {x}, attr::Permutation{order});
 }
 
 Array swapaxes(const Operand& x, int first, int second) {
@@ -284,7 +270,7 @@ Array moveaxis(const Operand& x, int source, int destination) {
 Array concatenate(const std::vector<Array>& parts, int axis, Location where) {
   detail::note_location(where);
   if (parts.empty()) fail("concatenate: needs at least one array");
-  const Attributes along{{normalise_axis("concatenate", axis, parts[0].rank())}};
+  const attr::Join along{normalise_axis("concatenate", axis, parts[0].rank())};
   if (parts.size() == 1) return parts[0];
   DType dtype = DType::boolean;
   for (const Array& part : parts) dtype = std::max(dtype, part.dtype());

@@ -8,6 +8,7 @@
 
 #include "numerics/scalar.h"
 #include "primitive.h"
+#include "support/random_bits.h"
 
 namespace tracery {
 namespace detail::inline core {
@@ -64,8 +65,7 @@ const std::vector<Elementwise>& special_family() {
         .partial = [](const Point& at) { return 1.0 / log_ndtr_slope(at.result); }}},
       {{.op = Op::bits_to_normal,
         .integer = each([](std::uint64_t bits) {
-          const double uniform = static_cast<double>(bits >> 12U) * 0x1p-52;
-          return sqrt2 * scalar::erfinv(2 * uniform + (-1 + 0x1p-53));
+          return sqrt2 * scalar::erfinv(2 * uniform_from_bits(bits) + (-1 + 0x1p-53));
         }),
         .result = DType::f64}},
       {{.op = Op::lgamma,

@@ -29,15 +29,18 @@ bool is_view(Op op) {
 
 std::optional<Addressing> address_view(Op op, const Attributes& attributes, const Shape& shape,
                                        const Shape& strides) {
-  const auto& ints = attributes.ints;
-  if (op == Op::broadcast) return Addressing{broadcast_strides(shape, strides, ints)};
-  if (op == Op::reshape) return address_reshape(shape, strides, ints);
+  if (op == Op::broadcast) {
+    return Addressing{broadcast_strides(shape, strides, attributes.as<attr::NewShape>().shape)};
+  }
+  if (op == Op::reshape)
+    return address_reshape(shape, strides, attributes.as<attr::NewShape>().shape);
   if (op == Op::slice) {
-    const auto axis = static_cast<int>(ints[0]);
-    return Addressing{strides.with(axis, strides[axis] * ints[2]), strides[axis] * ints[1]};
+    const auto [axis, start, step, count] = attributes.as<attr::Window>();
+    return Addressing{strides.with(axis, strides[axis] * step), strides[axis] * start};
   }
   Addressing transposed;
-  for (const std::int64_t axis : ints) transposed.strides.push_back(strides[axis]);
+  for (const std::int64_t axis : attributes.as<attr::Permutation>().axes)
+    transposed.strides.push_back(strides[axis]);
   return transposed;
 }
 

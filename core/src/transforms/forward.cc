@@ -32,7 +32,7 @@ Array guarded_jvp(const HazardMap& hazards, const Equation& equation, Arrays ope
     const std::size_t other = tangents.size() - 1 - k;
     if (!hazards.is_flattened(equation, k, tangents[other].has_value())) continue;
     if (equation.op == Op::matmul) {
-      attributes.ints[0] = static_cast<std::int64_t>(MatmulGuard::both);
+      attributes = attr::Product{MatmulGuard::both};
     } else {
       tangent = where(operands[other] == 0.0 && !isfinite(tangent), 0.0, tangent);
     }

@@ -93,7 +93,7 @@ HazardMap::HazardMap(const Program& program, std::span<const Hazards> inputs, bo
     } else if (program.types[id].dtype != DType::f64) {
       hazards_[id].zero = true;
     } else if (equation.op == Op::literal) {
-      literals_[id] = std::bit_cast<double>(equation.attributes.ints[1]);
+      literals_[id] = std::bit_cast<double>(equation.attributes.as<attr::Literal>().bits);
       hazards_[id] = of_number(*literals_[id]);
     } else {
       hazards_[id] = of_result(equation);
@@ -130,7 +130,7 @@ void HazardMap::pass_needs_back(const Equation& equation) {
     case Op::log1p:
       return of_all({.finite = result.finite});
     case Op::matmul:
-      return of_all({.finite = result.finite && equation.attributes.ints[0] == 0});
+      return of_all({.finite = result.finite && equation.attributes == attr::Product{}});
     case Op::divide:
       need(0, result);
       return need(1, {.finite = result.nonzero, .nonzero = result.finite});
@@ -211,7 +211,7 @@ Hazards HazardMap::of_result(const Equation& equation) const {
 
 std::vector<Hazards> HazardMap::of_control(const Equation& equation) const {
   const std::vector<Hazards> in = pick(hazards_, equation.operands);
-  const auto& programs = equation.attributes.programs;
+  const auto& programs = equation.attributes.programs();
   if (equation.op == Op::scan || equation.op == Op::while_loop) {
     return of_outputs(*programs[0], hazards_in_loop(equation.op, equation.attributes, in));
   }

@@ -35,25 +35,26 @@ enum class Gate : std::uint8_t { inflates, hurdle };
 // Zero if the gate succeeds. A continuous base has no zeros, so for it the two gates are the same.
 class Gated final : public Wrapper {
  public:
-  Gated(const Distribution& base, Gate gate, bool is_logit)
-      : Wrapper(gate == Gate::hurdle ? "Hurdle" : "ZeroInflated",
-                of_single_numbers("a gate at zero", base),
+  Gated(const ScalarBase& base, Gate gate, bool is_logit)
+      : Wrapper(gate == Gate::hurdle ? "Hurdle" : "ZeroInflated", base,
                 {Chance::declare(is_logit, "gate", "gate_logits")}),
         is_logit_(is_logit),
-        discrete_(base.support().is_discrete()),
-        drops_zeros_(discrete_ && gate == Gate::hurdle) {}
+        is_hurdle_(gate == Gate::hurdle),
+        drops_zeros_(base.is_discrete && is_hurdle_) {}
+
+  Recipe recipe() const override { return recipe_with("Gated", {is_hurdle_, is_logit_}); }
 
   Constraint support(Parameters p) const override {
     const auto [least, most] = ends_of(base(p).support());
-    return set_between({minimum(least, 0.0), maximum(most, 0.0)}, discrete_);
+    return set_between({minimum(least, 0.0), maximum(most, 0.0)}, is_discrete());
   }
   Array log_prob(Parameters p, const Array& x) const override {
     const Array density = base(p).log_prob(x);
     Array passed = gate(p).log_failure() + density;
     if (drops_zeros_) passed -= log_nonzero(p);
     return where(x == 0,
-                 discrete_ && !drops_zeros_ ? either_zero(gate(p), flat_at_zero(density))
-                                            : gate(p).log_success(),
+                 is_discrete() && !drops_zeros_ ? either_zero(gate(p), flat_at_zero(density))
+                                                : gate(p).log_success(),
                  passed);
   }
   Array sample(Parameters p, const Array& key, const Shape& shape) const override {
@@ -74,7 +75,7 @@ class Gated final : public Wrapper {
     return sharper_tail(log_tail(p, x, true), log_tail(p, x, false));
   }
   Array icdf(Parameters p, const Array& q) const override {
-    if (discrete_) return icdf_by_search(*this, p, q);
+    if (is_discrete()) return icdf_by_search(*this, p, q);
     const Array passes = gate(p).failure();
     const Array negative = passes * base(p).cdf(0.0);
     const Array past_zero = q - gate(p).success();
@@ -123,7 +124,7 @@ class Gated final : public Wrapper {
   }
 
   bool is_logit_;
-  bool discrete_;
+  bool is_hurdle_;
   bool drops_zeros_;
 };
 
@@ -131,11 +132,18 @@ template <class D>
 D gated(const Distribution& base, Gate kind, const Chance& gate) {
   D result;
   static_cast<Distribution&>(result) =
-      wrap(std::make_shared<Gated>(base, kind, gate.is_logit), base, {gate.given});
+      wrap(std::make_shared<Gated>(of_single_numbers("a gate at zero", base), kind, gate.is_logit),
+           base, {gate.given});
   return result;
 }
 
 }  // namespace
+
+SharedFamily make_gated(const Recipe& recipe) {
+  return std::make_shared<Gated>(ScalarBase::of(recipe),
+                                 recipe.flag(1) ? Gate::hurdle : Gate::inflates, recipe.flag(2));
+}
+
 }  // namespace detail::inline distributions
 
 using detail::Gate;

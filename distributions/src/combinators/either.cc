@@ -6,6 +6,7 @@
 
 #include "core/program.h"
 #include "prior.h"
+#include "recipe.h"
 #include "validity.h"
 
 namespace tracery::detail::inline distributions {
@@ -13,7 +14,7 @@ namespace {
 
 // The parameters are the predicate, then those of each side, which only `requirements` checks,
 // since those of the side not taken may be anything.
-class Either final : public PriorFamily {
+class Either final : public PriorFamily, public HasRecipe {
  public:
   Either(std::shared_ptr<const Family> if_true, std::shared_ptr<const Family> if_false)
       : PriorFamily(if_true->name() + " or " + if_false->name(), declare(*if_true, *if_false)),
@@ -52,6 +53,7 @@ class Either final : public PriorFamily {
     return {{where(p[0], has_valid_parameters(side(p, 0)), has_valid_parameters(side(p, 1))),
              "the parameters of the branch taken must be valid"}};
   }
+  Recipe recipe() const override { return {"Either", {sides_[0], sides_[1]}}; }
   bool equals(const Family& other) const override {
     const auto* twin = dynamic_cast<const Either*>(&other);
     return twin != nullptr && sides_[0]->equals(*twin->sides_[0]) &&
@@ -84,6 +86,10 @@ class Either final : public PriorFamily {
 };
 
 }  // namespace
+
+SharedFamily make_either(const Recipe& recipe) {
+  return std::make_shared<Either>(recipe.part(0), recipe.part(1));
+}
 
 Distribution either(const Array& predicate, const Distribution& if_true,
                     const Distribution& if_false) {

@@ -5,6 +5,7 @@
 
 #include "core/origin.h"
 #include "prior.h"
+#include "recipe.h"
 
 namespace tracery {
 namespace detail::inline distributions {
@@ -17,7 +18,7 @@ std::vector<Parameter> with_more_event_axes(std::vector<Parameter> parameters, i
   return parameters;
 }
 
-class Independent final : public PriorFamily {
+class Independent final : public PriorFamily, public HasRecipe {
  public:
   Independent(std::shared_ptr<const Family> base, const Shape& axes)
       : PriorFamily(base->name(), with_more_event_axes(base->parameters(), axes.rank())),
@@ -57,6 +58,7 @@ class Independent final : public PriorFamily {
     }
     return each;
   }
+  Recipe recipe() const override { return {"Independent", {base_}, {axes_.begin(), axes_.end()}}; }
   bool equals(const Family& other) const override {
     const auto* twin = dynamic_cast<const Independent*>(&other);
     return twin != nullptr && axes_ == twin->axes_ && base_->equals(*twin->base_);
@@ -70,6 +72,10 @@ class Independent final : public PriorFamily {
 };
 
 }  // namespace
+
+SharedFamily make_independent(const Recipe& recipe) {
+  return std::make_shared<Independent>(recipe.part(0), recipe.shape());
+}
 
 Distribution without_event_axes(const Distribution& distribution) {
   const auto* joint = dynamic_cast<const Independent*>(distribution.family().get());

@@ -10,8 +10,10 @@ namespace {
 
 class Masked final : public Wrapper {
  public:
-  explicit Masked(const Distribution& base)
-      : Wrapper("Masked" + base.name(), base.family(), declare(*base.family())) {}
+  explicit Masked(const SharedFamily& base)
+      : Wrapper("Masked" + base->name(), base, declare(*base)) {}
+
+  Recipe recipe() const override { return recipe_with("Masked"); }
 
   bool checks_values() const override { return true; }
   Array log_prob(Parameters p, const Array& x) const override {
@@ -47,10 +49,12 @@ constexpr const char* censored_latent =
 
 class Censored final : public Wrapper {
  public:
-  Censored(const Distribution& base, bool right)
-      : Wrapper(right ? "RightCensored" : "LeftCensored", of_single_numbers("censoring", base),
+  Censored(const ScalarBase& base, bool right)
+      : Wrapper(right ? "RightCensored" : "LeftCensored", base,
                 {{"censored", constraints::boolean}}),
         right_(right) {}
+
+  Recipe recipe() const override { return recipe_with("Censored", {right_}); }
 
   Array log_prob(Parameters p, const Array& x) const override {
     return where(p.back(), steady_tail(base(p), x, right_), base(p).log_prob(x));
@@ -70,8 +74,9 @@ class Censored final : public Wrapper {
 
 class IntervalCensored final : public Wrapper {
  public:
-  explicit IntervalCensored(const Distribution& base)
-      : Wrapper("IntervalCensored", of_single_numbers("censoring", base), {}) {}
+  explicit IntervalCensored(const ScalarBase& base) : Wrapper("IntervalCensored", base, {}) {}
+
+  Recipe recipe() const override { return recipe_with("IntervalCensored"); }
 
   Shape event_shape(Parameters) const override { return {2}; }
   std::vector<Requirement> latent_requirements(Parameters) const override {
@@ -106,6 +111,16 @@ class IntervalCensored final : public Wrapper {
 
 }  // namespace
 
+SharedFamily make_masked(const Recipe& recipe) { return std::make_shared<Masked>(recipe.part(0)); }
+
+SharedFamily make_censored(const Recipe& recipe) {
+  return std::make_shared<Censored>(ScalarBase::of(recipe), recipe.flag(1));
+}
+
+SharedFamily make_interval_censored(const Recipe& recipe) {
+  return std::make_shared<IntervalCensored>(ScalarBase::of(recipe));
+}
+
 std::optional<Unmasked> unmasked(const Distribution& distribution, const Array& outer) {
   // to_event keeps the name, so most distributions are turned away at little cost.
   if (!distribution.name().starts_with("Masked")) return std::nullopt;
@@ -123,21 +138,27 @@ std::optional<Unmasked> unmasked(const Distribution& distribution, const Array& 
 using detail::wrap;
 
 Distribution Distribution::mask(const Operand& flags) const {
-  return wrap(std::make_shared<detail::Masked>(*this), *this, {flags});
+  return wrap(std::make_shared<detail::Masked>(family()), *this, {flags});
 }
 
 LeftCensoredDistribution::LeftCensoredDistribution(const Distribution& base,
                                                    const Operand& censored)
-    : Distribution(wrap(std::make_shared<detail::Censored>(base, false), base, {censored})) {}
+    : Distribution(wrap(
+          std::make_shared<detail::Censored>(detail::of_single_numbers("censoring", base), false),
+          base, {censored})) {}
 
 RightCensoredDistribution::RightCensoredDistribution(const Distribution& base,
                                                      const Operand& censored)
-    : Distribution(wrap(std::make_shared<detail::Censored>(base, true), base, {censored})) {}
+    : Distribution(wrap(
+          std::make_shared<detail::Censored>(detail::of_single_numbers("censoring", base), true),
+          base, {censored})) {}
 
 IntervalCensoredDistribution::IntervalCensoredDistribution(const Distribution& base,
                                                            Location where) {
   detail::note_location(where);
-  Distribution::operator=(wrap(std::make_shared<detail::IntervalCensored>(base), base, {}));
+  Distribution::operator=(
+      wrap(std::make_shared<detail::IntervalCensored>(detail::of_single_numbers("censoring", base)),
+           base, {}));
 }
 
 }  // namespace tracery

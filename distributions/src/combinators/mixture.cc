@@ -1,12 +1,11 @@
 // Finite mixtures, with the choice of component summed out.
 #include "combinators/wrapper.h"
+#include "recipe.h"
 #include "validity.h"
 
 namespace tracery {
 namespace detail::inline distributions {
 namespace {
-
-using Families = std::vector<std::shared_ptr<const Family>>;
 
 // log_term for a latent, which may lie outside the support of this component.
 Array prior_term(const Distribution& component, const Unrounded& x) {
@@ -28,7 +27,7 @@ Array are_connected(const Array& least, const Array& most) {
 }
 
 // The parameters are the Categorical's, then those of the components.
-class Mixture : public PriorFamily {
+class Mixture : public PriorFamily, public HasRecipe {
  public:
   Mixture(std::string name, Families families, const std::vector<Parameter>& of_components)
       : PriorFamily(std::move(name), joined(families.front()->parameters(), of_components)),
@@ -87,6 +86,8 @@ class Mixture : public PriorFamily {
   }
 
  protected:
+  const Families& families() const { return families_; }
+
   using Property = std::function<Array(const Distribution&)>;
   using AtValue = std::function<Array(const Distribution&, const Array&)>;
 
@@ -134,9 +135,11 @@ class Mixture : public PriorFamily {
 
 class SameFamily final : public Mixture {
  public:
-  SameFamily(const Distribution& mixing, const Distribution& components)
-      : Mixture(components.name() + "Mixture", {mixing.family(), components.family()},
-                declare(components.family()->parameters())) {}
+  SameFamily(const SharedFamily& mixing, const SharedFamily& components)
+      : Mixture(components->name() + "Mixture", {mixing, components},
+                declare(components->parameters())) {}
+
+  Recipe recipe() const override { return {"MixtureSameFamily", families()}; }
 
   Constraint support(Parameters p) const override {
     const Constraint set = member(p, 0).support();
@@ -173,8 +176,10 @@ class SameFamily final : public Mixture {
 
 class General final : public Mixture {
  public:
-  using Mixture::Mixture;
+  explicit General(const Families& families)
+      : Mixture("MixtureGeneral", families, declare(families)) {}
 
+  Recipe recipe() const override { return {"MixtureGeneral", families()}; }
   Constraint support(Parameters p) const override {
     Constraint hull = member(p, 0).support();
     for (std::size_t k = 1; k < members(); ++k) {
@@ -211,6 +216,14 @@ class General final : public Mixture {
     for (const Array& one : parts) shape = broadcast_shapes(shape, one.shape());
     for (Array& one : parts) one = broadcast_to(one, shape);
     return stack(parts, along);
+  }
+  static std::vector<Parameter> declare(const Families& families) {
+    std::vector<Parameter> all;
+    for (std::size_t k = 1; k < families.size(); ++k) {
+      for (const auto& [own_name, constraint] : families[k]->parameters())
+        all.push_back({text(own_name, "_", k - 1), constraint});
+    }
+    return all;
   }
   std::vector<Array> listed(Parameters p, const Property& of) const {
     std::vector<Array> parts;
@@ -258,7 +271,7 @@ Distribution mix(const Distribution& mixing, const Distribution& components, Loc
   if (stacked.empty()) fail(name, ": the components need a batch axis to lie on, but have none");
   check_mixing(name, mixing, stacked.back());
   const Shape batch = joint_batch(name, mixing.batch_shape(), stacked.drop_last(1));
-  return Distribution(std::make_shared<SameFamily>(mixing, components),
+  return Distribution(std::make_shared<SameFamily>(mixing.family(), components.family()),
                       joined(mixing.parameters(), flatten_distribution(components).first))
       .expand(batch);
 }
@@ -269,7 +282,6 @@ Distribution mix(const Distribution& mixing, const std::vector<Distribution>& co
   const char* name = "MixtureGeneral";
   check_mixing(name, mixing, std::ssize(components));
   Families families{mixing.family()};
-  std::vector<Parameter> declared;
   Leaves parameters = mixing.parameters();
   Shape batch = mixing.batch_shape();
   const Distribution& first = components.front();
@@ -281,18 +293,23 @@ Distribution mix(const Distribution& mixing, const std::vector<Distribution>& co
     if (one.support().is_discrete() != first.support().is_discrete()) {
       fail(name, ": of ", first.name(), " and ", one.name(), ", only one is discrete");
     }
-    for (const auto& [own_name, constraint] : one.family()->parameters()) {
-      declared.push_back({text(own_name, "_", families.size() - 1), constraint});
-    }
     families.push_back(one.family());
     parameters = joined(parameters, one.parameters());
     batch = joint_batch(name, batch, one.batch_shape());
   }
-  return Distribution(std::make_shared<General>(name, families, declared), parameters)
-      .expand(batch);
+  return Distribution(std::make_shared<General>(families), parameters).expand(batch);
 }
 
 }  // namespace
+
+SharedFamily make_mixture(const Recipe& recipe) {
+  const SharedFamily& components = recipe.part(1);
+  if (recipe.part(0)->name() != "Categorical")
+    fail("a saved mixture has no Categorical to choose by");
+  if (recipe.kind == "MixtureGeneral") return std::make_shared<General>(recipe.parts);
+  return std::make_shared<SameFamily>(recipe.part(0), components);
+}
+
 }  // namespace detail::inline distributions
 
 MixtureSameFamily::MixtureSameFamily(const Distribution& mixing, const Distribution& components,

@@ -5,8 +5,15 @@
 
 #include <algorithm>
 
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
 #include "bijectors.h"
 #include "core/program.h"
+#include "recipe.h"
 
 namespace tracery {
 namespace detail::inline distributions {
@@ -26,12 +33,42 @@ Array decreases(const Transform& transform) {
   return flips;
 }
 
+[[noreturn]] void fail_on_bijector(const std::string& name) {
+  throw Error(text("a saved treedef can hold only the library's own bijectors, not '",
+                   shortened(name), "'"));
+}
+
+// Its parameters are of no importance, but are as many as it takes.
+Transform::Step built_in_step(const std::string& name) {
+  std::vector<Transform> all{transforms::affine(0.0, 1.0),
+                             transforms::exp(),
+                             transforms::sigmoid(),
+                             transforms::softplus(),
+                             transforms::power(1.0),
+                             transforms::interval(0.0, 1.0),
+                             transforms::stick_breaking(),
+                             transforms::ordered(),
+                             transforms::lower_cholesky(),
+                             transforms::positive_definite(),
+                             transforms::corr_cholesky(),
+                             transforms::corr_matrix(),
+                             biject_to(constraints::circular(0.0, 1.0))};
+  for (int axes = 1; std::cmp_less_equal(axes, Shape::max_rank); ++axes)
+    all.push_back(transforms::zero_sum(axes));
+  for (const Transform& transform : all) {
+    if (transform.steps()[0].bijector->name() == name) return transform.steps()[0];
+  }
+  fail_on_bijector(name);
+}
+
 // Its parameters are those of the base, then those of each step, which broadcast against whole
 // events.
-class Transformed final : public PriorFamily {
+class Transformed final : public PriorFamily, public HasRecipe {
  public:
-  Transformed(const Distribution& base, const Transform& transform)
-      : PriorFamily("Transformed" + base.name(), declare(base, transform)), base_(base.family()) {
+  Transformed(const SharedFamily& base, const Shape& event, const Transform& transform)
+      : PriorFamily("Transformed" + base->name(), declare(*base, event, transform)),
+        base_(base),
+        event_(event) {
     for (const auto& [bijector, parameters] : transform.steps()) {
       steps_.emplace_back(bijector, parameters.size());
     }
@@ -109,6 +146,17 @@ class Transformed final : public PriorFamily {
   std::vector<Requirement> requirements(Parameters p) const override {
     return base_->requirements(p.first(base_->parameters().size()));
   }
+  Recipe recipe() const override {
+    Recipe recipe{"Transformed", {base_}, {event_.begin(), event_.end()}};
+    for (const auto& step : steps_) {
+      const Bijector& own = *step.first;
+      const Transform::Step known = built_in_step(own.name());
+      const Bijector& built_in = *known.bijector;
+      if (typeid(own) != typeid(built_in)) fail_on_bijector(own.name());
+      recipe.words.push_back(own.name());
+    }
+    return recipe;
+  }
   bool equals(const Family& other) const override {
     const auto* twin = dynamic_cast<const Transformed*>(&other);
     const auto name = [](const auto& step) { return step.first->name(); };
@@ -126,9 +174,9 @@ class Transformed final : public PriorFamily {
     return tail_or_limit(within, value <= least, value >= most, upper);
   }
 
-  static std::vector<Parameter> declare(const Distribution& base, const Transform& transform) {
-    std::vector<Parameter> all = base.family()->parameters();
-    Shape event = base.event_shape();
+  static std::vector<Parameter> declare(const Family& base, Shape event,
+                                        const Transform& transform) {
+    std::vector<Parameter> all = base.parameters();
     for (const auto& [bijector, parameters] : transform.steps()) {
       for (std::size_t k = 0; k < parameters.size(); ++k) {
         all.push_back(
@@ -143,6 +191,7 @@ class Transformed final : public PriorFamily {
   }
 
   std::shared_ptr<const Family> base_;
+  Shape event_;  // of the base
   std::vector<std::pair<std::shared_ptr<const Bijector>, std::size_t>> steps_;
 };
 
@@ -150,7 +199,7 @@ Distribution push_forward(Distribution base, const Transform& transform, Locatio
   note_location(where);
   if (base.support().is_discrete()) fail("TransformedDistribution: ", base.name(), " is discrete");
   base = base.to_event(std::max(transform.event_rank() - base.event_shape().rank(), 0));
-  const auto family = std::make_shared<Transformed>(base, transform);
+  const auto family = std::make_shared<Transformed>(base.family(), base.event_shape(), transform);
   Leaves parameters = base.parameters();
   for (const Transform::Step& step : transform.steps()) {
     for (const Array& value : step.parameters) {
@@ -163,6 +212,15 @@ Distribution push_forward(Distribution base, const Transform& transform, Locatio
 }
 
 }  // namespace
+
+SharedFamily make_transformed(const Recipe& recipe) {
+  std::vector<Transform::Step> steps;
+  steps.reserve(recipe.words.size());
+  for (const std::string& name : recipe.words) steps.push_back(built_in_step(name));
+  const Transform transform(std::move(steps));
+  transform.forward_shape(recipe.shape());  // refuses a shape that does not fit
+  return std::make_shared<Transformed>(recipe.part(0), recipe.shape(), transform);
+}
 
 std::optional<TransformedParts> transformed_parts(const Distribution& distribution) {
   const auto* family = dynamic_cast<const Transformed*>(distribution.family().get());

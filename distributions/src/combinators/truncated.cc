@@ -32,13 +32,14 @@ struct Moments {
 
 class Truncated final : public Wrapper {
  public:
-  Truncated(const Distribution& base, const Truncation& bounds)
-      : Wrapper("Truncated", of_single_numbers("TruncatedDistribution", base), declare(bounds)),
-        has_low_(bounds.low.has_value()),
-        has_high_(bounds.high.has_value()),
-        discrete_(base.support().is_discrete()) {}
+  Truncated(const ScalarBase& base, bool has_low, bool has_high)
+      : Wrapper("Truncated", base, declare(has_low, has_high)),
+        has_low_(has_low),
+        has_high_(has_high) {}
 
-  Constraint support(Parameters p) const override { return set_between(ends(p), discrete_); }
+  Recipe recipe() const override { return recipe_with("Truncated", {has_low_, has_high_}); }
+
+  Constraint support(Parameters p) const override { return set_between(ends(p), is_discrete()); }
   Array log_prob(Parameters p, const Array& x) const override {
     const Distribution whole = base(p);
     return whole.family()->log_prob(whole.parameters(), x) - log_kept(p);
@@ -48,7 +49,7 @@ class Truncated final : public Wrapper {
   }
   Array sample(Parameters p, const Array& key, const Shape& shape) const override {
     const Array draws = icdf(p, open_uniform(key, shape));
-    return discrete_ ? as_count(draws) : draws;
+    return is_discrete() ? as_count(draws) : draws;
   }
   Array log_cdf(Parameters p, const Array& x) const override {
     const auto [below, above] = tails(p, x);
@@ -81,31 +82,31 @@ class Truncated final : public Wrapper {
   std::vector<Requirement> requirements(Parameters p) const override {
     std::vector<Requirement> all = Wrapper::requirements(p);
     const auto [least, most] = ends(p);
-    all.push_back({discrete_ ? least <= most : least < most,
+    all.push_back({is_discrete() ? least <= most : least < most,
                    "part of the support must lie above low and below high"});
     return all;
   }
 
  private:
-  static std::vector<Parameter> declare(const Truncation& bounds) {
+  static std::vector<Parameter> declare(bool has_low, bool has_high) {
     std::vector<Parameter> own;
-    if (bounds.low.has_value()) own.push_back({"low", constraints::extended_real});
-    if (bounds.high.has_value()) own.push_back({"high", constraints::extended_real});
+    if (has_low) own.push_back({"low", constraints::extended_real});
+    if (has_high) own.push_back({"high", constraints::extended_real});
     return own;
   }
 
   // What is kept is from < x <= to.
   Array from(Parameters p) const {
     if (!has_low_) return -unbounded;
-    return discrete_ ? ceil(own(p).front()) - 1.0 : own(p).front();
+    return is_discrete() ? ceil(own(p).front()) - 1.0 : own(p).front();
   }
   Array to(Parameters p) const {
     if (!has_high_) return unbounded;
-    return discrete_ ? floor(p.back()) : p.back();
+    return is_discrete() ? floor(p.back()) : p.back();
   }
   Ends ends(Parameters p) const {
     const auto [least, most] = ends_of(base(p).support());
-    const Array first = discrete_ ? from(p) + 1.0 : from(p);
+    const Array first = is_discrete() ? from(p) + 1.0 : from(p);
     return {is_literal(least, -unbounded) ? first : maximum(least, first),
             is_literal(most, unbounded) ? to(p) : minimum(most, to(p))};
   }
@@ -136,7 +137,7 @@ class Truncated final : public Wrapper {
     return clip(invert_tail(whole, minimum(below, above), above < below), least, most);
   }
 
-  Moments moments(Parameters p) const { return discrete_ ? summed(p) : integrated(p); }
+  Moments moments(Parameters p) const { return is_discrete() ? summed(p) : integrated(p); }
 
   // Tanh-sinh quadrature of the quantile function. Closed forms cancel in tails and narrow ranges.
   Moments integrated(Parameters p) const {
@@ -169,26 +170,25 @@ class Truncated final : public Wrapper {
 
   bool has_low_;
   bool has_high_;
-  bool discrete_;
 };
 
 class Folded final : public Wrapper {
  public:
-  explicit Folded(const Distribution& base)
-      : Wrapper("Folded", of_single_numbers("FoldedDistribution", base), {}),
-        discrete_(base.support().is_discrete()) {}
+  explicit Folded(const ScalarBase& base) : Wrapper("Folded", base, {}) {}
+
+  Recipe recipe() const override { return recipe_with("Folded"); }
 
   Constraint support(Parameters p) const override {
     const auto [least, most] = ends_of(base(p).support());
     const bool open = is_literal(least, -unbounded) || is_literal(most, unbounded);
     return set_between(
         {maximum(maximum(least, -most), 0.0), open ? Array(unbounded) : maximum(-least, most)},
-        discrete_);
+        is_discrete());
   }
   Array log_prob(Parameters p, const Array& x) const override {
     const Array mirrored = log_term(base(p), -as_real(x));
     return logaddexp(log_term(base(p), x),
-                     discrete_ ? where(x == 0, -unbounded, mirrored) : mirrored);
+                     is_discrete() ? where(x == 0, -unbounded, mirrored) : mirrored);
   }
   Array sample(Parameters p, const Array& key, const Shape& shape) const override {
     return abs(Wrapper::sample(p, key, shape));
@@ -204,7 +204,7 @@ class Folded final : public Wrapper {
   Array icdf(Parameters p, const Array& q) const override { return icdf_by_search(*this, p, q); }
   Array mean(Parameters p) const override {
     const Distribution whole = base(p);
-    const Array above = TruncatedDistribution(whole, {.low = discrete_ ? 1 : 0}).mean();
+    const Array above = TruncatedDistribution(whole, {.low = is_discrete() ? 1 : 0}).mean();
     const Array below = TruncatedDistribution(whole, {.high = 0}).mean();
     return guarded_multiply(exp(whole.log_sf(0.0)), above) -
            guarded_multiply(whole.cdf(0.0), below);
@@ -216,9 +216,7 @@ class Folded final : public Wrapper {
 
  private:
   // The greatest value below -x.
-  Array mirror(const Array& x) const { return discrete_ ? -floor(x) - 1.0 : -x; }
-
-  bool discrete_;
+  Array mirror(const Array& x) const { return is_discrete() ? -floor(x) - 1.0 : -x; }
 };
 
 Distribution truncate(const Distribution& base, const Truncation& bounds) {
@@ -226,10 +224,21 @@ Distribution truncate(const Distribution& base, const Truncation& bounds) {
   for (const Array& bound : {bounds.low, bounds.high}) {
     if (bound.has_value()) given.push_back(bound);
   }
-  return wrap(std::make_shared<Truncated>(base, bounds), base, given);
+  return wrap(std::make_shared<Truncated>(of_single_numbers("TruncatedDistribution", base),
+                                          bounds.low.has_value(), bounds.high.has_value()),
+              base, given);
 }
 
 }  // namespace
+
+SharedFamily make_truncated(const Recipe& recipe) {
+  return std::make_shared<Truncated>(ScalarBase::of(recipe), recipe.flag(1), recipe.flag(2));
+}
+
+SharedFamily make_folded(const Recipe& recipe) {
+  return std::make_shared<Folded>(ScalarBase::of(recipe));
+}
+
 }  // namespace detail::inline distributions
 
 TruncatedDistribution::TruncatedDistribution(const Distribution& base, const Truncation& bounds,
@@ -244,7 +253,9 @@ TruncatedCauchy::TruncatedCauchy(const Operand& loc, const Operand& scale, const
 
 FoldedDistribution::FoldedDistribution(const Distribution& base, Location where) {
   detail::note_location(where);
-  Distribution::operator=(detail::wrap(std::make_shared<detail::Folded>(base), base, {}));
+  Distribution::operator=(detail::wrap(
+      std::make_shared<detail::Folded>(detail::of_single_numbers("FoldedDistribution", base)), base,
+      {}));
 }
 
 }  // namespace tracery

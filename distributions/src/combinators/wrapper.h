@@ -9,15 +9,26 @@
 #include "core/internal_ops.h"
 #include "core/program.h"
 #include "prior.h"
+#include "recipe.h"
 
 namespace tracery::detail::inline distributions {
 
-class Wrapper : public PriorFamily {
+// The family of a distribution of single numbers.
+struct ScalarBase {
+  SharedFamily family;
+  bool is_discrete;
+
+  static ScalarBase of(const Recipe& recipe) { return {recipe.part(0), recipe.flag(0)}; }
+};
+
+class Wrapper : public PriorFamily, public HasRecipe {
  public:
   Wrapper(std::string name, std::shared_ptr<const Family> base, std::vector<Parameter> parameters)
       : PriorFamily(std::move(name), std::move(parameters)), base_(std::move(base)) {}
-  Wrapper(const char* prefix, const Distribution& base, const std::vector<Parameter>& own)
-      : Wrapper(prefix + base.name(), base.family(), joined(base.family()->parameters(), own)) {}
+  Wrapper(const char* prefix, const ScalarBase& base, const std::vector<Parameter>& own)
+      : Wrapper(prefix + base.family->name(), base.family, joined(base.family->parameters(), own)) {
+    is_discrete_ = base.is_discrete;
+  }
 
   Distribution base(Parameters p) const { return {base_, part(p, 0, base_->parameters().size())}; }
   Parameters own(Parameters p) const { return p.subspan(base_->parameters().size()); }
@@ -45,8 +56,18 @@ class Wrapper : public PriorFamily {
                               &Parameter::name);
   }
 
+ protected:
+  bool is_discrete() const { return is_discrete_; }  // of a ScalarBase
+  // The flags are the recipe's numbers from 1 on.
+  Recipe recipe_with(const char* kind, std::initializer_list<bool> flags = {}) const {
+    Recipe recipe{kind, {base_}, {is_discrete_ ? 1 : 0}};
+    recipe.numbers.insert(recipe.numbers.end(), flags.begin(), flags.end());
+    return recipe;
+  }
+
  private:
   std::shared_ptr<const Family> base_;
+  bool is_discrete_ = false;
 };
 
 // Keeps what `base` was expanded to.
@@ -60,12 +81,12 @@ inline Distribution wrap(std::shared_ptr<const Family> family, const Distributio
   return wrapped.expand(broadcast_shapes(wrapped.batch_shape(), base.batch_shape()));
 }
 
-inline Distribution of_single_numbers(const char* combinator, const Distribution& base) {
+inline ScalarBase of_single_numbers(const char* combinator, const Distribution& base) {
   if (!base.event_shape().empty()) {
     fail(combinator, ": needs a distribution of single numbers, but ", base.name(),
          " has event shape ", base.event_shape());
   }
-  return base;
+  return {base.family(), base.support().is_discrete()};
 }
 
 // log_prob as one term of a sum of densities: outside its support it adds nothing to a gradient.

@@ -45,6 +45,40 @@ class ContinuousFamily : public PriorFamily {
 // Multiplying by the reciprocal leaves no division in a loop over data with one scale.
 inline Array over(const Array& deviation, const Array& scale) { return deviation * (1.0 / scale); }
 
+// A standard distribution, shifted and stretched by its last two parameters, loc and scale.
+class LocationScaleFamily : public ContinuousFamily {
+ public:
+  using ContinuousFamily::ContinuousFamily;
+
+  Constraint support(Parameters /*parameters*/) const final { return constraints::real; }
+  Array icdf(Parameters p, const Array& q) const final {
+    return from_standard(p, standard_quantile(p, q));
+  }
+
+ protected:
+  virtual Array standard_log_cdf(Parameters p, const Array& z) const = 0;
+  // Unless overridden, the distribution is symmetric.
+  virtual Array standard_log_sf(Parameters p, const Array& z) const {
+    return standard_log_cdf(p, -z);
+  }
+  virtual Array standard_quantile(Parameters p, const Array& q) const = 0;
+
+  static Array from_standard(Parameters p, const Array& z) {
+    return p[p.size() - 2] + p.back() * z;
+  }
+
+ private:
+  static Array standardised(Parameters p, const Array& x) {
+    return over(x - p[p.size() - 2], p.back());
+  }
+  Array log_below(Parameters p, const Array& x) const final {
+    return standard_log_cdf(p, standardised(p, x));
+  }
+  Array log_above(Parameters p, const Array& x) const final {
+    return standard_log_sf(p, standardised(p, x));
+  }
+};
+
 // In (0, 1), so that a quantile of it is finite.
 inline Array open_uniform(const Array& key, const Shape& shape) {
   return rng::uniform(key, shape) + 0x1p-53;

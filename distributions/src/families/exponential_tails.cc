@@ -12,26 +12,22 @@ using detail::ContinuousFamily;
 using detail::over;
 using std::numbers::pi;
 
-struct SampledByQuantile : ContinuousFamily {
-  using ContinuousFamily::ContinuousFamily;
-  Constraint support(Parameters) const final { return real; }
-  Array sample(Parameters p, const Array& key, const Shape& shape) const final {
-    return icdf(p, detail::open_uniform(key, shape));
-  }
-};
-
 // The log probability of being below `deviation`, for exponential sides with these scales.
 Array two_sided_log_cdf(const Array& deviation, const Array& below, const Array& above) {
   return where(deviation < 0.0, over(deviation, below) - log1p(above / below),
                log1mexp(-over(deviation, above) - log1p(below / above)));
 }
 
-struct LaplaceFamily : SampledByQuantile {
-  using SampledByQuantile::SampledByQuantile;
-  LaplaceFamily() : SampledByQuantile("Laplace", {{"loc", real}, {"scale", positive}}) {}
+struct LaplaceFamily : ContinuousFamily {
+  using ContinuousFamily::ContinuousFamily;
+  LaplaceFamily() : ContinuousFamily("Laplace", {{"loc", real}, {"scale", positive}}) {}
   virtual Array left(Parameters p) const { return p[1]; }
   virtual Array right(Parameters p) const { return p[1]; }
 
+  Constraint support(Parameters) const final { return real; }
+  Array sample(Parameters p, const Array& key, const Shape& shape) const final {
+    return icdf(p, detail::open_uniform(key, shape));
+  }
   Array log_prob(Parameters p, const Array& x) const override {
     return -over(abs(x - p[0]), p[1]) - log(2.0 * p[1]);
   }
@@ -61,38 +57,37 @@ struct AsymmetricLaplaceFamily final : LaplaceFamily {
   }
 };
 
-struct LogisticFamily final : SampledByQuantile {
-  LogisticFamily() : SampledByQuantile("Logistic", {{"loc", real}, {"scale", positive}}) {}
+struct LogisticFamily final : detail::LocationScaleFamily {
+  LogisticFamily() : LocationScaleFamily("Logistic", {{"loc", real}, {"scale", positive}}) {}
   Array log_prob(Parameters p, const Array& x) const override {
     const Array z = over(x - p[0], p[1]);
     return -(softplus(z) + softplus(-z)) - log(p[1]);
   }
   Array mean(Parameters p) const override { return p[0]; }
   Array variance(Parameters p) const override { return square(pi * p[1]) / 3.0; }
-  Array log_below(Parameters p, const Array& x) const override {
-    return log_sigmoid(over(x - p[0], p[1]));
+  Array standard_log_cdf(Parameters, const Array& z) const override { return log_sigmoid(z); }
+  Array standard_quantile(Parameters, const Array& q) const override { return logit(q); }
+  Array sample(Parameters p, const Array& key, const Shape& shape) const override {
+    return icdf(p, detail::open_uniform(key, shape));
   }
-  Array log_above(Parameters p, const Array& x) const override {
-    return log_sigmoid(over(p[0] - x, p[1]));
-  }
-  Array icdf(Parameters p, const Array& q) const override { return p[0] + p[1] * logit(q); }
 };
 
-struct GumbelFamily final : SampledByQuantile {
-  GumbelFamily() : SampledByQuantile("Gumbel", {{"loc", real}, {"scale", positive}}) {}
+struct GumbelFamily final : detail::LocationScaleFamily {
+  GumbelFamily() : LocationScaleFamily("Gumbel", {{"loc", real}, {"scale", positive}}) {}
   Array log_prob(Parameters p, const Array& x) const override {
     const Array below = over(p[0] - x, p[1]);
     return detail::vanishing_at_infinity(x, below - exp(below) - log(p[1]));
   }
   Array mean(Parameters p) const override { return p[0] + std::numbers::egamma * p[1]; }
   Array variance(Parameters p) const override { return square(pi * p[1]) / 6.0; }
-  Array log_below(Parameters p, const Array& x) const override {
-    return -exp(over(p[0] - x, p[1]));
+  Array standard_log_cdf(Parameters, const Array& z) const override { return -exp(-z); }
+  Array standard_log_sf(Parameters, const Array& z) const override {
+    return detail::log1mexp_exp(-z);
   }
-  Array log_above(Parameters p, const Array& x) const override {
-    return detail::log1mexp_exp(over(p[0] - x, p[1]));
+  Array standard_quantile(Parameters, const Array& q) const override { return -log(-log(q)); }
+  Array sample(Parameters p, const Array& key, const Shape& shape) const override {
+    return icdf(p, detail::open_uniform(key, shape));
   }
-  Array icdf(Parameters p, const Array& q) const override { return p[0] - p[1] * log(-log(q)); }
 };
 
 }  // namespace

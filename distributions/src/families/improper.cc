@@ -3,12 +3,13 @@
 
 #include "circle.h"
 #include "core/origin.h"
+#include "recipe.h"
 
 namespace tracery {
 namespace {
 
 // Its parameters are the bounds that the support has.
-class FlatFamily final : public Family {
+class FlatFamily final : public Family, public detail::HasRecipe {
  public:
   FlatFamily(const Constraint& support, const Shape& event)
       : Family("Flat", declare(support)),
@@ -29,6 +30,12 @@ class FlatFamily final : public Family {
   std::vector<Requirement> requirements(Parameters p) const override {
     if (p.size() < 2) return {};
     return {{all(p[0] < p[1], Axes::last(event_.rank())), "lower must be less than upper"}};
+  }
+  detail::Recipe recipe() const override {
+    return {"Flat",
+            {},
+            {event_.begin(), event_.end()},
+            {layout_.serialize(), has_lower_ ? "lower" : "", has_upper_ ? "upper" : ""}};
   }
   bool equals(const Family& other) const override {
     const auto* twin = dynamic_cast<const FlatFamily*>(&other);
@@ -75,6 +82,17 @@ struct UnitFamily final : Family {
 };
 
 }  // namespace
+
+detail::SharedFamily detail::distributions::make_flat(const Recipe& recipe) {
+  if (recipe.words.size() != 3) throw Error("the saved family 'Flat' is damaged");
+  const auto [kind, independent_axes, zero_sum_axes] =
+      ConstraintLayout::deserialize(recipe.words[0]);
+  const auto bound = [&](std::size_t word) {
+    return recipe.words[word].empty() ? Array() : Array(0.0);
+  };
+  return std::make_shared<FlatFamily>(
+      Constraint(kind, bound(1), bound(2), independent_axes, zero_sum_axes), recipe.shape());
+}
 
 Flat::Flat(const Constraint& support, const Shape& shape, Location where)
     : Distribution(flat_on(detail::closed_if_full_turn(support), shape, where)) {}

@@ -19,9 +19,8 @@ Array normal_log_prob(const Array& deviation, const Array& scale) {
   return -0.5 * square(over(deviation, scale)) - (log(scale) + 0.5 * std::log(2 * pi));
 }
 
-struct NormalFamily final : ContinuousFamily {
-  NormalFamily() : ContinuousFamily("Normal", {{"loc", real}, {"scale", positive}}) {}
-  Constraint support(Parameters) const override { return real; }
+struct NormalFamily final : detail::LocationScaleFamily {
+  NormalFamily() : LocationScaleFamily("Normal", {{"loc", real}, {"scale", positive}}) {}
   Array log_prob(Parameters p, const Array& x) const override {
     return normal_log_prob(x - p[0], p[1]);
   }
@@ -30,13 +29,8 @@ struct NormalFamily final : ContinuousFamily {
   }
   Array mean(Parameters p) const override { return p[0]; }
   Array variance(Parameters p) const override { return square(p[1]); }
-  Array log_below(Parameters p, const Array& x) const override {
-    return log_ndtr(over(x - p[0], p[1]));
-  }
-  Array log_above(Parameters p, const Array& x) const override {
-    return log_ndtr(over(p[0] - x, p[1]));
-  }
-  Array icdf(Parameters p, const Array& q) const override { return p[0] + p[1] * ndtri(q); }
+  Array standard_log_cdf(Parameters, const Array& z) const override { return log_ndtr(z); }
+  Array standard_quantile(Parameters, const Array& q) const override { return ndtri(q); }
 };
 
 struct HalfNormalFamily final : ContinuousFamily {

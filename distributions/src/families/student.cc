@@ -36,9 +36,8 @@ Array half_cauchy_quantile(const Array& q) {
   return where(q < 0.5, tan(pi / 2 * q), 1.0 / tan(pi / 2 * (1.0 - q)));
 }
 
-struct CauchyFamily final : ContinuousFamily {
-  CauchyFamily() : ContinuousFamily("Cauchy", {{"loc", real}, {"scale", positive}}) {}
-  Constraint support(Parameters) const override { return real; }
+struct CauchyFamily final : detail::LocationScaleFamily {
+  CauchyFamily() : LocationScaleFamily("Cauchy", {{"loc", real}, {"scale", positive}}) {}
   Array log_prob(Parameters p, const Array& x) const override {
     return cauchy_log_prob(x - p[0], p[1]);
   }
@@ -47,15 +46,10 @@ struct CauchyFamily final : ContinuousFamily {
   }
   Array mean(Parameters) const override { return undefined; }
   Array variance(Parameters) const override { return undefined; }
-  Array log_below(Parameters p, const Array& x) const override {
-    return cauchy_log_cdf(over(x - p[0], p[1]));
-  }
-  Array log_above(Parameters p, const Array& x) const override {
-    return cauchy_log_cdf(over(p[0] - x, p[1]));
-  }
-  Array icdf(Parameters p, const Array& q) const override {
+  Array standard_log_cdf(Parameters, const Array& z) const override { return cauchy_log_cdf(z); }
+  Array standard_quantile(Parameters, const Array& q) const override {
     const Array outer = sign(q - 0.5) / tan(pi * minimum(q, 1.0 - q));
-    return p[0] + p[1] * where(abs(q - 0.5) < 0.25, tan(pi * (q - 0.5)), outer);
+    return where(abs(q - 0.5) < 0.25, tan(pi * (q - 0.5)), outer);
   }
 };
 
@@ -127,10 +121,9 @@ Array t_lower_quantile(const Array& df, const Array& q) {
   return z;
 }
 
-struct StudentTFamily final : ContinuousFamily {
+struct StudentTFamily final : detail::LocationScaleFamily {
   StudentTFamily()
-      : ContinuousFamily("StudentT", {{"df", positive}, {"loc", real}, {"scale", positive}}) {}
-  Constraint support(Parameters) const override { return real; }
+      : LocationScaleFamily("StudentT", {{"df", positive}, {"loc", real}, {"scale", positive}}) {}
   Array log_prob(Parameters p, const Array& x) const override {
     return t_log_prob(df(p), x - p[1], p[2]);
   }
@@ -145,15 +138,12 @@ struct StudentTFamily final : ContinuousFamily {
     return where(p[0] > 2.0, square(p[2]) * (df(p) / (df(p) - 2.0)),
                  where(p[0] > 1.0, infinity, undefined));
   }
-  Array log_below(Parameters p, const Array& x) const override {
-    return t_log_cdf(df(p), over(x - p[1], p[2]));
+  Array standard_log_cdf(Parameters p, const Array& z) const override {
+    return t_log_cdf(df(p), z);
   }
-  Array log_above(Parameters p, const Array& x) const override {
-    return t_log_cdf(df(p), over(p[1] - x, p[2]));
-  }
-  Array icdf(Parameters p, const Array& q) const override {
+  Array standard_quantile(Parameters p, const Array& q) const override {
     const Array z = t_lower_quantile(df(p), where(q < 0.5, q, 1.0 - q));
-    return p[1] + p[2] * where(q < 0.5, z, -z);
+    return where(q < 0.5, z, -z);
   }
 
  private:

@@ -1,5 +1,5 @@
-// Applies an op from a file. The rules of the ops trust their callers, so this checks every type,
-// shape and attribute that the public ops would have, and guards every index.
+// Applies an op from a file, once the verifier has passed it. Operands get the common type that a
+// public op would give them, and every index is guarded.
 #pragma once
 
 #include "program/normaliser.h"

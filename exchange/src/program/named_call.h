@@ -11,7 +11,9 @@ namespace tracery::detail::inline exchange {
 
 // A nested program.
 struct Body {
+  // As the file declares them. `run` fails if they are not so.
   std::vector<Type> input_types{};
+  std::vector<Type> output_types{};
   // Applies its equations to arrays of those types, or fails.
   std::function<Leaves(Arrays)> run{};
 };

@@ -29,6 +29,14 @@ std::int64_t dtype_named(const std::string& name) {
   fail("there is no element type '", name, "'");
 }
 
+std::shared_ptr<const Program> outline_of(const Body& body) {
+  Program outline{joined(body.input_types, body.output_types), {}, {}, {}};
+  for (ValueId id = 0; id < std::ssize(outline.types); ++id) {
+    (id < std::ssize(body.input_types) ? outline.inputs : outline.outputs).push_back(id);
+  }
+  return std::make_shared<const Program>(std::move(outline));
+}
+
 // A call's operands and attributes under our names, from which each is taken once.
 class Arguments {
  public:
@@ -57,11 +65,12 @@ class Arguments {
     into.operands.insert(into.operands.end(), arrays.begin(), arrays.end());
   }
 
-  void take_attribute(const Parameter& parameter, NormalCall& into) {
+  std::vector<std::int64_t> take_attribute(const AttributeField& field, NormalCall& into) {
+    const Parameter parameter{field.name, field.is_list()};
     std::vector<std::int64_t> numbers;
     if (const auto constant = take(attributes_, parameter.name)) {
-      numbers =
-          parameter.name == "dtype" ? std::vector{dtype_named(constant->text)} : constant->integers;
+      numbers = field.type == AttributeType::dtype ? std::vector{dtype_named(constant->text)}
+                                                   : constant->integers;
     } else if (is_among(spelling_.runtime_attributes, parameter.name) &&
                operands_.contains(parameter.name)) {
       const Leaves arrays = take(operands_, parameter.name).value_or(Leaves());
@@ -70,7 +79,7 @@ class Arguments {
       fail("the attribute '", parameter.name, "' is missing");
     }
     check_count("attribute", parameter, numbers.size());
-    into.attributes.insert(into.attributes.end(), numbers.begin(), numbers.end());
+    return numbers;
   }
 
   std::vector<Body> take_bodies() {
@@ -149,8 +158,15 @@ NormalCall normalise(const NamedCall& call, std::string_view dialect,
   NormalCall normal{spelling->op};
   const OpInfo& op = info(normal.op);
   for (const Parameter& each : parameters_in(op.operands)) arguments.take_operand(each, normal);
-  for (const Parameter& each : parameters_in(op.attributes)) arguments.take_attribute(each, normal);
+  std::vector<std::int64_t> words;
+  for (const AttributeField& field : op.attributes) {
+    if (field.type != AttributeType::program)
+      words = joined(words, arguments.take_attribute(field, normal));
+  }
   if (is_control(normal.op)) normal.bodies = arguments.take_bodies();
+  Attributes::Programs outlines;
+  for (const Body& body : normal.bodies) outlines.push_back(outline_of(body));
+  normal.attributes = {op.attributes, std::move(words), std::move(outlines)};
   arguments.check_nothing_is_left();
   return normal;
 }

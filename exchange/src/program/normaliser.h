@@ -28,7 +28,7 @@ std::span<const Spelling> op_spellings();
 struct NormalCall {
   Op op{};
   Leaves operands{};
-  std::vector<std::int64_t> attributes{};
+  Attributes attributes{};  // its programs have just the inputs and outputs of the bodies
   std::vector<Body> bodies{};
   // The value of a run-time attribute that is not known yet. `attributes` has 0 in its place.
   Array symbolic_attribute{};
@@ -37,7 +37,8 @@ struct NormalCall {
 // An op's nested programs are this attribute.
 inline constexpr std::string_view programs_attribute = "programs";
 
-// The names in one of the lists of OpInfo. A last one that stands for a list has `is_list`.
+// The names in a list such as that of OpInfo::operands. A last one that stands for a list has
+// `is_list`.
 struct Parameter {
   std::string_view name;
   bool is_list = false;

@@ -199,6 +199,8 @@ class Reader {
         Body& body = attribute.bodies.emplace_back();
         for (const std::uint32_t id : nested.inputs())
           body.input_types.push_back(type_at(nested, id));
+        for (const std::uint32_t id : nested.outputs())
+          body.output_types.push_back(type_at(nested, id));
         body.run = [this, &nested](Arrays inputs) { return run(nested, inputs); };
       }
       require_sound(call.attributes.emplace(saved.name(), std::move(attribute)).second,

@@ -60,31 +60,31 @@ class Writer {
       out.add_operands(equation.operands[i]);
       out.add_operand_names(std::string(names[std::min(i, names.size() - 1)].name));
     }
-    write(equation.attributes, op, out);
+    write(equation.attributes, out);
     out.mutable_results()->Add(equation.results.begin(), equation.results.end());
     out.set_origin(number_of(equation.origin));
   }
 
-  void write(const Attributes& attributes, const OpInfo& op, proto::SavedEquation& out) {
-    auto next = attributes.ints.begin();
-    for (const auto& [name, is_list] : parameters_in(op.attributes)) {
+  void write(const Attributes& attributes, proto::SavedEquation& out) {
+    for (const AttributeField& field : attributes.fields()) {
+      if (field.type == AttributeType::program) continue;
+      const std::span<const std::int64_t> words = attributes.words_of(field);
       proto::SavedAttribute& attribute = *out.add_attributes();
-      attribute.set_name(std::string(name));
-      if (name == "dtype") {
-        attribute.set_text(to_string(static_cast<DType>(*next)));
+      attribute.set_name(std::string(field.name));
+      if (field.type == AttributeType::dtype) {
+        attribute.set_text(to_string(static_cast<DType>(words[0])));
       } else {
-        attribute.mutable_integers()->Add(next, is_list ? attributes.ints.end() : next + 1);
+        attribute.mutable_integers()->Add(words.begin(), words.end());
       }
-      if (!is_list) ++next;
     }
-    if (attributes.programs.empty()) return;
+    if (attributes.programs().empty()) return;
     proto::SavedAttribute& nested = *out.add_attributes();
     nested.set_name(std::string(programs_attribute));
     if (++nesting_ > max_program_nesting) {
       throw Error(text("a saved program may nest loops and branches ", max_program_nesting,
                        " deep; choose among so many cases by an index, or with where"));
     }
-    for (const auto& program : attributes.programs) write(*program, {}, *nested.add_programs());
+    for (const auto& program : attributes.programs()) write(*program, {}, *nested.add_programs());
     --nesting_;
   }
 

@@ -7,6 +7,7 @@
 #include "core/origin.h"
 #include "diagnostics/left_out.h"
 #include "fit/draws.h"
+#include "fit/statistics.h"
 #include "handlers/hints.h"
 #include "support/text.h"
 
@@ -174,6 +175,22 @@ std::string worst_diagnostics(const Summary& summary) {
   return text("Worst: R-hat ", worst(summary, &Diagnostics::rhat, std::greater(), 3),  //
               ", bulk ESS ", worst(summary, &Diagnostics::ess_bulk, std::less(), 0),   //
               ", tail ESS ", worst(summary, &Diagnostics::ess_tail, std::less(), 0));
+}
+
+std::string describe(const RunSettings& settings) {
+  std::string line;
+  const auto add = [&]<class T>(const std::string& name, const T& value) {
+    if (value == T()) return;
+    line += text(line.empty() ? "" : ", ", name, ' ');
+    if constexpr (std::is_same_v<T, std::string>) {
+      line += value;
+    } else {
+      line += text(*value);
+    }
+  };
+  detail::for_each_setting(add, settings);
+  for (const auto& [name, value] : settings.options) add(name, value);
+  return line;
 }
 
 std::string describe(const Approximation& approximation) {

@@ -23,8 +23,6 @@ Starts find_starts(const std::function<void()>& model, const Target& target,
 Fit run_nuts(const Target& target, const NutsOptions& options, const Starts& starts,
              Journal* journal = nullptr, Hosts* hosts = nullptr);
 
-RunSettings settings_of(const NutsOptions& options);
-
 // What target_ess is compared with: the lowest bulk or tail ESS. NaN if none is defined.
 double lowest_ess(const Summary& summary);
 

@@ -49,12 +49,6 @@ NutsState NutsKernel::init(RandomStream random, std::span<const double> start) {
   return state;
 }
 
-Transition NutsKernel::step(NutsState& state) {
-  const Transition made = transition(state);
-  learn(state, made);
-  return made;
-}
-
 Transition NutsKernel::transition(NutsState& state) {
   Chain& chain = state.chain;
   if (other_kernel_) {

@@ -31,7 +31,6 @@ class NutsKernel {
 
   // Starts at random, unless there is a `start`, whose density and gradient must be finite.
   NutsState init(RandomStream random, std::span<const double> start = {});
-  Transition step(NutsState& state);
 
   // The two halves of a step. Only the first is costly, and it changes only the chain's point and
   // random stream, so a record of those and of the transition can take its place.

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include "support/random_bits.h"
 
 namespace tracery::mcmc {
 
@@ -25,9 +26,7 @@ class RandomStream {
   }
 
   // Strictly between 0 and 1.
-  double uniform() {
-    return (static_cast<double>(static_cast<std::int64_t>(bits() >> 12)) + 0.5) * 0x1p-52;
-  }
+  double uniform() { return detail::uniform_from_bits(bits()) + 0x1p-53; }
 
   void fill_normal(std::span<double> draws);
 

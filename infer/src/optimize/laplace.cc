@@ -126,7 +126,11 @@ Fit run_laplace(const Target& target, const OptimizeOptions& options, const mcmc
   record.estimates.set("auto_loc", {numbers_of(centre), {size}});
   record.estimates.set("auto_covariance",
                        {numbers_of(factor.solve(Matrix::Identity(size, size))), {size, size}});
-  return fit_at(target, kept, positions, record, options.seed, options.stop_token.stop_requested());
+  return with_log_weights(
+      fit_at(target, kept, positions, record,
+             {.seed = options.seed, .options = {{"iterations", text(options.iterations)}}},
+             options.stop_token.stop_requested()),
+      std::move(log_weights));
 }
 
 }  // namespace detail::inline infer

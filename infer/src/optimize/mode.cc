@@ -39,8 +39,11 @@ Fit find_mode(const Target& target, const OptimizeOptions& options, const mcmc::
     record.warnings.push_back("Warning: " + doubt_about(mode));
   }
   const std::vector<double> position(mode.at.position.begin(), mode.at.position.end());
-  const Fit fit =
-      fit_at(target, kept, {position}, record, options.seed, options.stop_token.stop_requested());
+  const Fit fit = fit_at(
+      target, kept, {position}, record,
+      {.seed = options.seed,
+       .options = {{"iterations", text(options.iterations)}, {"jacobian", text(options.jacobian)}}},
+      options.stop_token.stop_requested());
   for (const Variable& site : fit.variables())
     record.estimates.set(site.name, fit[site.name][0][0]);
   return fit.with_approximation(record);

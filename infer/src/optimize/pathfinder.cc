@@ -202,8 +202,11 @@ Fit run_pathfinder(const Target& target, const OptimizeOptions& options,
   for (const std::int64_t index : resample_shuffled(pool.weights, options.draws, random)) {
     positions.push_back(pool.positions[index]);
   }
-  return fit_at(target, kept, positions, pool.record, options.seed,
-                options.stop_token.stop_requested());
+  return fit_at(
+      target, kept, positions, pool.record,
+      {.seed = options.seed,
+       .options = {{"iterations", text(options.iterations)}, {"paths", text(options.paths)}}},
+      options.stop_token.stop_requested());
 }
 
 mcmc::Starts pathfinder_starts(const Target& target, const NutsOptions& options,

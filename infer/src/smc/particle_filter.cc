@@ -87,7 +87,10 @@ class Filter {
           array(resample_shuffled(softmax(later).reals(), options_.draws, random_));
       for (Array& variable : draws) variable = take(variable, chosen);
     }
-    return fit_of_draws(model_.variables(), draws, record(later_evidence), options_.seed);
+    return fit_of_draws(model_.variables(), draws, record(later_evidence),
+                        {.seed = options_.seed,
+                         .options = {{"particles", text(options_.particles)},
+                                     {"resample_below", text(options_.resample_below)}}});
   }
 
  private:

@@ -269,7 +269,12 @@ Fit tempered_smc(const std::function<void()>& model, const TemperedSmcOptions& o
         "Warning: at some temperatures the particles hardly moved, so the evidence may be off.\n"
         "  Try more moves, or a non-centred form of the model.");
   }
-  return fit_at(*target, kept, particles.positions(), record, options.seed);
+  return fit_at(*target, kept, particles.positions(), record,
+                {.seed = options.seed,
+                 .kernel = options.kernel->name(),
+                 .options = {{"particles", detail::text(options.particles)},
+                             {"kept_share", detail::text(options.kept_share)},
+                             {"moves", detail::text(options.moves)}}});
 }
 
 }  // namespace tracery

@@ -15,6 +15,19 @@ namespace tracery {
 namespace detail::inline infer {
 namespace {
 
+RunSettings settings_of(const SviOptions& options, bool has_auto_guide) {
+  RunSettings settings{.seed = options.seed,
+                       .options = {{"steps", text(options.steps)},
+                                   {"particles", text(options.particles)},
+                                   {"learning_rate", text(options.learning_rate)},
+                                   {"final_learning_rate", text(options.final_learning_rate)},
+                                   {"schedule", text(name_of(options.schedule))}}};
+  if (has_auto_guide) settings.options["guide"] = name_of(options.guide);
+  if (options.rank) settings.options["rank"] = text(*options.rank);
+  if (options.clip_norm) settings.options["clip_norm"] = text(*options.clip_norm);
+  return settings;
+}
+
 // The model's sites at draws from the guide, on all of the data.
 class Sampler {
  public:
@@ -27,7 +40,8 @@ class Sampler {
         executable_(restage(staged_.closure, Runner())) {}
 
   // `params` are unconstrained.
-  Fit fit(const Values& params, int count, Approximation record, bool was_stopped) const {
+  Fit fit(const Values& params, int count, Approximation record, RunSettings settings,
+          bool was_stopped) const {
     std::vector<double> flat;
     for (const auto& [name, param] : staged_.inputs.params()) {
       if (!params.contains(name) || params[name].shape() != param.input.shape()) {
@@ -55,7 +69,9 @@ class Sampler {
       judge_weights(log_weights,
                     "Its spreads may be too narrow. Try a richer --guide, or sample with NUTS.",
                     record);
-    return fit_of_draws(variables_, draws, std::move(record), options_.seed, was_stopped);
+    const Fit fit =
+        fit_of_draws(variables_, draws, std::move(record), std::move(settings), was_stopped);
+    return weighs_ ? with_log_weights(fit, std::move(log_weights)) : fit;
   }
 
  private:
@@ -124,7 +140,8 @@ Fit run_svi(const std::function<void()>& model, const std::function<void()>& gui
     numbers = numbers.subspan(param.input.size());
   }
   if (!guide) describe_auto_guide(options.guide, record.estimates);
-  return sampler.fit(unconstrained, is_point ? 1 : options.draws, std::move(record), was_stopped);
+  return sampler.fit(unconstrained, is_point ? 1 : options.draws, std::move(record),
+                     settings_of(options, /*has_auto_guide=*/!guide), was_stopped);
 }
 
 }  // namespace

@@ -7,6 +7,8 @@
 #include <string>
 #include <variant>
 
+#include "fit/statistics.h"
+
 namespace tracery::detail::inline io::netcdf {
 
 // Attributes of a site or coordinate that netCDF could not call by its own name,
@@ -27,23 +29,7 @@ inline std::string prefix_of_surplus(std::size_t index) {
   return std::string(surplus_prefix) + std::to_string(index + 1) + "_";
 }
 
-// A member of a struct, of which a field holds one for each draw or chain.
-template <class Record>
-struct Member {
-  const char* name;
-  std::variant<double Record::*, int Record::*, std::int64_t Record::*, bool Record::*> pointer;
-};
-
-inline constexpr std::array<Member<DrawStats>, 7> draw_members{{
-    {"lp", &DrawStats::lp},
-    {"acceptance_rate", &DrawStats::accept_stat},
-    {"step_size", &DrawStats::step_size},
-    {"tree_depth", &DrawStats::tree_depth},
-    {"n_steps", &DrawStats::leapfrog_steps},
-    {"diverging", &DrawStats::divergent},
-    {"energy", &DrawStats::energy},
-}};
-
+// The sampler group has these for each chain.
 inline constexpr std::array<Member<ChainRecord>, 7> chain_members{{
     {"id", &ChainRecord::id},
     {"warmup_seconds", &ChainRecord::warmup_seconds},

@@ -1,11 +1,12 @@
 // Cuts a run's or a fit's draws into blocks for the writer.
 #include <tracery/core/ops.h>
-#include <tracery/infer/nuts.h>
 #include <tracery/io/netcdf.h>
 
 #include <numeric>
 
 #include "fit/draws.h"
+#include "fit/statistics.h"
+#include "infer/run_plan.h"
 #include "model/sites.h"
 #include "netcdf/writer.h"
 #include "support/files.h"
@@ -40,26 +41,25 @@ detail::RunNotes notes_of(const Fit& fit, const NetcdfOptions& options) {
 }
 
 // Of all chains. Under a target ESS or a deadline, `draws` may be a cap that is far too high.
-std::int64_t expected_draws(const NutsOptions& options) {
+std::int64_t expected_draws(const mcmc::RunPlan& plan) {
   constexpr int few = 100;
-  const bool is_cap = options.target_ess || options.deadline_seconds;
-  return std::int64_t{options.chains} *
-         (is_cap ? std::min(few, options.kept_draws()) : options.kept_draws());
+  return std::int64_t{plan.chains} *
+         (plan.may_end_early ? std::min(few, plan.kept_draws) : plan.kept_draws);
 }
 
 }  // namespace
 
 struct NetcdfSink::Run {
   Run(const std::string& path, const std::vector<Variable>& variables, const NetcdfOptions& options,
-      const NutsOptions& settings)
+      const mcmc::RunPlan& plan)
       : variables(variables),
         writer(path, one_chain(variables, detail::DrawStore(variables, 1, 0).release()), options,
-               options.sites.empty() ? settings.sites : options.sites),
-        outlook(writer.settle_size(expected_draws(settings), /*has_stats=*/true)),
-        draws_per_block(static_cast<int>(
-            std::min<std::int64_t>(writer.draws_per_block(), settings.kept_draws()))),
-        buffers(settings.chains),
-        records(settings.chains) {}
+               options.sites.empty() ? plan.sites : options.sites),
+        outlook(writer.settle_size(expected_draws(plan), detail::draw_stats_members.size())),
+        draws_per_block(
+            static_cast<int>(std::min<std::int64_t>(writer.draws_per_block(), plan.kept_draws))),
+        buffers(plan.chains),
+        records(plan.chains) {}
 
   void flush(int chain) {
     auto& [store, used, written] = buffers.at(chain);
@@ -95,7 +95,7 @@ void NetcdfSink::begin_run(const std::vector<Variable>& variables, const NutsOpt
   result_ = {};
   // A trial, so that a missing library or a file system that it cannot use shows before the run.
   detail::netcdf::encode({}, detail::PendingFile(path_).open(), path_);
-  run_ = std::make_unique<Run>(path_, variables, options_, options);
+  run_ = std::make_unique<Run>(path_, variables, options_, mcmc::plan_of(options));
   result_ = run_->outlook;
 }
 
@@ -114,11 +114,11 @@ void NetcdfSink::end_chain(int chain, const ChainRecord& record) {
 void NetcdfSink::note_fit(const Fit& fit) { run().notes = notes_of(fit, options_); }
 
 void NetcdfSink::end_run() {
-  const std::vector<ChainRecord>& records = run().records;
+  const Fit records({}, {}, run().records);
   const std::unique_ptr<Run> ended = std::move(run_);
   result_ = {};
   result_ = ended->writer.finish(
-      {records, first_numbers(records.size()), ended->buffers[0].written, ended->notes});
+      {records, first_numbers(records.chains().size()), ended->buffers[0].written, ended->notes});
 }
 
 void NetcdfSink::end_run_early(const Fit& fit) {
@@ -129,8 +129,7 @@ void NetcdfSink::end_run_early(const Fit& fit) {
   std::vector<int> ids;
   ids.reserve(fit.chains().size());
   for (const ChainRecord& chain : fit.chains()) ids.push_back(chain.id);
-  result_ = writer.finish({fit.chains(), ids, fit.draws_per_chain(), notes_of(fit, options_),
-                           fit.stop_reason(), fit.surplus()});
+  result_ = writer.finish({fit, ids, fit.draws_per_chain(), notes_of(fit, options_)});
 }
 
 NetcdfResult write_netcdf(const std::string& path, const Fit& fit, const NetcdfOptions& options) {
@@ -140,7 +139,7 @@ NetcdfResult write_netcdf(const std::string& path, const Fit& fit, const NetcdfO
   for (const Variable& variable : fit.variables()) all.push_back(fit[variable.name]);
   const std::vector<int> chains = first_numbers(fit.chains().size());
   const std::int64_t draws = fit.draws_per_chain();
-  writer.settle_size(std::ssize(chains) * draws, !fit.chains()[0].stats.empty());
+  writer.settle_size(std::ssize(chains) * draws, fit.statistics().size());
   const std::int64_t step = writer.draws_per_block();
   for (const int chain : chains) {
     for (std::int64_t first = 0; first < draws; first += step) {
@@ -152,8 +151,7 @@ NetcdfResult write_netcdf(const std::string& path, const Fit& fit, const NetcdfO
       writer.add(one_chain(fit.variables(), std::move(block)), chain, first);
     }
   }
-  return writer.finish(
-      {fit.chains(), chains, draws, notes_of(fit, options), fit.stop_reason(), fit.surplus()});
+  return writer.finish({fit, chains, draws, notes_of(fit, options)});
 }
 
 }  // namespace tracery

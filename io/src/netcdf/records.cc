@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
 
 #include "core/origin.h"
@@ -15,22 +16,21 @@ namespace {
 
 constexpr double padding = std::numeric_limits<double>::quiet_NaN();
 
-Field field_of(const char* name, std::vector<std::string> dims, const Array& values) {
+Field field_of(const std::string& name, std::vector<std::string> dims, const Array& values) {
   return {name, std::move(dims), values.shape(), values.dtype(), {}, values};
 }
 
-// `record_at` takes an index into `shape`, in row-major order.
-template <class Members, class RecordAt>
-void add_members(Group& group, const Members& members, const std::vector<std::string>& dims,
-                 const Shape& shape, const RecordAt& record_at) {
+// A field for each member, with a number for each chain.
+template <class Members, class RecordOf>
+void add_members(Group& group, const Members& members, const std::vector<ChainRecord>& chains,
+                 const RecordOf& record_of) {
   for (const auto& member : members) {
     const auto gather = [&]<class T, class Record>(T Record::* pointer) {
-      std::vector<T> values(shape.elements());
-      for (std::int64_t i = 0; i < shape.elements(); ++i) values[i] = record_at(i).*pointer;
+      std::vector<T> values(chains.size());
+      for (std::size_t i = 0; i < chains.size(); ++i) values[i] = record_of(chains[i]).*pointer;
       return array(values);
     };
-    group.fields.push_back(
-        field_of(member.name, dims, reshape(std::visit(gather, member.pointer), shape)));
+    group.fields.push_back(field_of(member.name, {chain_dim}, std::visit(gather, member.pointer)));
   }
 }
 
@@ -137,26 +137,33 @@ Field chain_and_draw_first(Field field) {
   return field;
 }
 
-void add_records(Groups& groups, const std::string& prefix,
-                 const std::vector<ChainRecord>& chains) {
+void add_records(Groups& groups, const std::string& prefix, const Fit& run) {
+  const std::vector<ChainRecord>& chains = run.chains();
   const std::int64_t count = std::ssize(chains);
-  const std::int64_t draws = std::ssize(chains[0].stats);
-  if (std::ranges::none_of(chains, [](const ChainRecord& chain) { return chain.stats.empty(); })) {
+  if (const Values statistics = run.statistics(); !statistics.empty()) {
     Group stats{prefix + stats_group};
-    add_members(stats, draw_members, {chain_dim, draw_dim}, {count, draws},
-                [&](std::int64_t i) -> auto& { return chains[i / draws].stats[i % draws]; });
+    for (const auto& [name, values] : statistics)
+      stats.fields.push_back(field_of(name, {chain_dim, draw_dim}, values));
     stats.fields.push_back(counting_coordinate(chain_dim, count));
-    stats.fields.push_back(counting_coordinate(draw_dim, draws));
+    stats.fields.push_back(counting_coordinate(draw_dim, stats.fields[0].shape[1]));
     groups.push_back(std::move(stats));
   }
   Group sampler{prefix + sampler_group};
-  add_members(sampler, chain_members, {chain_dim}, {count},
-              [&](std::int64_t i) -> auto& { return chains[i]; });
-  add_members(sampler, adaptation_members, {chain_dim}, {count},
-              [&](std::int64_t i) -> auto& { return chains[i].adaptation; });
+  add_members(sampler, chain_members, chains, std::identity());
+  add_members(sampler, adaptation_members, chains, std::mem_fn(&ChainRecord::adaptation));
   add_metrics(sampler, chains);
   sampler.fields.push_back(counting_coordinate(chain_dim, count));
   groups.push_back(std::move(sampler));
+}
+
+Values read_other_statistics(const Group& stats, const Shape& layout) {
+  Values found;
+  for (const Field& stored : stats.fields) {
+    const Field field = chain_and_draw_first(stored);
+    if (!field.texts && field.shape == layout && is_free_statistic_name(field.name))
+      found.set(field.name, field.values);
+  }
+  return found;
 }
 
 std::vector<ChainRecord> read_records(const Group* stats, const Group* sampler,
@@ -171,7 +178,7 @@ std::vector<ChainRecord> read_records(const Group* stats, const Group* sampler,
       chain.stats.assign(
           draws, {.lp = unknown, .accept_stat = unknown, .step_size = unknown, .energy = unknown});
     }
-    read_members(*stats, draw_members, layout,
+    read_members(*stats, draw_stats_members, layout,
                  [&](std::int64_t i) -> auto& { return chains[i / draws].stats[i % draws]; });
     for (ChainRecord& chain : chains) {
       chain.transitions = draws;

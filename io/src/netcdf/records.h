@@ -7,8 +7,11 @@
 
 namespace tracery::detail::inline io::netcdf {
 
-// There is no sample_stats unless every chain has statistics.
-void add_records(Groups& groups, const std::string& prefix, const std::vector<ChainRecord>& chains);
+// There is no sample_stats unless the fit has statistics. Its variables are not looked at.
+void add_records(Groups& groups, const std::string& prefix, const Fit& run);
+
+// Those that are not part of a chain's record.
+Values read_other_statistics(const Group& stats, const Shape& layout);
 
 // Either group may be null. Without `sampler`, the counts are those of the kept draws.
 std::vector<ChainRecord> read_records(const Group* stats, const Group* sampler,

@@ -19,7 +19,6 @@ namespace {
 
 constexpr double bytes_per_block = 1 << 22;
 constexpr double most_draws_per_block = 4096;
-constexpr double bytes_of_stats = 49;  // for a draw
 
 // The user asked for this, so no result remarks on it.
 constexpr const char* not_kept = "none of its sites is among those kept";
@@ -149,9 +148,10 @@ void Writer::start(Computed& track, const std::vector<std::string>& shown) {
 }
 
 // The draws are on the disk twice at the end: in the spool and in the file.
-NetcdfResult Writer::settle_size(std::int64_t draws, bool has_stats) {
+NetcdfResult Writer::settle_size(std::int64_t draws, std::size_t statistics) {
   const double count = static_cast<double>(draws);
-  const double own = count * (posterior_.bytes_per_draw() + (has_stats ? bytes_of_stats : 0));
+  const double own =
+      count * (posterior_.bytes_per_draw() + static_cast<double>(statistics * sizeof(double)));
   if (const std::error_code reason = reserve(posterior_.spool(), own, 2 * own)) {
     throw Error(text("cannot write '", path_, "': ", reason.message(), "; its draws take ",
                      in_words(own), ", and twice that while it is written. Choose another disk, ",
@@ -281,7 +281,8 @@ void Writer::collect_observations() {
 }
 
 Groups Writer::groups_of(const Ending& ending) const {
-  Groups groups{{.attributes = to_attributes({options_.model_name, ending.reason, ending.notes})}};
+  Groups groups{
+      {.attributes = to_attributes({options_.model_name, ending.run.stop_reason(), ending.notes})}};
   std::vector<std::string> sites;
   for (const Track* track :
        std::array<const Track*, 4>{&posterior_, &observed_, &likelihood_, &predictive_}) {
@@ -292,7 +293,7 @@ Groups Writer::groups_of(const Ending& ending) const {
   }
   GroupMaker maker(sites);
   groups.push_back(posterior_.group(maker, ending.chains, ending.draws));
-  add_records(groups, "", ending.records);
+  add_records(groups, "", ending.run);
 
   const auto group_of = [&](const Track& track) {
     return track.is_present() ? track.group(maker, ending.chains, ending.draws) : Group();
@@ -313,13 +314,13 @@ Groups Writer::groups_of(const Ending& ending) const {
        {&rows.observed, &rows.likelihood, &rows.replicated, &whole, &rows.unobserved}) {
     if (!group->fields.empty()) groups.push_back(std::move(*group));
   }
-  for (std::size_t i = 0; i < ending.surplus.size(); ++i) {
-    const Fit& rest = ending.surplus[i];
+  for (std::size_t i = 0; i < ending.run.surplus().size(); ++i) {
+    const Fit& rest = ending.run.surplus()[i];
     const std::string prefix = prefix_of_surplus(i);
     groups.push_back(with_values(
         maker.make(prefix + posterior_group, posterior_.variables(), DrawBlock(rest).layout),
         draws_of(rest, posterior_.variables())));
-    add_records(groups, prefix, rest.chains());
+    add_records(groups, prefix, rest);
   }
   return groups;
 }
@@ -345,7 +346,8 @@ NetcdfResult Writer::finish(const Ending& ending) {
     likelihood_.drop("it is 0 throughout, so nothing counts as an observation");
   }
 
-  const std::string path = was_cut_short(ending.reason) ? path_without_result(path_) : path_;
+  const std::string path =
+      was_cut_short(ending.run.stop_reason()) ? path_without_result(path_) : path_;
   const std::array<Track*, 3> dispensable{&predictive_, &likelihood_, &observed_};
   while (true) {
     PendingFile file(path);

@@ -20,9 +20,9 @@ class Writer {
   Writer(const std::string& path, const Fit& fit, NetcdfOptions options,
          std::vector<std::string> shown);
 
-  // For so many draws in all, with the sampler's statistics or without. Leaves out the groups that
+  // For so many draws in all, with so many statistics each. Leaves out the groups that
   // would be too large, and throws if not even the posterior has room. Says what it left out.
-  NetcdfResult settle_size(std::int64_t draws, bool has_stats);
+  NetcdfResult settle_size(std::int64_t draws, std::size_t statistics);
 
   // As many as take a few megabytes, with their predictions.
   std::int64_t draws_per_block() const;
@@ -31,12 +31,10 @@ class Writer {
   void add(const Fit& block, std::int64_t chain, std::int64_t first_draw);
 
   struct Ending {
-    const std::vector<ChainRecord>& records;
+    const Fit& run;           // for its records, statistics, surplus and reason to stop
     std::vector<int> chains;  // for each record, the chain that `add` knew it as
     std::int64_t draws = 0;   // of each; later ones are dropped
     RunNotes notes{};
-    StopReason reason = StopReason::completed;
-    std::span<const Fit> surplus{};
   };
   NetcdfResult finish(const Ending& ending);
 

@@ -7,9 +7,9 @@
 
 #include <algorithm>
 
+#include "core/axes.h"
 #include "core/interpreter.h"
 #include "core/program.h"
-#include "core/row_wise.h"
 #include "data/entries.h"
 #include "handlers/handling.h"
 #include "handlers/hints.h"
@@ -59,6 +59,7 @@ struct Trial {
       inputs.push_back(input);
     }
     closure = restage(stage.finish(joined(inputs, columns), outputs), Runner());
+    axes = RowAxes::marked_by(*closure.program, count);
   }
 
   void check_plate(const Site& site) {
@@ -73,6 +74,7 @@ struct Trial {
   std::vector<Site> sites;                        // one for each output
   std::vector<std::pair<std::string, Type>> fed;  // the first inputs
   Closure closure;
+  RowAxes axes;
 };
 
 [[noreturn]] void refuse(const Site& site, const std::string& cause) {
@@ -91,7 +93,7 @@ void check_site(const Trial& trial, std::size_t index) {
   const Flags needed = needed_values(program, {&program.outputs[index], 1});
   const std::size_t first_capture = program.inputs.size() - trial.closure.captures.size();
   for (ValueId id = 0; id < std::ssize(needed); ++id) {
-    if (!needed[id] || !has_extent(program.types[id].shape, trial.count)) continue;
+    if (!needed[id] || !trial.axes.has_rows(id)) continue;
     if (!is_sharded(site)) {
       refuse(site,
              "it is outside the sharded plate, so it cannot depend on the sharded rows, of which "
@@ -103,10 +105,9 @@ void check_site(const Trial& trial, std::size_t index) {
              "column");
     }
   }
-  for (const Equation& equation : program.equations) {
-    if (!any_of(pick(needed, equation.results)) ||
-        row_use(program, equation, trial.count) <= RowUse::row_wise)
-      continue;
+  for (std::size_t i = 0; i < program.equations.size(); ++i) {
+    const Equation& equation = program.equations[i];
+    if (!any_of(pick(needed, equation.results)) || trial.axes.use(i) <= RowUse::row_wise) continue;
     refuse(site,
            text("its rows are not independent, so they cannot be sharded: ", line_of(equation),
                 " mixes them. Compute what depends on several rows beforehand, as data"));
@@ -114,8 +115,9 @@ void check_site(const Trial& trial, std::size_t index) {
 }
 
 void add_literals(const Equation& equation, std::vector<std::string>& numbers) {
-  if (equation.op == Op::literal) numbers.push_back(std::to_string(equation.attributes.ints[1]));
-  for (const auto& body : equation.attributes.programs) {
+  if (equation.op == Op::literal)
+    numbers.push_back(std::to_string(equation.attributes.as<attr::Literal>().bits));
+  for (const auto& body : equation.attributes.programs()) {
     for (const Equation& inner : body->equations) add_literals(inner, numbers);
   }
 }
@@ -184,7 +186,7 @@ ShardPlan plan_shards(const DataModel& model, const Data& shared, const Data& ro
   ShardPlan plan{trial.plate, {}};
   const Flags needed = needed_inputs(*trial.closure.program, in_plate);
   for (std::size_t i = 0; i < trial.fed.size(); ++i) {
-    if (needed[i] && !has_extent(trial.fed[i].second.shape, trial.count))
+    if (needed[i] && !trial.axes.has_rows(trial.closure.program->inputs[i]))
       plan.inputs.push_back(trial.fed[i]);
   }
   return plan;

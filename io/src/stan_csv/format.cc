@@ -178,12 +178,17 @@ StanCsvColumn column_of(const std::string& stem, const Shape& shape, std::int64_
   return result;
 }
 
-StanCsvColumns::StanCsvColumns(const std::vector<Variable>& variables, bool has_stats)
-    : has_stats_(has_stats) {
+std::string column_of_statistic(const std::string& name) {
+  const auto* known = std::ranges::find(draw_stats_members, name, &Member<DrawStats>::name);
+  return known == draw_stats_members.end() ? name + "__" : known->stan_name;
+}
+
+StanCsvColumns::StanCsvColumns(const std::vector<Variable>& statistics,
+                               const std::vector<Variable>& variables) {
   std::unordered_map<std::string, std::string> sites;  // by their stems
-  for (const std::string_view name :
-       std::span(stan_csv_statistics).first(has_stats ? stan_csv_statistics.size() : 2)) {
-    header_.append(name).append(",");
+  for (const Variable& statistic : statistics) {
+    header_.append(column_of_statistic(statistic.name)).append(",");
+    statistics_.push_back({statistics_.size(), statistic.dtype != DType::f64});
   }
   for (const Variable& variable : variables) {
     const std::size_t first = columns_.size();
@@ -202,27 +207,19 @@ StanCsvColumns::StanCsvColumns(const std::vector<Variable>& variables, bool has_
 }
 
 std::size_t StanCsvColumns::room_for_row() const {
-  return (longest_number + 1) * (stan_csv_statistics.size() + columns_.size());
+  return (longest_number + 1) * (statistics_.size() + columns_.size());
 }
 
-char* StanCsvColumns::write_row(char* out, const DrawStats& stats,
+char* StanCsvColumns::write_row(char* out, std::span<const double> statistics,
                                 std::span<const double> values) const {
   if (values.size() != columns_.size()) {
     throw Error(text("Stan CSV: a draw has ", values.size(), " values, not ", columns_.size()));
   }
-  const auto add = [&](double number, bool is_integer = false) {
+  const auto add = [&](double number, bool is_integer) {
     out = is_integer ? write_integer(out, number) : write_real(out, number);
     *out++ = ',';
   };
-  add(stats.lp);
-  add(stats.accept_stat);
-  if (has_stats_) {
-    add(stats.step_size);
-    add(stats.tree_depth, true);
-    add(stats.leapfrog_steps, true);
-    add(stats.divergent ? 1 : 0, true);
-    add(stats.energy);
-  }
+  for (const Column& column : statistics_) add(statistics[column.source], column.is_integer);
   for (const Column& column : columns_) add(values[column.source], column.is_integer);
   out[-1] = '\n';
   return out;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <tracery/fit/fit.h>
-#include <tracery/infer/nuts.h>
 
 #include <array>
 #include <cstddef>
@@ -11,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "fit/statistics.h"
 #include "run_notes.h"
 
 namespace tracery::detail::inline io {
@@ -20,9 +20,12 @@ inline constexpr std::string_view stan_csv_signature = "# tracery_csv_format = "
 
 inline constexpr int stan_csv_version = 2;
 
-inline constexpr std::array stan_csv_statistics{"lp__",        "accept_stat__", "stepsize__",
-                                                "treedepth__", "n_leapfrog__",  "divergent__",
-                                                "energy__"};
+// What Stan's readers assume where a file does not say.
+inline constexpr int stan_default_warmup = 1000;
+inline constexpr int stan_default_max_depth = 10;
+
+// The column of a statistic of a Fit.
+std::string column_of_statistic(const std::string& name);
 
 // Needs the draws, the thinning and the depth limit. Draws without statistics are laid out as those
 // of Stan's fixed_param sampler.
@@ -49,17 +52,18 @@ struct StanCsvColumn {
 // A variable's columns count from 0, in column-major order.
 StanCsvColumn column_of(const std::string& stem, const Shape& shape, std::int64_t column);
 
-// The sampler's statistics, then each variable in column-major order.
+// The statistics, then each variable in column-major order.
 class StanCsvColumns {
  public:
   // Throws if two columns would have one name.
-  StanCsvColumns(const std::vector<Variable>& variables, bool has_stats);
+  StanCsvColumns(const std::vector<Variable>& statistics, const std::vector<Variable>& variables);
 
   const std::string& header() const { return header_; }
   std::size_t room_for_row() const;
 
   // Writes a line where there are `room_for_row` bytes, and returns its end.
-  char* write_row(char* out, const DrawStats& stats, std::span<const double> values) const;
+  char* write_row(char* out, std::span<const double> statistics,
+                  std::span<const double> values) const;
 
  private:
   struct Column {
@@ -67,8 +71,8 @@ class StanCsvColumns {
     bool is_integer;
   };
 
-  bool has_stats_;
   std::string header_;
+  std::vector<Column> statistics_;
   std::vector<Column> columns_;
 };
 

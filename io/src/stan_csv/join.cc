@@ -70,6 +70,23 @@ std::vector<T> gather(const std::vector<StanCsvChain>& chains, std::size_t varia
   return values;
 }
 
+// Those that every chain has.
+Values shared_statistics(const std::vector<StanCsvChain>& chains) {
+  Values shared;
+  for (const auto& entry : chains[0].statistics) {
+    std::vector<double> values;
+    for (const StanCsvChain& chain : chains) {
+      const std::size_t* column = chain.statistics.find(entry.first);
+      for (std::size_t row = 0; column != nullptr && row < chain.cells.size(); row += chain.width)
+        values.push_back(chain.cells[row + *column]);
+    }
+    const Shape layout{chains.size(), chains[0].draws()};
+    if (std::ssize(values) == layout.elements())
+      shared.set(entry.first, {std::move(values), layout});
+  }
+  return shared;
+}
+
 }  // namespace
 
 StoredFit join_chains(std::vector<StanCsvChain> chains, std::vector<StanCsvChain> surplus) {
@@ -109,7 +126,7 @@ StoredFit join_chains(std::vector<StanCsvChain> chains, std::vector<StanCsvChain
   try {
     const Fit fit(std::move(variables), std::move(draws), std::move(records), comments.stop_reason,
                   std::move(rests));
-    return {notes.added_to(fit), comments.model_name};
+    return {notes.added_to(fit.with_statistics(shared_statistics(chains))), comments.model_name};
   } catch (const Error& error) {
     throw Error(
         text("fit: the closing comments of '", first.file, "' are damaged: ", error.what()));

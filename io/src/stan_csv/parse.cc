@@ -55,6 +55,11 @@ class Parser {
     });
     check_integers();
     if (has_stats()) read_stats();
+    for (std::size_t column = 0; column < header_.size(); ++column) {
+      if (!header_[column].ends_with("__")) continue;
+      const std::string name = header_[column].substr(0, header_[column].size() - 2);
+      if (is_free_statistic_name(name)) chain_.statistics.set(name, column);
+    }
     return std::move(chain_);
   }
 
@@ -104,7 +109,8 @@ class Parser {
     chain_.width = row.extent();
     for (std::size_t i = 0; i < row.extent(); ++i) header_.emplace_back(row[i]);
     // In another letter case, the statistics would be dropped without a word.
-    for (const std::string_view statistic : stan_csv_statistics) {
+    for (const auto& member : draw_stats_members) {
+      const std::string_view statistic = member.stan_name;
       if (has_column(statistic)) continue;
       for (std::string& name : header_) {
         if (name.ends_with("__") && folded(name) == folded(statistic)) name = statistic;
@@ -164,7 +170,7 @@ class Parser {
     const std::int64_t rows = std::ssize(lines_);
     std::int64_t skipped =
         warmup_rows_.value_or(comments.saves_warmup && has_stats()
-                                  ? thinned(comments.header.warmup.value_or(NutsOptions().warmup))
+                                  ? thinned(comments.header.warmup.value_or(stan_default_warmup))
                                   : 0);
     if (comments.method == "variational") skipped = 1;      // the mean
     if (comments.method == "optimize") skipped = rows - 1;  // the way to the optimum
@@ -214,16 +220,11 @@ class Parser {
   void read_stats() {
     ChainRecord& record = chain_.comments.record;
     record.stats.resize(lines_.size());
-    read_statistic("lp__", &DrawStats::lp);
-    read_statistic("accept_stat__", &DrawStats::accept_stat);
-    read_statistic("stepsize__", &DrawStats::step_size);
-    read_statistic("treedepth__", &DrawStats::tree_depth);
-    read_statistic("n_leapfrog__", &DrawStats::leapfrog_steps);
-    read_statistic("divergent__", &DrawStats::divergent);
-    read_statistic("energy__", &DrawStats::energy);
+    for (const auto& member : draw_stats_members) {
+      std::visit([&](auto field) { read_statistic(member.stan_name, field); }, member.pointer);
+    }
     if (chain_.comments.version > 0) return;
-    const int depth_limit =
-        chain_.comments.header.max_tree_depth.value_or(NutsOptions().max_tree_depth);
+    const int depth_limit = chain_.comments.header.max_tree_depth.value_or(stan_default_max_depth);
     record.transitions = std::ssize(record.stats);
     for (const DrawStats& stats : record.stats) {
       record.leapfrog_steps += stats.leapfrog_steps;

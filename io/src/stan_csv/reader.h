@@ -19,6 +19,7 @@ struct StanCsvChain {
   std::string file{};
   StanCsvComments comments{};  // its record has the statistics too
   std::vector<StoredVariable> variables{};
+  FrozenDict<std::size_t> statistics{};  // the columns of those that are not in the record
   std::size_t width = 0;
   std::vector<double> cells{};  // [draw, column]
 

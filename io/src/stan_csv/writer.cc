@@ -1,4 +1,5 @@
 // Buffers each chain's rows on their way to its file.
+#include <tracery/core/ops.h>
 #include <tracery/io/stan_csv.h>
 
 #include <algorithm>
@@ -7,7 +8,7 @@
 #include <utility>
 
 #include "fit/draws.h"
-#include "infer/run.h"
+#include "infer/run_plan.h"
 #include "io/stored_fit.h"
 #include "stan_csv/chain_files.h"
 #include "stan_csv/format.h"
@@ -38,8 +39,21 @@ void read_draw(const std::vector<Array>& draws, std::int64_t row, std::vector<do
   }
 }
 
-bool has_stats(const Fit& fit) {
-  return std::ranges::none_of(fit.chains(), [](const auto& chain) { return chain.stats.empty(); });
+std::vector<Variable> sampler_statistics() {
+  std::vector<Variable> statistics;
+  statistics.reserve(detail::draw_stats_members.size());
+  for (const auto& member : detail::draw_stats_members) {
+    statistics.push_back({member.name, {}, member.is_real() ? DType::f64 : DType::i64});
+  }
+  return statistics;
+}
+
+// Stan's readers need the first two columns of a sampler, so a fit without them gets zeros.
+Values statistics_for_stan(const Fit& fit) {
+  const Array none = zeros({fit.chains().size(), fit.draws_per_chain()});
+  Values all{{"lp", none}, {"acceptance_rate", none}};
+  for (const auto& [name, values] : fit.statistics()) all.set(name, values);
+  return all;
 }
 
 // Stan's readers compare the number of rows with the settings, and the depths with their limit.
@@ -57,7 +71,7 @@ RunSettings settings_for_stan(const Fit& fit) {
     for (const DrawStats& stats : chain.stats) deepest = std::max(deepest, stats.tree_depth);
   }
   settings.max_tree_depth =
-      met_limit ? deepest : std::max(deepest + 1, NutsOptions().max_tree_depth);
+      met_limit ? deepest : std::max(deepest + 1, detail::stan_default_max_depth);
   return settings;
 }
 
@@ -66,13 +80,21 @@ void write_chains(const Fit& fit, const std::string& model_name,
   const RunSettings settings = settings_for_stan(fit);
   const std::string end = detail::end_comment(detail::RunNotes::of(fit));
   const int chains = static_cast<int>(fit.chains().size());
-  const bool with_stats = has_stats(fit);
-  const detail::StanCsvColumns columns(fit.variables(), with_stats);
+  const Values statistics = statistics_for_stan(fit);
+  const bool with_stats = statistics.contains("step_size");
+  std::vector<Variable> described;
+  std::vector<Array> recorded;
+  for (const auto& [name, values] : statistics) {
+    described.push_back({name, {}, values.dtype()});
+    recorded.push_back(values);
+  }
+  const detail::StanCsvColumns columns(described, fit.variables());
   std::vector<Array> draws;
   draws.reserve(fit.variables().size());
   for (const Variable& variable : fit.variables()) draws.push_back(fit[variable.name]);
 
   std::vector<char> bytes(bytes_per_write + columns.room_for_row());
+  std::vector<double> stats;
   std::vector<double> values;
   std::int64_t row = 0;
   for (const ChainRecord& chain : fit.chains()) {
@@ -85,8 +107,8 @@ void write_chains(const Fit& fit, const std::string& model_name,
     append(chain.id, start);
     std::size_t used = 0;
     for (std::int64_t draw = 0; draw < fit.draws_per_chain(); ++draw) {
+      read_draw(recorded, row, stats);
       read_draw(draws, row++, values);
-      const DrawStats stats = with_stats ? chain.stats[draw] : DrawStats{};
       used = columns.write_row(&bytes[used], stats, values) - bytes.data();
       if (used >= bytes_per_write) append(chain.id, {bytes.data(), std::exchange(used, 0)});
     }
@@ -139,14 +161,14 @@ std::string write_stan_csv(const std::string& folder, const Fit& fit,
 }
 
 struct StanCsvSink::Run {
-  Run(const std::string& folder, const std::vector<Variable>& variables, const NutsOptions& options,
+  Run(const std::string& folder, const std::vector<Variable>& variables, const mcmc::RunPlan& plan,
       const std::vector<std::string>& sites)
-      : notes{mcmc::settings_of(options)},
+      : notes{plan.settings},
         selection(variables, sites),
-        columns(selection.variables(), /*has_stats=*/true),
-        files(folder, options.chains),
-        buffers(options.chains),
-        rows_per_chain(options.kept_draws()) {}
+        columns(sampler_statistics(), selection.variables()),
+        files(folder, plan.chains),
+        buffers(plan.chains),
+        rows_per_chain(plan.kept_draws) {}
 
   void flush(int chain) {
     RowBuffer& buffer = buffers.at(chain);
@@ -174,10 +196,11 @@ StanCsvSink::Run& StanCsvSink::run() {
 void StanCsvSink::begin_run(const std::vector<Variable>& variables, const NutsOptions& options) {
   run_.reset();  // a failed run still holds the folder
   written_to_.clear();
-  run_ = std::make_unique<Run>(folder_, variables, options, options_.sites);
-  for (int chain = 0; chain < options.chains; ++chain) {
+  const mcmc::RunPlan plan = mcmc::plan_of(options);
+  run_ = std::make_unique<Run>(folder_, variables, plan, options_.sites);
+  for (int chain = 0; chain < plan.chains; ++chain) {
     run_->files.append(chain, detail::settings_comment(options_.model_name, run_->notes.settings,
-                                                       chain, options.chains) +
+                                                       chain, plan.chains) +
                                   run_->columns.header());
   }
 }
@@ -195,7 +218,10 @@ void StanCsvSink::draw(int chain, const DrawStats& stats, std::span<const double
     values = kept;
   }
   bytes.resize(bytes_per_write + columns.room_for_row());
-  used = columns.write_row(&bytes[used], stats, values) - bytes.data();
+  std::array<double, detail::draw_stats_members.size()> statistics{};
+  std::ranges::transform(detail::draw_stats_members, statistics.begin(),
+                         [&](const auto& member) { return member.of(stats); });
+  used = columns.write_row(&bytes[used], statistics, values) - bytes.data();
   // The last rows are written here, so that the chain's sampling time includes all of its output.
   if (++rows == run().rows_per_chain || used >= bytes_per_write) run().flush(chain);
 }

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/axes.h"
 #include "core/control.h"
 #include "core/internal_ops.h"
 #include "core/interpreter.h"
@@ -33,6 +34,22 @@ Array or_unmarked(const Array& marks, const Shape& shape) {
 
 Array with_last_ones(const Array& marks, int rank) {
   return reshape(marks, marks.shape() + Shape().padded(rank - marks.rank()));
+}
+
+// An operand's marks keep their places on its parallel axes, and spread over all others.
+Array carried(const Array& marks, const AxisRule& rule, const Shape& indices) {
+  const Array distinct = compact(marks);
+  Shape spread;
+  Shape shape = Shape().padded(rule.result.rank());
+  for (int axis = 0; axis < indices.rank(); ++axis) {
+    const std::optional<int> to = rule.result_axis(indices[axis]);
+    if (to && rule.roles[indices[axis]] == AxisRole::parallel) {
+      shape[*to] = distinct.shape()[axis];
+    } else {
+      spread.push_back(axis);
+    }
+  }
+  return reshape(highest(distinct, spread), shape);
 }
 
 class Marker {
@@ -94,20 +111,17 @@ class Marker {
 
   Array of_op(const Equation& equation, Leaves marks) const {
     const Op op = equation.op;
-    const int rank = shape_of(equation.results[0]).rank();
-    if (is_elementwise(op)) return std::accumulate(marks.begin(), marks.end(), Array(), higher);
-    if (is_reduction(op)) return highest(marks[0], Shape(equation.attributes.ints), true);
     if (op == Op::gather) return of_gather(equation, marks[0], marks[1]);
     if (op == Op::scatter_add) return higher(marks[0], of_scatter(equation, marks[1], marks[2]));
-    if (op == Op::matmul) return higher(highest(marks[0], -1, true), highest(marks[1], -2, true));
-    if (info(op).family == OpFamily::ordering) return highest(marks[0], -1, true);
-    if (info(op).family == OpFamily::factorisation) {
-      const Array whole = higher(highest(marks[0], {-2, -1}), highest(marks.back(), {-2, -1}));
-      return with_last_ones(whole, whole.rank() + (op == Op::slogdet ? 1 : 2));
-    }
     if (!is_view(op) && op != Op::concatenate && op != Op::add_slice) {
-      return with_last_ones(highest_of_all(marks), rank);
+      const AxisRule rule = axis_rule(program_, equation);
+      Array found;
+      for (std::size_t k = 0; k < marks.size(); ++k) {
+        if (marks[k].has_value()) found = higher(found, carried(marks[k], rule, rule.operands[k]));
+      }
+      return found;
     }
+    // These move elements, and so can move the marks.
     for (std::size_t i = 0; i < marks.size(); ++i) {
       marks[i] = or_unmarked(marks[i], shape_of(equation.operands[i]));
     }
@@ -159,7 +173,7 @@ class Marker {
     Leaves found(equation.results.size(), marks[0]);
     const Leaves operands = pick(values_, equation.operands);
     std::size_t begin = 1;
-    for (const auto& branch : equation.attributes.programs) {
+    for (const auto& branch : equation.attributes.programs()) {
       const std::size_t end = begin + branch->inputs.size();
       const Leaves own =
           Marker(*branch, part(operands, begin, end)).outputs(part(marks, begin, end));

@@ -49,11 +49,8 @@ class StatePicker {
       variables.push_back(variable);
       draws.push_back(fit[variable.name]);
     }
-    const Fit whole = Fit(joined(variables, added_), joined(draws, picked), fit.chains(),
-                          fit.stop_reason(), surplus)
-                          .with_settings(fit.settings())
-                          .with_findings(fit.findings());
-    return fit.approximation() ? whole.with_approximation(*fit.approximation()) : whole;
+    return fit.with_draws(joined(variables, added_), joined(draws, picked), fit.chains())
+        .with_surplus(std::move(surplus));
   }
 
  private:

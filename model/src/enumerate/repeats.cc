@@ -22,16 +22,14 @@ std::optional<Shape> regrouped(const Shape& small, const Shape& from, const Shap
   return result;
 }
 
-Array window_of(const Array& x, Attributes window) {
-  const std::int64_t axis = window.ints[0];
-  const std::int64_t count = window.ints[3];
-  std::int64_t& start = window.ints[1];
-  const bool is_run = window.ints[2] == 1;
+Array window_of(const Array& x, attr::Window window) {
+  auto& [axis, start, step, count] = window;
+  const bool is_run = step == 1;
   Array small = compact(x);
   if (small.shape()[axis] == 1 || (is_run && count == x.shape()[axis])) return small;
 
   const auto source = producer_of(x);
-  if (is_run && source && source->op == Op::concatenate && source->attributes.ints[0] == axis) {
+  if (is_run && source && source->op == Op::concatenate && source->attributes == attr::Join{axis}) {
     std::int64_t begin = 0;
     for (const Array& part : source->operands) {
       const std::int64_t end = begin + part.shape()[axis];
@@ -52,7 +50,7 @@ Array smallest_result(const Call& call, const Shape& shape) {
     return apply_op({call.op, operands, call.attributes});
   }
   if (call.op == Op::gather) return apply_op(call.op, {call[0], compact(call[1])});
-  if (call.op == Op::slice) return window_of(call[0], call.attributes);
+  if (call.op == Op::slice) return window_of(call[0], call.get<attr::Window>());
   if (call.op == Op::reshape) {
     const Array small = compact(call[0]);
     if (const auto kept = regrouped(small.shape(), call[0].shape(), shape)) {
@@ -76,7 +74,7 @@ Array apply_compactly(const Call& call) {
 }
 
 Array compact_rows(const Array& x, std::int64_t first, std::int64_t count) {
-  return apply_compactly({Op::slice, {&x, 1}, {{0, first, 1, count}}});
+  return apply_compactly({Op::slice, {&x, 1}, attr::Window{0, first, 1, count}});
 }
 
 }  // namespace tracery::detail::inline model

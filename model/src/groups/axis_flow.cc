@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/axes.h"
 #include "core/control.h"
 #include "core/internal_ops.h"
 
@@ -15,23 +16,6 @@ void add_class(std::vector<int>& classes, int axis_class) {
   if (axis_class != no_class && (place == classes.end() || *place != axis_class)) {
     classes.insert(place, axis_class);
   }
-}
-
-// An axis survives if it has the same extent, and as many elements before it.
-std::vector<int> reshaped(const std::vector<int>& axes, const Shape& from, const Shape& to) {
-  std::vector<int> kept(to.size(), no_class);
-  int next = 0;
-  for (int axis = 0; axis < from.rank(); ++axis) {
-    for (int other = next; other < to.rank(); ++other) {
-      if (to[other] != from[axis] || to.first(other).elements() != from.first(axis).elements()) {
-        continue;
-      }
-      kept[other] = axes[axis];
-      next = other + 1;
-      break;
-    }
-  }
-  return kept;
 }
 
 bool only_moves_elements(Op op) {
@@ -86,59 +70,30 @@ AxisFlow::Flows AxisFlow::follow(const Program& program, const Flows& inputs, co
 
 AxisFlow::Flow AxisFlow::through_op(const Program& program, const Equation& equation,
                                     const Flows& in) {
-  const Op op = equation.op;
-  const std::vector<std::int64_t>& ints = equation.attributes.ints;
+  const AxisRule rule = axis_rule(program, equation);
   const Shape& shape = program.types[equation.results[0]].shape;
   const auto shape_of = [&](std::size_t k) { return program.types[equation.operands[k]].shape; };
-  const int rank = shape.rank();
-  Flow out = mixed(in, rank);
-  if (only_moves_elements(op)) out.data = in[0].data;
-  // Passes on the axes that an operand has in common with the result, counted from the end.
-  const auto align = [&](std::size_t k, std::int64_t but = -1) {
-    const int added = rank - shape_of(k).rank();
-    for (int axis = std::max(added, 0); axis < rank; ++axis) {
-      if (axis != but && shape_of(k)[axis - added] == shape[axis]) {
-        unite(out.axes[axis], in[k].axes[axis - added]);
-      }
-    }
-  };
+  Flow out = mixed(in, shape.rank());
+  if (only_moves_elements(equation.op)) out.data = in[0].data;
+  if (equation.op == Op::gather && in[0].varies && in[1].data.has_value()) {
+    note_pick(in[0], shape_of(0)[0], in[1].data);
+  }
 
-  if (op == Op::broadcast || op == Op::scatter_add || op == Op::add_slice) {
-    align(0);
-  } else if (op == Op::where || is_elementwise(op)) {
-    for (std::size_t k = 0; k < in.size(); ++k) align(k);
-  } else if (op == Op::reshape) {
-    out.axes = reshaped(in[0].axes, shape_of(0), shape);
-  } else if (op == Op::transpose) {
-    for (int axis = 0; axis < rank; ++axis) out.axes[axis] = in[0].axes[ints[axis]];
-  } else if (op == Op::slice || op == Op::concatenate) {
-    for (std::size_t k = 0; k < in.size(); ++k) {
-      align(k, ints[0]);
-      add_class(out.ordered, in[k].axes[ints[0]]);
-    }
-  } else if (op == Op::cumsum) {
-    align(0);
-    add_class(out.ordered, in[0].axes.back());
-  } else if (op == Op::gather) {
-    out.axes = joined(in[1].axes, std::span(in[0].axes).subspan(1));
-    if (in[0].varies && in[1].data.has_value()) note_pick(in[0], shape_of(0)[0], in[1].data);
-  } else if (op == Op::reduce_sum || op == Op::reduce_max || op == Op::reduce_min) {
-    out.axes.clear();
-    for (int axis = 0; axis < shape_of(0).rank(); ++axis) {
-      const bool is_reduced = std::ranges::count(ints, axis) > 0;
-      if (is_reduced) add_class(out.pooled, in[0].axes[axis]);
-      if (!is_reduced || shape_of(0).rank() == rank) {
-        out.axes.push_back(is_reduced ? no_class : in[0].axes[axis]);
+  // What is added to an array takes its place in that array's axes.
+  for (std::size_t k = 0; k < (rule.updates_first ? 1 : in.size()); ++k) {
+    for (int axis = 0; axis < rule.operands[k].rank(); ++axis) {
+      const std::int64_t index = rule.operands[k][axis];
+      if (index == AxisRule::no_index) continue;
+      const AxisRole role = rule.updates_first ? AxisRole::parallel : rule.roles[index];
+      const int axis_class = in[k].axes[axis];
+      if (role == AxisRole::ordered) add_class(out.ordered, axis_class);
+      if (role == AxisRole::reduced || (role == AxisRole::mixed && !is_view(equation.op))) {
+        add_class(out.pooled, axis_class);
       }
-    }
-  } else if (op == Op::matmul) {
-    align(0, rank - 1);
-    align(1, rank - 2);
-    add_class(out.pooled, in[0].axes.back());
-    add_class(out.pooled, in[1].axes[in[1].axes.size() - 2]);
-  } else {
-    for (const Flow& operand : in) {
-      for (const int axis_class : operand.axes) add_class(out.pooled, axis_class);
+      // A running sum keeps each position's meaning, and a slice does not.
+      if (role == AxisRole::parallel || equation.op == Op::cumsum) {
+        unite(out.axes[rule.result_axis(index).value()], axis_class);
+      }
     }
   }
   return out;
@@ -166,9 +121,9 @@ AxisFlow::Flows AxisFlow::through_scan(const Equation& equation, const Flows& in
 
 AxisFlow::Flows AxisFlow::through_cond(const Equation& equation, const Flows& in) {
   const Attributes& attributes = equation.attributes;
-  const std::size_t middle = 1 + attributes.ints[0];
-  Flows out = follow(*attributes.programs[0], part(in, 1, middle));
-  const Flows other = follow(*attributes.programs[1], part(in, middle, in.size()));
+  const std::size_t middle = 1 + attributes.as<attr::Cond>().true_inputs;
+  Flows out = follow(*attributes.programs()[0], part(in, 1, middle));
+  const Flows other = follow(*attributes.programs()[1], part(in, middle, in.size()));
   for (std::size_t i = 0; i < out.size(); ++i) {
     Flow flow = mixed({in[0], out[i], other[i]}, 0);
     flow.axes = out[i].axes;

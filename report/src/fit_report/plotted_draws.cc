@@ -11,14 +11,17 @@ enum Code : std::uint16_t { highest = 65532, minus_infinity, plus_infinity, not_
 
 std::int64_t divide_up(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 
+// Of all chains, one after another. Empty if the fit does not have it.
+std::vector<double> statistic(const Fit& fit, const char* name) {
+  const Values all = fit.statistics();
+  return all.contains(name) ? all[name].to_vector() : std::vector<double>();
+}
+
 std::vector<std::int64_t> divergent_draws(const Fit& fit) {
+  const std::vector<double> diverging = statistic(fit, "diverging");
   std::vector<std::int64_t> found;
-  std::int64_t first = 0;
-  for (const ChainRecord& chain : fit.chains()) {
-    for (std::int64_t i = 0; i < std::ssize(chain.stats); ++i) {
-      if (chain.stats[i].divergent) found.push_back(first + i);
-    }
-    first += fit.draws_per_chain();
+  for (std::int64_t i = 0; i < std::ssize(diverging); ++i) {
+    if (diverging[i] != 0) found.push_back(i);
   }
   return found;
 }
@@ -144,13 +147,13 @@ std::vector<std::vector<std::byte>> draw_blocks(const Fit& fit, const PlotPlan& 
 std::vector<std::byte> energy_block(const Fit& fit, const PlotPlan& plan) {
   std::vector<double> levels;
   std::vector<double> changes;
-  for (const ChainRecord& chain : fit.chains()) {
-    const std::vector<DrawStats>& stats = chain.stats;
-    double mean = 0;
-    for (const DrawStats& draw : stats) mean += draw.energy / stats.size();
-    for (std::size_t i = 1; i < stats.size(); i += plan.stride) {
-      levels.push_back(stats[i].energy - mean);
-      changes.push_back(stats[i].energy - stats[i - 1].energy);
+  const std::vector<double> energies = statistic(fit, "energy");
+  for (std::size_t first = 0; first < energies.size(); first += fit.draws_per_chain()) {
+    const auto chain = std::span(energies).subspan(first, fit.draws_per_chain());
+    const double mean = std::reduce(chain.begin(), chain.end()) / static_cast<double>(chain.size());
+    for (std::size_t i = 1; i < chain.size(); i += plan.stride) {
+      levels.push_back(chain[i] - mean);
+      changes.push_back(chain[i] - chain[i - 1]);
     }
   }
   std::vector<std::byte> bytes;

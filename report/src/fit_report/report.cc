@@ -1,4 +1,5 @@
 // Gathers the data of a report's sections, which the scripts of assets/ draw.
+#include <tracery/core/ops.h>
 #include <tracery/fit/warnings.h>
 #include <tracery/report/report.h>
 
@@ -33,19 +34,14 @@ using Json = nlohmann::json;
 
 Json chain_records(const Fit& fit) {
   const std::vector<double> energy_figures = bfmi(fit).to_vector();
+  const Values statistics = fit.statistics();
   Json chains = Json::array();
   for (const ChainRecord& chain : fit.chains()) {
-    double accept_stat = 0;
-    double leapfrog_steps = 0;
-    for (const DrawStats& draw : chain.stats) {
-      accept_stat += draw.accept_stat;
-      leapfrog_steps += draw.leapfrog_steps;
-    }
+    Json means = Json::array();
+    for (const auto& [name, values] : statistics)
+      means.push_back({name, mean(astype(values[chains.size()], DType::f64)).item()});
     Json record{{"id", chain.id},
-                {"has_stats", !chain.stats.empty()},
-                {"step_size", chain.adaptation.step_size},
-                {"accept_stat", accept_stat / chain.stats.size()},
-                {"leapfrog_steps", leapfrog_steps / chain.stats.size()},
+                {"means", means},
                 {"divergences", chain.divergences},
                 {"depth_limited", chain.depth_limited},
                 {"bfmi", energy_figures[chains.size()]},
@@ -133,6 +129,7 @@ void write_report(const std::string& path, const Fit& fit, const ReportOptions& 
   const Json contents{
       {"version", TRACERY_VERSION},
       {"draws_per_chain", fit.draws_per_chain()},
+      {"settings", describe(fit.settings())},
       {"stop_reason", name_of(fit.stop_reason())},
       {"warnings", options.warnings ? *options.warnings : warnings(shown, summary)},
       {"worst", fit.approximation() ? "" : worst_diagnostics(summary)},

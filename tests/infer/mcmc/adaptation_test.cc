@@ -95,6 +95,12 @@ TEST(StepSizeSearch, ReachesTheScaleOfTheTargetFromEitherSide) {
   }
 }
 
+Transition step(NutsKernel& kernel, NutsState& state) {
+  const Transition made = kernel.transition(state);
+  kernel.learn(state, made);
+  return made;
+}
+
 class Kernel : public ::testing::TestWithParam<Adapt> {};
 INSTANTIATE_TEST_SUITE_P(Nuts, Kernel, ::testing::ValuesIn(testing::adapt_modes));
 
@@ -105,7 +111,7 @@ TEST_P(Kernel, AllocatesNothingAfterWarmup) {
   NutsKernel kernel(target, target, options);
   NutsState state = kernel.init(RandomStream(7, 0));
   const auto run = [&] {
-    for (int i = 0; i < 300; ++i) kernel.step(state);
+    for (int i = 0; i < 300; ++i) step(kernel, state);
   };
   EXPECT_GT(testing::allocations_of(run), 0);
   EXPECT_EQ(testing::allocations_of(run), 0);
@@ -117,12 +123,12 @@ TEST_P(Kernel, ResumesExactlyFromACopyOfItsState) {
   for (const int interruption : {0, 90, 200}) {
     NutsKernel kernel(target, target, options);
     NutsState state = kernel.init(RandomStream(7, 0));
-    for (int i = 0; i < interruption; ++i) kernel.step(state);
+    for (int i = 0; i < interruption; ++i) step(kernel, state);
 
     NutsState copy = state;
     NutsKernel fresh(target, target, options);
     for (int i = interruption; i < 250; ++i) {
-      ASSERT_EQ(kernel.step(state).stats, fresh.step(copy).stats);
+      ASSERT_EQ(step(kernel, state).stats, step(fresh, copy).stats);
     }
   }
 }

@@ -96,9 +96,8 @@ Element Elements::summand(const Element& result, std::size_t k,
   const Shape strides = row_major_strides(values_[id].shape());
   Shape kept = strides;
   Shape summed = Shape().padded(shape.rank());
-  const std::vector<std::int64_t> axes =
-      equation.op == Op::matmul ? std::vector<std::int64_t>{shape.rank() - (k == 0 ? 1 : 2)}
-                                : equation.attributes.ints;
+  const Shape axes = equation.op == Op::matmul ? Shape{shape.rank() - (k == 0 ? 1 : 2)}
+                                               : equation.attributes.as<attr::Reduction>().axes;
   for (const std::int64_t axis : axes) {
     kept[axis] = 0;
     summed[axis] = values_[id].shape()[axis];
@@ -113,7 +112,7 @@ Element Elements::summand(const Element& result, std::size_t k,
 
 std::pair<Element, PerRow<bool>> Elements::piece(const Element& whole, std::size_t k) const {
   const Equation& equation = *source(whole);
-  const auto axis = static_cast<int>(equation.attributes.ints[0]);
+  const int axis = equation.attributes.as<attr::Join>().axis;
   const auto block_of = [&](ValueId id) { return values_[id].shape().drop_first(axis).elements(); };
   std::int64_t start = 0;
   for (std::size_t before = 0; before < k; ++before) start += block_of(equation.operands[before]);

@@ -223,7 +223,8 @@ class Expander {
   // Inside a square, each summand is a column.
   bool expand_summands(const Term& weight, const Element& sum) {
     const Equation& equation = *elements_.source(sum);
-    if (equation.op == Op::matmul && equation.attributes.ints[0] != 0) return false;  // guarded
+    if (equation.op == Op::matmul && equation.attributes != attr::Product{})
+      return false;  // guarded
     for (std::int64_t index = 0; index < elements_.count_summands(sum); ++index) {
       Product product{weight};
       for (std::size_t k = 0; k < equation.operands.size(); ++k) {

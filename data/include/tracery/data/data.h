@@ -54,7 +54,7 @@ class Data {
   Data(std::initializer_list<std::pair<std::string, Array>> entries);
 
   // Reads a table, whose columns become vectors, or numbers and arrays in one of Stan's formats:
-  // JSON, or R's dump.
+  // JSON, or R's dump. NumPy's .npy file gives one entry, which is named after the file.
   static Data read(const std::string& path);
   // The same from memory. Messages call the text `name`.
   static Data from_json(std::string_view text, const std::string& name = "JSON text");

@@ -3,12 +3,19 @@
 
 #include <tracery/core/trees.h>
 
+#include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 namespace tracery {
 
 class Constraint {
  public:
+  // Saved treedefs hold these numbers, so a new kind goes last.
   enum class Kind : std::uint8_t {
     anything,       // even NaN: for what is checked in another way
     real,           // finite
@@ -109,6 +116,8 @@ struct ConstraintLayout {
 
   friend bool operator==(const ConstraintLayout&, const ConstraintLayout&) = default;
   std::size_t hash() const { return static_cast<std::size_t>(kind) * 16 + independent_axes; }
+  std::string serialize() const;
+  static ConstraintLayout deserialize(std::string_view bytes);
 };
 std::ostream& operator<<(std::ostream& out, const ConstraintLayout& layout);
 }  // namespace detail::inline distributions

@@ -3,8 +3,13 @@
 
 #include <tracery/distributions/family.h>
 
+#include <cstddef>
 #include <memory>
+#include <optional>
+#include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 namespace tracery {
 
@@ -17,12 +22,17 @@ struct DistributionLayout {
 
   bool operator==(const DistributionLayout& other) const;
   std::size_t hash() const;
+  std::string serialize() const;
+  static DistributionLayout deserialize(std::string_view bytes);
 };
 std::ostream& operator<<(std::ostream& out, const DistributionLayout& layout);
 
 // The parameters get the rank of the batch, so that stacking them cannot misalign their axes.
 std::pair<Leaves, DistributionLayout> flatten_distribution(const Distribution& distribution);
 std::vector<tree::Key> parameter_keys(const DistributionLayout& layout);
+
+// From now on, a saved treedef can name it.
+std::shared_ptr<const Family> known_by_name(std::shared_ptr<const Family> family);
 }  // namespace detail::inline distributions
 
 class Distribution {
@@ -76,7 +86,8 @@ class Distribution {
 // The one instance of a family that has no state.
 template <std::derived_from<Family> F>
 const std::shared_ptr<const Family>& family_of() {
-  static const std::shared_ptr<const Family> instance = std::make_shared<const F>();
+  static const std::shared_ptr<const Family> instance =
+      detail::known_by_name(std::make_shared<const F>());
   return instance;
 }
 

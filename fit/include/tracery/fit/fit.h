@@ -5,6 +5,7 @@
 #include <tracery/fit/variable.h>
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string_view>
 #include <utility>
@@ -90,6 +91,8 @@ struct RunSettings {
   std::optional<int> max_tree_depth{};
   std::string kernel{};  // "nuts", or the name of another
   std::string adapt{};   // as the command line spells it
+  // Those that are particular to the method, as text: {"guide", "mean-field"}.
+  std::map<std::string, std::string> options{};
 
   friend bool operator==(const RunSettings&, const RunSettings&) = default;
 };
@@ -115,11 +118,15 @@ class Fit {
   Fit with_coords(const Coords& coords) const;
   Fit with_approximation(Approximation approximation) const;
   Fit with_settings(RunSettings settings) const;
+  // With these statistics after its own, as reals of shape [chain, draw]. A name is a letter, then
+  // letters, digits and underscores, and is none that DrawStats has in a file.
+  Fit with_statistics(const Values& statistics) const;
   // With these findings after its own.
   Fit with_findings(const std::vector<std::string>& findings) const;
   // The same run, with other draws or records of it.
   Fit with_draws(std::vector<Variable> variables, std::vector<Array> draws,
                  std::vector<ChainRecord> chains) const;
+  Fit with_surplus(std::vector<Fit> surplus) const;
   Fit with_chains(std::vector<ChainRecord> chains) const {
     return with_draws(variables_, draws_, std::move(chains));
   }
@@ -128,7 +135,15 @@ class Fit {
   const std::vector<ChainRecord>& chains() const { return chains_; }
   std::int64_t draws_per_chain() const { return draws_per_chain_; }  // 0 after a stop in warm-up
 
+  // What made the draws, such as "nuts" or "Pathfinder". Empty if a file does not say.
+  const std::string& method() const {
+    return approximation_ ? approximation_->method : settings_.kernel;
+  }
   const RunSettings& settings() const { return settings_; }
+  // What the method recorded with each draw, as arrays of shape [chain, draw]. The chains'
+  // DrawStats come first, under ArviZ's names: lp, acceptance_rate, step_size, tree_depth, n_steps,
+  // diverging and energy.
+  Values statistics() const;
   // The warnings that its draws cannot show: of chains, or of latents, that it leaves out.
   // `warnings` includes them.
   std::vector<std::string> findings() const;
@@ -150,6 +165,7 @@ class Fit {
   std::vector<Fit> surplus_;
   std::optional<Approximation> approximation_;
   RunSettings settings_;
+  Values statistics_;  // beside those of the chains
   std::vector<std::string> findings_;
   std::vector<std::pair<Variable, Array>> left_out_;  // by `select`; checked only when asked for
 };

@@ -3,11 +3,17 @@
 
 #include <tracery/distributions/distribution.h>
 
+#include <cstddef>
+#include <cstdint>
 #include <map>
 #include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 namespace tracery {
 
+// Saved treedefs hold these numbers, so a new kind goes last.
 enum class SiteKind : std::uint8_t { sample, param, deterministic, plate, prng_key, subsample };
 std::string to_string(SiteKind kind);
 std::ostream& operator<<(std::ostream& out, SiteKind kind);
@@ -94,6 +100,8 @@ struct SiteLayout {
 
   bool operator==(const SiteLayout& other) const;
   std::size_t hash() const { return std::hash<std::string>()(name); }
+  std::string serialize() const;
+  static SiteLayout deserialize(std::string_view bytes);
 };
 std::ostream& operator<<(std::ostream& out, const SiteLayout& layout);
 }  // namespace detail::inline handlers

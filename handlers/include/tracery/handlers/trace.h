@@ -3,8 +3,13 @@
 
 #include <tracery/handlers/site.h>
 
+#include <cstddef>
 #include <functional>
+#include <memory>
+#include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 namespace tracery {
 
@@ -73,6 +78,8 @@ struct TraceLayout {
 
   friend bool operator==(const TraceLayout&, const TraceLayout&) = default;
   std::size_t hash() const { return names.size(); }
+  std::string serialize() const;
+  static TraceLayout deserialize(std::string_view bytes);
 };
 }  // namespace detail::inline handlers
 

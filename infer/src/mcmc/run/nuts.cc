@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "core/origin.h"
+#include "infer/run_plan.h"
 #include "mcmc/run/chain_run.h"
 #include "mcmc/run/chain_threads.h"
 #include "mcmc/starting_point.h"
@@ -212,17 +213,6 @@ double lowest_ess(const Summary& summary) {
   return lowest;
 }
 
-RunSettings settings_of(const NutsOptions& options) {
-  return {.seed = options.seed,
-          .warmup = options.warmup,
-          .draws = options.draws,
-          .thin = options.thin,
-          .target_accept = options.target_accept,
-          .max_tree_depth = options.max_tree_depth,
-          .kernel = options.kernel ? options.kernel->name() : "nuts",
-          .adapt = std::string(name_of(options.kernel ? Adapt::stan : options.adapt))};
-}
-
 Fit run_nuts(const Target& target, const NutsOptions& options, const Starts& given,
              Journal* journal, Hosts* hosts) {
   check(target, options, given);
@@ -253,7 +243,7 @@ Fit run_nuts(const Target& target, const NutsOptions& options, const Starts& giv
   Fit fit = reason == StopReason::completed
                 ? Fit(kept.variables(), std::move(run.store).release(), std::move(records))
                 : stopped_fit(run, std::move(records), reason);
-  fit = fit.with_settings(settings_of(options)).with_findings(findings_of(run, fit));
+  fit = fit.with_settings(plan_of(options).settings).with_findings(findings_of(run, fit));
   end_sinks(options.sinks, fit);
   return fit;
 }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "infer/run_plan.h"
 #include "option_checks.h"
 
 namespace tracery {
@@ -48,6 +49,21 @@ void NutsOptions::validate() const {
 int NutsOptions::kept_draws() const {
   validate();
   return (draws - 1) / thin + 1;
+}
+
+mcmc::RunPlan mcmc::plan_of(const NutsOptions& options) {
+  return {.settings = {.seed = options.seed,
+                       .warmup = options.warmup,
+                       .draws = options.draws,
+                       .thin = options.thin,
+                       .target_accept = options.target_accept,
+                       .max_tree_depth = options.max_tree_depth,
+                       .kernel = options.kernel ? options.kernel->name() : "nuts",
+                       .adapt = std::string(name_of(options.kernel ? Adapt::stan : options.adapt))},
+          .chains = options.chains,
+          .kept_draws = options.kept_draws(),
+          .may_end_early = options.target_ess || options.deadline_seconds,
+          .sites = options.sites};
 }
 
 }  // namespace tracery

@@ -21,14 +21,14 @@ function dropWhatDoesNotApply({isMcmc, hasRanks}) {
   find('#chain-plots').classList.add('panels', 'four');
 }
 
-function showHeader({chains, draws_per_chain, stop_reason, version}, rows, {isMcmc, isPoint}) {
+function showHeader({chains, draws_per_chain, settings, stop_reason, version}, rows, {isMcmc, isPoint}) {
   find('h1').textContent = document.title;
   find('#run').textContent = [
     isMcmc ? `${counted(chains.length, 'chain')} of ${counted(draws_per_chain, 'draw')}`
            : !isPoint && counted(chains.length * draws_per_chain, 'draw'),
     counted(rows.length, 'element'), stopNotes[stop_reason],
   ].filter(Boolean).join(' · ');
-  find('footer').textContent = `Made with Tracery ${version}.`;
+  find('footer').textContent = `Made with Tracery ${version}.${settings && ` Settings: ${settings}.`}`;
 }
 
 function showWarnings({warnings, worst}) {

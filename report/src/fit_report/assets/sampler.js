@@ -12,11 +12,18 @@ function energyPlot(width, height, levels, changes) {
     }));
 }
 
+// A statistic that is not listed is shown under its own name, and one without a heading not at all.
+const meanColumns = new Map([
+  ['step_size', ['Step size']], ['acceptance_rate', ['Mean accept', 0.01]], ['n_steps', ['Mean steps', 0.1]],
+  ['lp', []], ['tree_depth', []], ['diverging', []], ['energy', []],
+]);
+
 function chainTable(chains) {
   const columns = [
-    ['Step size', chain => rounded(chain.step_size)],
-    ['Mean accept', chain => toUnit(chain.accept_stat, 0.01)],
-    ['Mean steps', chain => toUnit(chain.leapfrog_steps, 0.1)],
+    ...chains[0].means.flatMap(([name], i) => {
+      const [heading, unit] = meanColumns.get(name) ?? [`Mean ${name}`];
+      return heading ? [[heading, ({means}) => unit ? toUnit(means[i][1], unit) : rounded(means[i][1])]] : [];
+    }),
     ['Divergent', chain => grouped(chain.divergences), chain => chain.divergences > 0],
     ['At depth limit', chain => grouped(chain.depth_limited), chain => chain.depth_limited > 0],
     ['E\u2011BFMI', chain => toUnit(chain.bfmi, 0.01), chain => (chain.bfmi ?? 1) < 0.3],
@@ -30,7 +37,7 @@ function chainTable(chains) {
 
 async function showSampler({chains}) {
   const section = find('#sampler');
-  section.hidden = !chains.some(chain => chain.has_stats);
+  section.hidden = !chains[0].means.some(([name]) => name === 'energy');
   if (section.hidden) return;
   const bytes = await loadBytes('energy');
   const [levels, changes] = [0, 1].map(i => decodeSeries(bytes, i, (bytes.byteLength / 2 - 32) / 2));

@@ -101,6 +101,9 @@ class CustomData final : public StaticData {
   void print([[maybe_unused]] std::ostream& out) const override {
     if constexpr (requires { out << aux_; }) out << aux_;
   }
+  bool can_have(std::size_t arity) const override {
+    return keys_of_ == nullptr || keys_of_(aux_).size() == arity;
+  }
   std::vector<Key> child_keys(std::size_t arity) const override {
     return keys_of_ != nullptr ? keys_of_(aux_) : StaticData::child_keys(arity);
   }

@@ -1,0 +1,25 @@
+// The sizes from which, or up to which, a pass applies. The tests take programs to both sides of
+// each.
+#pragma once
+
+#include <cstdint>
+
+namespace tracery::detail::inline compiler {
+
+// split_scans stores what leaves a loop for every step.
+inline constexpr std::int64_t widest_split_step = 64;
+inline constexpr std::int64_t fewest_tiled_rows = 256;
+// For fewer, a fit would not win back the time that the longer code of expand_gamma takes to
+// compile.
+inline constexpr std::int64_t fewest_gamma_elements = 32;
+inline constexpr std::int64_t largest_inlined_matrix = 4;
+// unroll_axes takes any axis up to the first, and up to the second one that is summed over.
+inline constexpr std::int64_t longest_usual_axis = 4;
+inline constexpr std::int64_t longest_unrolled_axis = 12;
+inline constexpr std::int64_t shortest_blocked_scan = 32;
+inline constexpr std::int64_t shortest_product_of_logs = 32;
+// Shorter loops are not worth the longer code of inlined functions and of strip mining.
+inline constexpr std::int64_t shortest_long_loop = 64;
+inline constexpr std::int64_t fewest_shared_rows = 8192;
+
+}  // namespace tracery::detail::inline compiler
