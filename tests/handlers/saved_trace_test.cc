@@ -91,8 +91,7 @@ TEST(SavedTrace, HasAUsersFamilyIfThatIsShared) {
       [] { sample("x", Distribution(family_of<Own<1>>(), {1.0}).mask(true), {.obs = 0.5}); }));
   const Trace made =
       trace([] { sample("x", Distribution(std::make_shared<Own<2>>(), {1.0}), {.obs = 0.5}); });
-  EXPECT_THAT([&] { tree::serialize(tree::structure(made)); },
-              fails_with("'Own2'", "family_of"));
+  EXPECT_THAT([&] { tree::serialize(tree::structure(made)); }, fails_with("'Own2'", "family_of"));
 }
 
 }  // namespace

@@ -26,10 +26,6 @@ function html(tag, attributes = {}, ...children) {
   return fill(document.createElement(tag), attributes, children);
 }
 
-function svg(tag, attributes = {}, ...children) {
-  return fill(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
-}
-
 const find = selector => document.querySelector(selector);
 const grouped = number => number.toLocaleString('en');
 const counted = (number, noun) => `${grouped(number)} ${noun}${number === 1 ? '' : 's'}`;
@@ -39,41 +35,6 @@ function shortened(text, length) {
   if (letters.length <= length) return text;
   const tail = Math.floor(length / 3);
   return [...letters.slice(0, length - tail - 1), '…', ...letters.slice(-tail)].join('');
-}
-
-// A box that holds `draw(width)` once it nears the view or is printed, and follows its width.
-class LazyBox extends HTMLElement {
-  static #seen = new IntersectionObserver(entries => {
-    for (const entry of entries) if (entry.isIntersecting) entry.target.paint();
-  }, {rootMargin: '200px'});
-  static #resized = new ResizeObserver(entries => {
-    for (const {target} of entries) if (target.firstChild) target.paint();
-  });
-  #width = 0;
-
-  connectedCallback() {
-    LazyBox.#seen.observe(this);
-    LazyBox.#resized.observe(this);
-  }
-
-  disconnectedCallback() {
-    LazyBox.#seen.unobserve(this);
-    LazyBox.#resized.unobserve(this);
-  }
-
-  paint() {
-    if (this.clientWidth === this.#width || this.clientWidth === 0) return;
-    this.#width = this.clientWidth;
-    this.replaceChildren(this.draw(this.#width));
-  }
-}
-customElements.define('lazy-box', LazyBox);
-addEventListener('beforeprint', () => {
-  for (const box of document.querySelectorAll('lazy-box')) box.paint();
-});
-
-function lazyBox(height, draw) {
-  return Object.assign(html('lazy-box', {style: `--height: ${height}px`}), {draw});
 }
 
 async function start(main) {

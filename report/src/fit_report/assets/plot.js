@@ -1,5 +1,9 @@
 // Axes and marks. An axis is {low, high}, and may be `log`, `whole` (integers) or `bare` (no ticks).
 
+function svg(tag, attributes = {}, ...children) {
+  return fill(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
+}
+
 function padded(axis, share = 0.04) {
   const {low, high} = axis;
   if (axis.log) return {...axis, low: low / (high / low) ** share, high: high * (high / low) ** share};
@@ -25,6 +29,7 @@ function ticksOf(axis, most) {
         .flatMap(power => (high / low < 100 ? [1, 3] : [1]).map(digit => digit * 10 ** power))
         .filter(value => value >= low && value <= high).map(value => [value, toUnit(value, value)]);
   }
+  // oxlint-disable-next-line no-loss-of-precision -- 1e-300 is a normal double
   const least = Math.max(high / most - low / most, axis.whole ? 1 : 1e-300);
   const step = [1, 2, 5, 10].map(m => m * 10 ** Math.floor(Math.log10(least))).find(s => s >= least);
   const first = Math.ceil(low / step);
