@@ -25,8 +25,8 @@ Array redrawn(const Site& site, const StagedModel::Latent& latent, const Array& 
 
 class ModelTarget final : public Target, public HasPrior {
  public:
-  ModelTarget(std::unique_ptr<Target> target, StagedModel model)
-      : target_(std::move(target)), model_(std::move(model)) {}
+  ModelTarget(std::unique_ptr<Target> target, const StagedModel& model)
+      : target_(std::move(target)), model_(model) {}
 
   const StagedModel& model() const { return model_; }
   std::size_t dimension() const override { return target_->dimension(); }

@@ -54,7 +54,7 @@ class Attributes {
   template <class Struct>
     requires requires { Struct::fields; }
   Attributes(const Struct& named) : fields_(Struct::fields) {
-    Struct::visit(named, [this](const auto&... values) { (pack(values), ...); });
+    Struct::visit(named, [&](const auto&... values) { (pack(values), ...); });
   }
 
   // Fails if it holds another struct.

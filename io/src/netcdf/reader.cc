@@ -117,9 +117,9 @@ class FitReader {
     if (layout[0] > most_chains)
       throw Error(text("it is past the limit of ", most_chains, " chains"));
     const Group* stats = find(prefix + stats_group);
-    const Fit fit(std::move(variables), std::move(draws),
-                  read_records(stats, is_ours_ ? find(prefix + sampler_group) : nullptr, layout),
-                  root_.value_or(Root()).stop_reason, std::move(surplus));
+    Fit fit(std::move(variables), std::move(draws),
+            read_records(stats, is_ours_ ? find(prefix + sampler_group) : nullptr, layout),
+            root_.value_or(Root()).stop_reason, std::move(surplus));
     if (stats == nullptr) return fit;
     return fit.with_statistics(read_other_statistics(*stats, {layout[0], fit.draws_per_chain()}));
   }

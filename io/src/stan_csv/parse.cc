@@ -209,7 +209,7 @@ class Parser {
     const std::size_t column = column_named(name);
     if (column == header_.size()) return;
     if constexpr (std::is_integral_v<T>) {
-      check_whole_numbers(column, 0, std::numeric_limits<T>::max() + 1.0);
+      check_whole_numbers(column, 0, static_cast<double>(std::numeric_limits<T>::max()) + 1);
     }
     std::vector<DrawStats>& stats = chain_.comments.record.stats;
     for (std::size_t row = 0; row < stats.size(); ++row) {

@@ -17,7 +17,7 @@ class TextPart {
   template <class T>
     requires(!std::is_convertible_v<const T&, const char*>)
   TextPart(const T& value)
-      : value_(&value),
+      : value_(static_cast<const void*>(&value)),
         print_([](std::ostream& out, const void* part) { out << *static_cast<const T*>(part); }) {}
   TextPart(const char* words);
 
