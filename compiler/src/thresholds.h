@@ -6,6 +6,16 @@
 
 namespace tracery::detail::inline compiler {
 
+// reroll_loops takes so many terms of a sum, or parts of an array, for the turns of a loop.
+inline constexpr std::int64_t fewest_rerolled_turns = 16;
+// Larger arrays are worth a loop each, and would have to be copied to be stacked.
+inline constexpr std::int64_t widest_rerolled_value = 256;
+inline constexpr std::int64_t shortest_forwarded_array = 16;
+inline constexpr std::int64_t fewest_pooled_rows = 128;
+// narrow_lookups computes only the picked entries of an array that has so many for each of them.
+inline constexpr std::int64_t fewest_entries_a_pick = 4;
+// A lookup and its gradient take as long as so many entries of a dense product.
+inline constexpr std::int64_t fewest_entries_a_nonzero = 12;
 // split_scans stores what leaves a loop for every step.
 inline constexpr std::int64_t widest_split_step = 64;
 inline constexpr std::int64_t fewest_tiled_rows = 256;

@@ -98,10 +98,40 @@ Array heavy_rows(const Parts& at) {
   return sum(sin(at.blend(matmul(seeded(at.seed, {at.size, parameters}), at.p), at.data(1))));
 }
 
+Array unrolled(const Parts& at, std::int64_t turns, std::int64_t width) {
+  const Array x = seeded(at.seed, {turns, width});
+  Array total = zeros({width});
+  for (std::int64_t i = 0; i < turns; ++i) total += at.blend(x[i], at.p[0]);
+  return sum(sin(total));
+}
+
+Array filled(const Parts& at) {
+  const auto step = [&](const Array& t, const Array& h) { return h.at(t).set(at.blend(h[t - 1], at.p[0]) + at.p[1]); };
+  return sum(fori_loop(1, at.size, step, at.data()) * at.data(1));
+}
+
+Array picked(const Parts& at) {
+  const Array all = at.blend(at.data(), at.p[0]);
+  return sum(sin(all[array({5, 0, 9, 2, 7, 1, 8, 3})]));
+}
+
+Array sparse(const Parts& at) {
+  const Array is_nonzero = reshape(arange(96 * parameters) % at.size == 0, {96, parameters});
+  return sum(at.blend(matmul(where(is_nonzero, seeded(at.seed, is_nonzero.shape()), 0.0), at.p), 0.7));
+}
+
 std::vector<Threshold> thresholds() {
   using enum Pass;
   namespace limit = detail;
   return {
+      from("RerollTurns", reroll_loops, limit::fewest_rerolled_turns, [](const Parts& at) { return unrolled(at, at.size, 1); }),
+      up_to("RerollWidth", reroll_loops, limit::widest_rerolled_value, [](const Parts& at) { return unrolled(at, 16, at.size); }),
+      from("ForwardStores", forward_stores, limit::shortest_forwarded_array, filled),
+      // Its size is that of the data's range.
+      {"DropIdentities", drop_identities, 0, 1, [](const Parts& at) { return sum(at.blend(seeded(at.seed, {9}), at.p[0]) * (1 + at.size * seeded(1, {9}))); }},
+      from("NarrowLookups", narrow_lookups, 8 * limit::fewest_entries_a_pick, picked),
+      from("PoolRows", pool_rows, limit::fewest_pooled_rows, [](const Parts& at) { return sum(at.blend(round(at.data() * 4) + 0.5, at.p[0])); }),
+      from("SparseProducts", sparse_products, limit::fewest_entries_a_nonzero, sparse),
       up_to("SplitScans", split_scans, limit::widest_split_step, wide_scan),
       // It applies where the factor is less work than the rows, so there is no one size.
       {"CompressSquares", compress_squares, 600, parameters / 2, regression},

@@ -8,8 +8,14 @@
 namespace tracery::detail::inline compiler {
 
 enum class Pass {
+  reroll_loops,
+  forward_stores,
   split_scans,
+  drop_identities,
   compress_squares,
+  narrow_lookups,
+  pool_rows,
+  sparse_products,
   tile_segments,
   expand_gamma,
   unroll_axes,
@@ -22,8 +28,8 @@ enum class Pass {
   share_rows,
 };
 
-inline constexpr std::array<std::string_view, 12> pass_names{
-    "split_scans", "compress_squares",  "tile_segments", "expand_gamma",
+inline constexpr std::array<std::string_view, 18> pass_names{
+    "reroll_loops", "forward_stores", "split_scans", "drop_identities", "compress_squares", "narrow_lookups", "pool_rows", "sparse_products",  "tile_segments", "expand_gamma",
     "unroll_axes", "block_recurrences", "simplify_sums", "multiply_logs",
     "inline_exp",  "cut_phases",        "inline_random", "share_rows"};
 

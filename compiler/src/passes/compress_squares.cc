@@ -131,10 +131,7 @@ Array compress(Elements& elements, ValueId sum) {
     is_check ? valid = valid&& part : total += part;
   }
   total = patch(valid, total, -std::numeric_limits<double>::infinity());
-  if (!expansion->selects) return total;
-  // The derivative must still pass a selection, so that a table's entry which only masked rows
-  // read adds nothing, even if it is NaN. A literal condition would be folded away.
-  return where(Array(std::vector<std::int64_t>{1}, {}, DType::boolean), total, 0.0);
+  return expansion->selects ? still_selected(total) : total;
 }
 
 }  // namespace

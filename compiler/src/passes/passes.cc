@@ -26,6 +26,12 @@ Closure run_pass(std::string_view name, const Closure& closure, Closure (*pass)(
 
 Closure run_pass(Pass pass, const Closure& closure, Switches switches) {
   static const std::map<Pass, Closure (*)(const Closure&)> rewrites{
+      {Pass::reroll_loops, reroll_loops},
+      {Pass::forward_stores, forward_stores},
+      {Pass::drop_identities, drop_identities},
+      {Pass::narrow_lookups, narrow_lookups},
+      {Pass::pool_rows, pool_rows},
+      {Pass::sparse_products, sparse_products},
       {Pass::split_scans, split_scans},     {Pass::compress_squares, compress_squares},
       {Pass::tile_segments, tile_segments}, {Pass::expand_gamma, expand_gamma},
       {Pass::unroll_axes, unroll_axes},     {Pass::block_recurrences, block_recurrences},
@@ -36,14 +42,14 @@ Closure run_pass(Pass pass, const Closure& closure, Switches switches) {
 
 Closure prepare_for_gradient(Closure closure, Switches switches) {
   // Splitting first leaves the derivative little to recompute inside a loop.
-  for (const Pass pass : {Pass::split_scans, Pass::compress_squares, Pass::tile_segments}) {
+  for (const Pass pass : {Pass::reroll_loops, Pass::forward_stores, Pass::split_scans, Pass::drop_identities, Pass::compress_squares, Pass::narrow_lookups, Pass::pool_rows, Pass::sparse_products, Pass::tile_segments}) {
     closure = run_pass(pass, closure, switches);
   }
   return closure;
 }
 
 Closure prepare_for_loops(Closure closure, Switches switches) {
-  for (const Pass pass : {Pass::split_scans, Pass::expand_gamma}) {
+  for (const Pass pass : {Pass::reroll_loops, Pass::forward_stores, Pass::split_scans, Pass::expand_gamma}) {
     closure = run_pass(pass, closure, switches);
   }
   closure = run_pass("expand_composites", closure, expand_composites);

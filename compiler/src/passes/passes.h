@@ -17,6 +17,26 @@ Closure run_pass(Pass pass, const Closure& closure, Switches switches);
 // The passes, in order, for any program that is about to be lowered.
 Closure prepare_for_loops(Closure closure, Switches switches);
 
+// Finds the loops that C++ has unrolled, and makes them array code, or scans where a turn reads the
+// turns before it.
+Closure reroll_loops(const Closure& closure);
+
+// Takes an array that a scan fills entry by entry out of its carry. Each read gets the value that
+// was last stored there.
+Closure forward_stores(const Closure& closure);
+
+// Drops the terms and factors whose data are all zeros or all ones.
+Closure drop_identities(const Closure& closure);
+
+// Computes only those entries of an array that constant indices, or a mask, pick.
+Closure narrow_lookups(const Closure& closure);
+
+// Makes rows with equal data one row, with their number for a weight.
+Closure pool_rows(const Closure& closure);
+
+// Multiplies by only the nonzero entries of a data matrix that has few.
+Closure sparse_products(const Closure& closure);
+
 // Leaves only the true recurrence inside each scan; the rest becomes array code around it.
 Closure split_scans(const Closure& closure);
 

@@ -51,7 +51,7 @@ class Stage : public std::enable_shared_from_this<Stage> {
   friend class FreeHoisting;
   friend class StageScope;
   friend std::optional<Leaves> operands_of(const Array& array, Op op);
-  friend std::optional<Producer> producer_of(const Array& array);
+  friend std::optional<Producer> producer_of(const Array& array, std::size_t most_operands);
 
   ValueId add_value(const Type& type);
   ValueId use(const Array& array);
@@ -109,8 +109,8 @@ class FreeHoisting {
   std::size_t level_ = 0;
 };
 
-// Nothing for a concrete array or an input.
-std::optional<Producer> producer_of(const Array& array);
+// Nothing for a concrete array or an input, or past that many operands.
+std::optional<Producer> producer_of(const Array& array, std::size_t most_operands = SIZE_MAX);
 // The operands of the equation that made a symbolic array, if its op is `op`.
 std::optional<Leaves> operands_of(const Array& array, Op op);
 // The number in every element, if the array is made of one C++ number.

@@ -6,6 +6,7 @@
 
 #include "ops/elementwise.h"
 #include "ops/views.h"
+#include "core/internal_ops.h"
 
 namespace tracery {
 namespace {
@@ -99,6 +100,9 @@ Array segment_sum(const Operand& data, const Operand& segments, detail::Position
 }
 
 Array scatter(const Operand& base, const Operand& indices, const Operand& updates) {
+  if (indices.rank() == 0 && base.rank() > 0 && base.dtype() == DType::f64) {
+    return base.at(detail::checked_indices("scatter", indices, base.shape()[0])).set(updates);
+  }
   const Array written = scatter_add(zeros_like(base), indices, updates);
   const Array hits =
       scatter_add(zeros(base.shape().first(1) + Shape().padded(base.rank() - 1)), indices, 1.0);

@@ -42,6 +42,19 @@ class SliceRules final : public ViewPrimitive {
     const auto window = call.get<attr::Window>();
     return {call[0].dtype(), call[0].shape().with(window.axis, window.count)};
   }
+  // A window that lies in one part of a concatenation needs no other.
+  Array simplify(const Call& call, const Type&) const override {
+    auto window = call.get<attr::Window>();
+    if (window.step != 1) return {};
+    for (const Array& part : parts_of(call[0], window.axis).value_or(Leaves())) {
+      const std::int64_t size = part.shape()[window.axis];
+      if (window.start >= 0 && window.start + window.count <= size) {
+        return window.count == size ? part : apply_op(Op::slice, {part}, window);
+      }
+      window.start -= size;
+    }
+    return {};
+  }
   void vjp(const Call& call, const Array&, const Cotangent& cotangent,
            Adjoints& into) const override {
     into.set_total(0, cotangent.with(apply_op(Op::add_slice, {into.total(0), cotangent.value},
@@ -86,6 +99,10 @@ class Gather final : public Primitive {
       for_each_element(row, strides, [&](auto at) { *result.words++ = start[at[0]]; });
     }
     return result.array;
+  }
+  Array simplify(const Call& call, const Type& type) const override {
+    if (call[1].size() != 1 || !call[1].is_concrete() || !parts_of(call[0], 0)) return {};
+    return reshape(call[0][call[1].integers()[0]], type.shape);
   }
   Array jvp(const Call& call, const Array&, Arrays tangents) const override {
     return apply_op(Op::gather, {tangents[0], call[1]});

@@ -7,6 +7,7 @@
 #include "core/effects.h"
 #include "core/table_column.h"
 #include "primitive.h"
+#include "core/staging.h"
 
 namespace tracery::detail::inline core {
 namespace {
@@ -50,6 +51,12 @@ Array checked_indices(const char* op, const Array& given, std::int64_t size) {
          size, ", so the data looks 1-based: subtract 1, since indices start at 0");
   }
   return with_categories_of(given, apply_op(Op::check_index, {indices, size}));
+}
+
+std::optional<Leaves> parts_of(const Array& x, int axis) {
+  std::optional<Producer> producer = producer_of(x, parts_of_a_tree);
+  if (!producer || producer->op != Op::concatenate || producer->attributes != attr::Join{axis}) return std::nullopt;
+  return std::move(producer->operands);
 }
 
 std::int64_t checked_position(std::int64_t index, std::int64_t size) {

@@ -124,6 +124,11 @@ const Primitive* logic_rules(Op op) {
   return op == Op::where ? &where_rules : find_rules(logic_family(), op);
 }
 
+// A literal condition would be folded away.
+Array still_selected(const Array& total) {
+  return where(Array(std::vector<std::int64_t>{1}, {}, DType::boolean), total, 0.0);
+}
+
 Array patch(const Array& condition, const Array& x, double fill) {
   return apply_op(Op::patch, {condition, x, fill});
 }

@@ -1,9 +1,46 @@
 // A model's programs as a Target: its gradient and its reported values, in machine code.
+#include <tracery/core/shaping.h>
+
 #include "compiler/executable.h"
 #include "model/model_program.h"
+#include "core/interpreter.h"
 
 namespace tracery::detail::inline model {
 namespace {
+
+// With a site for each row, separate arguments and results would each cost code and a pointer a call.
+constexpr std::size_t most_separate_arrays = 32;
+
+Closure of_one_vector(const Closure& closure) {
+  const std::vector<Type> types = argument_types(closure);
+  if (types.size() <= most_separate_arrays) return closure;
+  Type all{DType::f64, {0}};
+  for (const Type& type : types) all.shape[0] += type.shape.elements();
+  return stage_function({&all, 1}, [&](Arrays vector) {
+    Leaves arguments;
+    for (std::int64_t start = 0; const Type& type : types) {
+      arguments.push_back(reshape(vector[0].slice(start, start + type.shape.elements()), type.shape));
+      start += type.shape.elements();
+    }
+    return run(*closure.program, joined(arguments, closure.captures));
+  });
+}
+
+Closure as_one_vector(const Closure& closure) {
+  if (closure.program->outputs.size() <= most_separate_arrays) return closure;
+  return stage_function(argument_types(closure), [&](Arrays arguments) {
+    Leaves parts = run(*closure.program, joined(arguments, closure.captures));
+    for (Array& part : parts) part = reshape(part, {part.size()});
+    return Leaves{concatenate(parts)};
+  });
+}
+
+// Where each of these values starts when they follow one another.
+std::vector<std::size_t> starts_of(const std::vector<Type>& types) {
+  std::vector<std::size_t> starts{0};
+  for (const Type& type : types) starts.push_back(starts.back() + type.shape.elements());
+  return starts;
+}
 
 class CompiledProgram final : public Target {
  public:
@@ -11,12 +48,10 @@ class CompiledProgram final : public Target {
       : coordinates_(program.coordinates),
         variables_(program.variables),
         check_(std::move(check)),
-        gradient_(gradient_program(with_canonical_data(program.density), switches), switches),
-        values_(with_canonical_data(program.values), switches) {
-    for (const Variable& latent : coordinates_) {
-      starts_.push_back(starts_.back() + latent.shape.elements());
-    }
-  }
+        gradient_(gradient_program(of_one_vector(with_canonical_data(program.density)), switches), switches),
+        values_(as_one_vector(of_one_vector(with_canonical_data(program.values))), switches),
+        starts_(starts_of(argument_types(gradient_.closure()))),
+        value_starts_(starts_of(pick(values_.closure().program->types, values_.closure().program->outputs))) {}
 
   std::size_t dimension() const override { return starts_.back(); }
   const std::vector<Variable>& variables() const override { return variables_; }
@@ -55,10 +90,8 @@ class CompiledProgram final : public Target {
       for (std::size_t i = 0; i + 1 < model_.starts_.size(); ++i) {
         values_.set_argument(i, position.data() + model_.starts_[i]);
       }
-      double* next = values.data();
-      for (std::size_t i = 0; i < model_.variables_.size(); ++i) {
-        values_.set_result(i, next);
-        next += model_.variables_[i].shape.elements();
+      for (std::size_t i = 0; i + 1 < model_.value_starts_.size(); ++i) {
+        values_.set_result(i, values.data() + model_.value_starts_[i]);
       }
       values_.run();
     }
@@ -74,8 +107,9 @@ class CompiledProgram final : public Target {
 
   Leaves by_latent(std::span<const double> numbers) const {
     Leaves arrays;
-    for (std::size_t i = 0; i < coordinates_.size(); ++i) {
-      arrays.emplace_back(part(numbers, starts_[i], starts_[i + 1]), coordinates_[i].shape);
+    for (const Variable& latent : coordinates_) {
+      arrays.emplace_back(part(numbers, 0, latent.shape.elements()), latent.shape);
+      numbers = numbers.subspan(arrays.back().size());
     }
     return arrays;
   }
@@ -85,7 +119,8 @@ class CompiledProgram final : public Target {
   DensityCheck check_;
   Executable gradient_;
   Executable values_;
-  std::vector<std::size_t> starts_{0};  // of each latent's coordinates, and their end
+  std::vector<std::size_t> starts_;  // of each argument among the coordinates, and their end
+  std::vector<std::size_t> value_starts_;
 };
 
 }  // namespace

@@ -1,0 +1,191 @@
+// A lookup by constant indices moves back through views, other such lookups and elementwise ops, so
+// that the entries which it does not pick are never computed.
+#include <tracery/core/ops.h>
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+#include <vector>
+
+#include "core/interpreter.h"
+#include "passes/passes.h"
+#include "passes/reroll/row_lookup.h"
+#include "core/internal_ops.h"
+
+namespace tracery::detail::inline compiler {
+namespace {
+
+// Where the elements at row-major positions of `shape` are, under other strides.
+Array readdressed(const Array& positions, const Shape& shape, const Addressing& view) {
+  if (view.offset == 0 && is_row_major(shape, view.strides)) return positions;
+  NewArray found(type_of(positions));
+  for (std::int64_t rest : positions.integers()) {
+    std::int64_t address = view.offset;
+    for (int axis = shape.rank() - 1; axis >= 0; --axis) {
+      address += rest % shape[axis] * view.strides[axis];
+      rest /= shape[axis];
+    }
+    *found.words++ = address;
+  }
+  return found.array;
+}
+
+// With each axis along which they do not change cut to length one.
+Array distinct_indices(const Array& given) {
+  Array indices = without_repeats(given);
+  for (int axis = 0; axis < indices.rank(); ++axis) {
+    const ArrayNode& node = node_of(indices);
+    const std::int64_t last = indices.shape()[axis] - 1;
+    if (last == 0 || node.data[0] != node.data[last * node.strides[axis]]) continue;
+    const Array first = slice(indices, {.stop = 1, .axis = axis});
+    if (all(indices == first).item<bool>()) indices = first;
+  }
+  return indices;
+}
+
+Array look_up(const Array& table, const Array& given) {
+  const Array indices = distinct_indices(given);
+  const Shape row = table.shape().drop_first(1);
+  const auto numbers = indices.integers();
+  const bool is_even = std::ranges::adjacent_find(numbers, [&](auto a, auto b) { return b - a != numbers[1] - numbers[0]; }) == numbers.end();
+  const Array rows = is_even ? reshape(rows_of(table, numbers), indices.shape() + row) : apply_op(Op::gather, {table, indices});
+  return broadcast_to(rows, given.shape() + row);
+}
+
+bool looks_up_constants(const Producer& producer) {
+  return producer.op == Op::gather && producer.operands[1].is_concrete();
+}
+
+// Finds the entries of arrays at row-major positions. A result broadcasts to the positions' shape.
+class EntryPicker {
+ public:
+  // It goes back through the elementwise ops on at least so many elements.
+  explicit EntryPicker(std::int64_t fewest_elements) : fewest_elements_(fewest_elements) {}
+
+  bool has_narrowed() const { return has_narrowed_; }
+  bool has_spared_a_call() const { return has_spared_a_call_; }
+
+  Array pick(const Array& x, const Array& positions) {
+    if (x.size() == 1) return reshape(x, {});
+    if (x.is_concrete()) {
+      const Array distinct = without_repeats(x);
+      return look_up(reshape(distinct, {-1}), through_broadcast(positions, x.shape(), distinct.shape()));
+    }
+    const auto key = std::tuple(node_of(x).stage.get(), node_of(x).id, &node_of(positions));
+    if (!known_.contains(key)) known_[key] = {positions, pick_anew(x, positions)};
+    return known_.at(key).second;
+  }
+
+ private:
+  static Array through_broadcast(const Array& positions, const Shape& shape, const Shape& from) {
+    return readdressed(positions, shape, {broadcast_strides(from, row_major_strides(from), shape)});
+  }
+
+  Array pick_anew(const Array& x, const Array& positions) {
+    constexpr int most_steps = 512;  // which also bounds the depth of the calls
+    const std::optional<Producer> producer = ++steps_ <= most_steps ? producer_of(x, 3) : std::nullopt;
+    if (producer && is_view(producer->op)) {
+      const Shape& from = producer->operands[0].shape();
+      has_narrowed_ = has_narrowed_ || producer->op == Op::broadcast;
+      return pick(producer->operands[0], readdressed(positions, x.shape(), *address_view(producer->op, producer->attributes, from, row_major_strides(from))));
+    }
+    if (producer && looks_up_constants(*producer)) {
+      has_narrowed_ = true;
+      const std::int64_t width = producer->operands[0].shape().drop_first(1).elements();
+      const Array rows = reshape(producer->operands[1], {-1})[floor_divide(positions, width)];
+      return pick(producer->operands[0], rows * width + positions % width);
+    }
+    if (!producer || !is_elementwise(producer->op) || x.size() < fewest_elements_) return look_up(reshape(x, {-1}), positions);
+    has_narrowed_ = true;
+    has_spared_a_call_ = has_spared_a_call_ || info(producer->op).family == OpFamily::math || info(producer->op).family == OpFamily::special || info(producer->op).family == OpFamily::incomplete;
+    Leaves operands;
+    for (const Array& operand : producer->operands) {
+      operands.push_back(pick(operand, operand.size() == 1 ? positions : through_broadcast(positions, x.shape(), operand.shape())));
+    }
+    return apply_op({producer->op, operands, producer->attributes});
+  }
+
+  std::int64_t fewest_elements_;
+  int steps_ = 0;
+  bool has_narrowed_ = false;
+  bool has_spared_a_call_ = false;
+  std::map<std::tuple<const Stage*, ValueId, const ArrayNode*>, std::pair<Array, Array>> known_;
+};
+
+Array narrow_gather(const Array& table, const Array& indices) {
+  const Shape shape = indices.shape() + table.shape().drop_first(1);
+  const std::optional<Producer> producer = producer_of(table, 3);
+  if (producer && looks_up_constants(*producer) && producer->operands[1].rank() == 1) {
+    return narrow_gather(producer->operands[0], producer->operands[1][indices]);
+  }
+  if (producer && shape.elements() == indices.size() && indices.size() <= table.size()) {
+    EntryPicker picker(fewest_entries_a_pick * indices.size());
+    const Array picked = picker.pick(table, indices);
+    if (picker.has_narrowed()) return reshape(broadcast_to(picked, indices.shape()), shape);
+  }
+  return look_up(table, indices);
+}
+
+// No value unless the terms are where(data, costly, 0), and the data leave out a quarter of them.
+Array sum_of_kept(const Array& terms) {
+  const std::optional<Leaves> sides = operands_of(terms, Op::where);
+  if (!sides || !(*sides)[0].is_concrete() || literal_value((*sides)[2]) != 0 || terms.dtype() != DType::f64) return {};
+  const Array flags = broadcast_to((*sides)[0], terms.shape());
+  std::vector<std::int64_t> kept;
+  for (std::int64_t i = 0; const std::int64_t flag : flags.integers()) {
+    if (flag != 0) kept.push_back(i);
+    ++i;
+  }
+  if (kept.empty() || 4 * std::ssize(kept) > 3 * terms.size()) return {};
+  EntryPicker picker(terms.size());
+  const Array picked = picker.pick(broadcast_to((*sides)[1], terms.shape()), array(kept));
+  if (!picker.has_spared_a_call()) return {};
+  return still_selected(sum(broadcast_to(picked, {kept.size()})));
+}
+
+// No value unless the operand is a broadcast along axes that the reduction keeps.
+Array reduce_before_broadcast(const Call& call) {
+  const std::optional<Leaves> source = operands_of(call[0], Op::broadcast);
+  if (!source) return {};
+  const Shape narrow = source->front().shape().padded(call[0].rank());
+  const auto is_repeated = [&](std::int64_t axis) { return narrow[axis] != call[0].shape()[axis]; };
+  if (std::ranges::any_of(call.get<attr::Reduction>().axes, is_repeated)) return {};
+  return broadcast_to(apply_op(call.op, {reshape(source->front(), narrow)}, call.attributes), result_type(call).shape);
+}
+
+// No value unless the operand is a broadcast, and the view only adds or drops axes of length one.
+Array reshape_before_broadcast(const Call& call) {
+  const std::optional<Leaves> source = operands_of(call[0], Op::broadcast);
+  if (!source) return {};
+  const Shape& from = call[0].shape();
+  const Shape to = result_type(call).shape;
+  const Shape narrow = source->front().shape().padded(from.rank());
+  Shape kept = to;
+  for (int axis = 0, old = 0; axis < to.rank(); ++axis) {
+    if (to[axis] == 1) continue;
+    while (from[old] == 1) ++old;
+    if (from[old] != to[axis]) return {};
+    kept[axis] = narrow[old++];
+  }
+  return broadcast_to(reshape(source->front(), kept), to);
+}
+
+class LookupNarrower final : public Runner {
+  Array on_op(const Call& call) const override {
+    if (all_concrete(call.operands) || result_type(call).shape.elements() == 0) return apply_op(call);
+    if (call.op == Op::gather && call[1].is_concrete()) return narrow_gather(call[0], call[1]);
+    Array narrower;
+    if (call.op == Op::reshape) narrower = reshape_before_broadcast(call);
+    if (is_reduction(call.op)) narrower = reduce_before_broadcast(call);
+    if (call.op == Op::reduce_sum && result_type(call).shape.elements() == 1 && !narrower.has_value()) {
+      if (const Array total = sum_of_kept(call[0]); total.has_value()) return reshape(total, result_type(call).shape);
+    }
+    return narrower.has_value() ? narrower : apply_op(call);
+  }
+};
+
+}  // namespace
+
+Closure narrow_lookups(const Closure& closure) { return restage(closure, LookupNarrower()); }
+
+}  // namespace tracery::detail::inline compiler

@@ -1,0 +1,134 @@
+// The reads of a stored array become short carries, and the array itself is put together after the loop.
+#include <tracery/core/ops.h>
+
+#include <algorithm>
+#include <map>
+
+#include "passes/passes.h"
+#include "passes/reroll/row_lookup.h"
+#include "passes/reroll/stored_array.h"
+
+namespace tracery::detail::inline compiler {
+namespace {
+
+class ScanWithoutArray {
+ public:
+  ScanWithoutArray(const Call& call, std::size_t carry, const StoredArray& array)
+      : call_(call), layout_(call.op, call.attributes), carry_(carry), array_(array),
+        first_(reshape(call[carry], {-1})), loop_(layout_.length, layout_.reverse),
+        lagged_(loop_, layout_.length, [this](int write, int lag) { return before(write, lag); }),
+        values_(layout_.body.types.size()) {
+    values_[layout_.body.inputs[0]] = loop_.position();
+    for (std::size_t i = 0; i < call.operands.size(); ++i) {
+      if (i == carry) continue;
+      values_[layout_.body.inputs[1 + i]] = i < layout_.carries ? loop_.carry(call[i]) : i < layout_.first_constant() ? loop_.element(call[i]) : call[i];
+    }
+    for (const EntryAccess& access : array.accesses) {
+      if (access.kind != EntryAccess::Kind::read) writes_.push_back(&access);
+    }
+  }
+
+  Leaves run() {
+    const Program& body = layout_.body;
+    Leaves stored;
+    for (const EntryAccess& access : array_.accesses) {
+      if (access.kind == EntryAccess::Kind::read) {
+        values_[access.result] = reshape(read(access), body.types[access.result].shape);
+      } else {
+        stored.push_back(write(access));
+      }
+    }
+    std::vector<ValueId> others = body.outputs;
+    others.erase(others.begin() + static_cast<std::ptrdiff_t>(carry_));
+    const Leaves made = Runner().complete(body, values_, others);
+    const std::size_t kept = layout_.carries - 1;
+    const Leaves next = joined(part(made, 0, kept), lagged_.next_carries());
+    const Leaves all = loop_.finish_scan(next, joined(part(made, kept, made.size()), stored));
+
+    Leaves results = joined(part(all, 0, kept), part(all, next.size(), all.size() - stored.size()));
+    const Array last = put_together(Arrays(all).last(stored.size()));
+    results.insert(results.begin() + static_cast<std::ptrdiff_t>(carry_), reshape(last, call_[carry_].shape()));
+    return results;
+  }
+
+ private:
+  static std::int64_t width(const EntryAccess& access) { return access.addresses.shape()[1]; }
+
+  Batched before(int write, int lag) const {
+    const auto found = array_.before.find({write, lag});
+    std::vector<std::int64_t> addresses = found == array_.before.end() ? std::vector<std::int64_t>(width(*writes_[write])) : found->second;
+    std::ranges::replace(addresses, -1, 0);
+    return addresses.size() == 1 ? Batched{first_[addresses[0]]} : Batched{rows_of(first_, addresses), true};
+  }
+
+  // A scalar, or a vector of the lanes.
+  Array read(const EntryAccess& access) {
+    const bool has_lanes = width(access) > 1;
+    Batched outside;
+    if (std::ranges::count(access.sources, LaggedSource::outside, &LaggedSource::producer) > 0) {
+      const Array all = rows_of(first_, access.addresses.integers());
+      outside = {loop_.element(has_lanes ? reshape(all, access.addresses.shape()) : all), has_lanes};
+    }
+    const Batched found = lagged_.read(access.sources, outside);
+    return has_lanes ? found.with_axis(width(access)) : found.value;
+  }
+
+  Array write(const EntryAccess& access) {
+    Array value = Runner().complete(layout_.body, values_, {&access.stored, 1})[0];
+    if (access.kind == EntryAccess::Kind::set) value = broadcast_to(value, layout_.body.types[access.result].shape.with(0, 1));
+    value = reshape(value, width(access) > 1 ? Shape{width(access)} : Shape());
+    if (access.kind == EntryAccess::Kind::add && !array_.only_sums) value = read(access) + value;
+    lagged_.produce(access.after, {value, width(access) > 1});
+    return value;
+  }
+
+  Array put_together(Arrays stored) const {
+    Leaves parts{first_};
+    for (const Array& all : stored) parts.push_back(reshape(all, {-1}));
+    if (!array_.only_sums) return rows_of(concatenate(parts), array_.last);
+    Array total = first_;
+    for (std::size_t i = 0; i < writes_.size(); ++i) total = scatter_add(total, reshape(writes_[i]->addresses, {-1}), parts[1 + i]);
+    return total;
+  }
+
+  const Call& call_;
+  LoopLayout layout_;
+  std::size_t carry_;
+  const StoredArray& array_;
+  Array first_;  // the array before the loop, as a vector
+  Loop loop_;
+  LaggedValues lagged_;
+  Leaves values_;
+  std::vector<const EntryAccess*> writes_;
+};
+
+class StoreForwarder final : public Runner {
+ public:
+  bool has_changed() const { return has_changed_; }
+
+ private:
+  Leaves on_control(const Call& call, const Flags& wanted) const override {
+    const bool is_whole = call.op == Op::scan && !std::ranges::count(having_values(call.operands), false);
+    for (std::size_t i = 0; is_whole && i < LoopLayout(call.op, call.attributes).carries; ++i) {
+      if (const std::optional<StoredArray> array = as_stored_array(call, i)) {
+        has_changed_ = true;
+        return ScanWithoutArray(call, i, *array).run();
+      }
+    }
+    return Runner::on_control(call, wanted);
+  }
+
+  mutable bool has_changed_ = false;
+};
+
+}  // namespace
+
+// Each round takes one array out of each scan, and drops what no result needs, which may free another.
+Closure forward_stores(const Closure& closure) {
+  if (!contains_op(*closure.program, [](Op op) { return op == Op::scan; })) return closure;
+  const StoreForwarder forwarder;
+  const Closure next = restage(restage(closure, Runner()), forwarder);
+  return forwarder.has_changed() ? forward_stores(next) : closure;
+}
+
+}  // namespace tracery::detail::inline compiler

@@ -1,0 +1,196 @@
+// Loops written in C++, and staged loops that fill arrays: the same results, from short programs.
+#include <tracery/core/control_flow.h>
+
+#include <random>
+#include <vector>
+
+#include "compiler/programs.h"
+#include "compiler/random_programs.h"
+
+namespace tracery::testing::reroll_test {
+namespace {
+
+using detail::Pass;
+
+constexpr std::int64_t parameters = 40;
+
+std::size_t size_of(const Function& f) {
+  return count_equations(*prepare_for_gradient(staged(f, {parameters}), {}).program);
+}
+
+using Loop = std::function<Array(const Array& p, int turns)>;
+
+// Ten times the turns make a program that is hardly longer.
+void expect_rerolled(const Loop& loop, int turns = 70) {
+  const Function short_one = [&](const Array& p) { return loop(p, turns); };
+  expect_unchanged_by(Pass::reroll_loops, short_one, seeded(3, {parameters}), 1e-9);
+  EXPECT_LT(size_of([&](const Array& p) { return loop(p, 10 * turns); }), 2 * size_of(short_one));
+  EXPECT_LT(size_of(short_one), 400);
+}
+
+Array groups(int count, int kinds) { return rng::randint(rng::key(count), {count}, 0, kinds); }
+
+TEST(RerollLoops, ARunningTotalWithLookupsAndBranches) {
+  expect_rerolled([](const Array& p, int turns) {
+    const Array x = seeded(1, {turns});
+    const Array group = groups(turns, 30);
+    Array total = p[0];
+    for (int i = 0; i < turns; ++i) {
+      const Array mean = p[group[i]] + p[group[i].item<int>() + 1] * x[i].item();
+      total = x[i].item() > 0 ? total + sin(mean) : total - square(exp(mean) - x[i]);
+    }
+    return total;
+  }, 200);
+}
+
+TEST(RerollLoops, NestedSumsOfEqualAndRaggedLengths) {
+  for (const int spread : {1, 30}) {
+    expect_rerolled([&](const Array& p, int turns) {
+      const Array x = seeded(1, {turns, 40});
+      std::vector<Array> means;
+      for (int i = 0; i < turns; ++i) {
+        Array mean = 0.0;
+        for (int j = 0; j < 40 - i % spread; ++j) mean += x[i][j] * p[j];
+        means.push_back(mean);
+      }
+      return sum(sin(stack(means)) * arange(turns));
+    });
+  }
+}
+
+TEST(RerollLoops, EntriesThatAreSetAndAddedTo) {
+  expect_rerolled([](const Array& p, int turns) {
+    const Array x = seeded(1, {turns});
+    const Array group = groups(turns, 4);
+    Array table = full({turns, 2}, NAN);
+    Array totals = zeros({4});
+    for (int i = 0; i < turns; ++i) {
+      table = table.at(i, 0).set(p[0] * x[i]);
+      table = table.at(i, 1).set(i == 0 ? p[1] : sin(table[i - 1][1] + table[i][0]));
+      totals = totals.at(group[i]).add(cos(p[2] * x[i]));
+    }
+    return sum(square(table)) + sum(sin(totals));
+  }, 120);
+}
+
+TEST(RerollLoops, ARecurrenceOfWhichOnlyTheEndIsUsed) {
+  expect_rerolled([](const Array& p, int turns) {
+    Array state = p.slice(0, 2);
+    for (int i = 0; i < turns; ++i) state = sin(flip(state) * p[2] + 0.01 * i);
+    return sum(state);
+  }, 100);
+}
+
+TEST(RerollLoops, RecurrencesWithLagsGapsAndSubjects) {
+  expect_rerolled([](const Array& p, int turns) {
+    Array total = 0.0;
+    for (int subject = 0; subject < 5; ++subject) {
+      const Array y = seeded(subject, {turns + subject});
+      Array level = p[subject];
+      Array before = 0.0;
+      for (int t = 0; t < y.size(); ++t) {
+        const Array guess = p[5] * level + 0.2 * p[6] * before;
+        before = level;
+        if (y[t].item() > 0.6) {  // missing
+          level = guess;
+          continue;
+        }
+        total += square(y[t] - guess);
+        level = guess + tanh(p[7]) * (y[t] - guess);
+      }
+    }
+    return total;
+  });
+}
+
+// Each turn applies one of a few random statements to a pool of recent values.
+TEST(RerollLoops, ChangesNoResultOfRandomLoops) {
+  for (int seed = 0; seed < 24; ++seed) {
+    SCOPED_TRACE(seed);
+    const Function f = [&](const Array& p) {
+      std::mt19937 random(seed);
+      const int turns = 20 + seed * 3;
+      const Array x = seeded(seed, {turns, 3});
+      Pool recent{p[0], p[1], p[2]};
+      Pool kept;
+      Array total = 0.0;
+      for (int i = 0; i < turns; ++i) {
+        const unsigned statement = random() % (1 + seed % 3);
+        const Array earlier = seed % 4 == 0 ? p[i % parameters] : recent[recent.size() - 1 - (seed % 4 == 3 ? random() : statement) % 3];
+        const Array data = seed % 5 == 0 ? x[i] : seed % 5 == 1 ? Array(std::round(x[i][0].item())) : x[i][1];
+        recent.push_back(mean(ProgramMaker(seed + statement).blend(earlier + data, p[statement])));
+        if (random() % 8 != 0 || seed % 2 == 0) total = statement == 1 ? total - recent.back() : total + recent.back();
+        if (seed % 3 == 0) kept.push_back(recent.back());
+      }
+      return kept.empty() ? total : total + sum(sin(cumsum(stack(kept))));
+    };
+    expect_unchanged_by(Pass::reroll_loops, f, seeded(seed, {parameters}), 1e-9);
+  }
+}
+
+// The most elements that a step of any loop works on.
+std::int64_t widest_step(const Function& f) {
+  const detail::Closure closure = prepare_for_loops(with_gradient(f, {parameters}), {});
+  std::int64_t widest = 0;
+  for (const detail::Equation& equation : closure.program->equations) {
+    for (const auto& body : equation.attributes.programs()) widest = std::max(widest, widest_value(*body));
+  }
+  return widest;
+}
+
+void expect_forwarded(const Function& f, std::int64_t widest) {
+  expect_unchanged_by(Pass::forward_stores, f, seeded(3, {parameters}), 1e-10);
+  EXPECT_LE(widest_step(f), widest);
+}
+
+TEST(ForwardStores, IndependentStepsNeedNoLoop) {
+  const Array group = groups(100, 20);
+  const Array x = seeded(1, {100});
+  expect_forwarded([&](const Array& p) {
+    const auto step = [&](const Array& i, const std::pair<Array, Array>& state) {
+      const Array filled = state.first.at(99 - i).set(p[group[i]] * x[i]);
+      return std::pair{filled, state.second.at(group[i]).add(sin(filled[99 - i]))};
+    };
+    const auto [filled, totals] = fori_loop(0, 100, step, std::pair{full({100}, NAN), p.slice(0, 20)});
+    return sum(filled * x) + sum(square(totals));
+  }, 0);
+}
+
+TEST(ForwardStores, ReadsOfEarlierEntriesBecomeShortCarries) {
+  const Array y = seeded(1, {100});
+  expect_forwarded([&](const Array& p) {
+    const auto step = [&](const Array& t, const Array& h) {
+      return scatter(h, t, sin(p[0] * h[t - 1] + p[1] * h[t - 3] + h[t] * h[0]) + y[t]);
+    };
+    return sum(y * fori_loop(3, 90, step, tile(p.slice(0, 20), {5})));
+  }, 4);
+  expect_forwarded([&](const Array& p) {
+    const auto step = [&](const Array& t, const Array& h) {
+      const Array row = tanh(h[t - 1] * p.slice(0, 3) + y[t]);
+      return h.at(t).set(row).at(t, 1).add(h[t - 1][2]);
+    };
+    return sum(sin(fori_loop(1, 100, step, ones({100, 3}))));
+  }, 6);
+}
+
+TEST(ForwardStores, ChangesNoResultForRandomAddresses) {
+  for (int seed = 0; seed < 16; ++seed) {
+    SCOPED_TRACE(seed);
+    const Function f = [&](const Array& p) {
+      const auto near = [&](int which) {
+        return clip(floor_divide(arange(50), 2) - rng::randint(rng::key(seed * 4 + which), {50}, 0, 1 + seed % 4), 0, parameters - 1);
+      };
+      const auto step = [&](const Array& h, const Array& at) {
+        const Array set = h.at(at[0]).set(sin(h[at[1]] + p[0]));
+        const Array next = seed % 3 == 0 ? set.at(at[2]).add(cos(set[at[1]] * h[at[0]])) : set;
+        return std::pair{next, next[at[2]]};
+      };
+      const auto [last, seen] = scan(step, p, stack({near(0), near(1), near(2)}, 1), {.reverse = seed % 2 == 0});
+      return sum(last * arange(parameters)) + sum(seen * arange(50));
+    };
+    expect_unchanged_by(Pass::forward_stores, f, seeded(seed, {parameters}), 1e-9);
+  }
+}
+
+}  // namespace
+}  // namespace tracery::testing::reroll_test
