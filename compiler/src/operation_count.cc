@@ -23,6 +23,7 @@ double weight_of(Op op) {
     case Op::sqrt:
     case Op::gather:
     case Op::scatter_add:
+    case Op::replace_row:
     case Op::cumsum:
       return 4;
     default:
@@ -49,7 +50,7 @@ double steps_of(const Program& program, const Equation& equation) {
     return std::max(elements, size(equation.operands[0])) * width();
   }
   if (info(equation.op).family == OpFamily::reduction) return size(equation.operands[0]);
-  if (equation.op == Op::scatter_add || equation.op == Op::add_slice) {
+  if (equation.op == Op::scatter_add || equation.op == Op::add_slice || equation.op == Op::replace_row) {
     return size(equation.operands.back());
   }
   return elements;

@@ -15,6 +15,8 @@ namespace Eigen::small {
 using Size = tracery::detail::DenseKernels::Size;
 
 inline constexpr Size most_rows = 24;
+// Up to here a product was measured to be quicker without packing. Beyond, the two are level.
+inline constexpr Size longest_unpacked = 100;
 
 template <int Width>
 using Strip = Array<double, Width, 1>;
@@ -37,16 +39,38 @@ void for_each_strip(Size columns, const Visit& visit, Size first = 0) {
   }
 }
 
-inline void multiply(Size rows, Size inner, Size columns, const double* x, const double* y,
-                     double* out) {
-  for_each_strip(columns, [&](Size first, auto width) {
-    for (Size i = 0; i < rows; ++i) {
-      Strip<width> total = Strip<width>::Zero();
-      for (Size k = 0; k < inner; ++k)
-        total += x[i * inner + k] * strip<width>(y + k * columns + first);
-      strip<width>(out + i * columns + first) = total;
+// Four rows of the product, by as many columns as fill the registers that are left.
+template <int Width>
+void multiply_tile(Size inner, Size columns, const double* x, const double* y, double* out) {
+  std::array<Strip<Width>, 4> totals;
+#pragma GCC unroll 4
+  for (Strip<Width>& total : totals) total.setZero();
+  for (Size k = 0; k < inner; ++k) {
+    const Strip<Width> row = strip<Width>(y + k * columns);
+#pragma GCC unroll 4
+    for (Size i = 0; i < 4; ++i) totals[i] += x[i * inner + k] * row;
+  }
+#pragma GCC unroll 4
+  for (Size i = 0; i < 4; ++i) strip<Width>(out + i * columns) = totals[i];
+}
+
+// Needs four rows and four columns. The last tiles overlap those before them, so none is partial.
+inline void multiply(Size rows, Size inner, Size columns, const double* x, const double* y, double* out) {
+  const auto strip_of = [&](Size column, auto width) {
+    for (Size i = 0; i < rows; i += 4) {
+      const Size row = std::min(i, rows - 4);
+      multiply_tile<width>(inner, columns, x + row * inner, y + column, out + row * columns + column);
     }
-  });
+  };
+  for (Size first = 0; first < columns;) {
+    const Size left = columns - first;
+    const Size width = left > 8 && columns >= 12 ? 12 : left > 4 && columns >= 8 ? 8 : 4;
+    const Size column = std::min(first, columns - width);
+    if (width == 12) strip_of(column, std::integral_constant<int, 12>());
+    if (width == 8) strip_of(column, std::integral_constant<int, 8>());
+    if (width == 4) strip_of(column, std::integral_constant<int, 4>());
+    first += width;
+  }
 }
 
 // Of any number of short rows. Eigen reads eight at a time, an order that memory does not foresee.

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <string>
-#include <unordered_set>
 #include <utility>
 
 #include "diagnostics/left_out.h"
@@ -49,12 +48,12 @@ Fit::Fit(std::vector<Variable> variables, std::vector<Array> draws, std::vector<
   const bool has_draw_axis = !draws_.empty() && draws_[0].rank() >= 2;
   draws_per_chain_ = has_draw_axis ? draws_[0].shape()[1] : std::ssize(chains_[0].stats);
 
-  std::unordered_set<std::string_view> names;
   for (std::size_t i = 0; i < variables_.size(); ++i) {
     const Variable& variable = variables_[i];
-    if (!names.insert(variable.name).second) {
+    if (positions_.contains(variable.name)) {
       throw Error("Fit: two variables are named '" + variable.name + "'");
     }
+    positions_.set(variable.name, i);
     check_dims(variable);
     const Shape expected = Shape{std::ssize(chains_), draws_per_chain_} + variable.shape;
     if (draws_[i].shape() != expected) {
@@ -71,9 +70,7 @@ Fit::Fit(std::vector<Variable> variables, std::vector<Array> draws, std::vector<
 }
 
 Array Fit::operator[](std::string_view name) const {
-  const auto found = std::ranges::find(variables_, name, &Variable::name);
-  if (found != variables_.end()) return draws_[found - variables_.begin()];
-
+  if (const std::size_t* position = positions_.find(name)) return draws_[*position];
   std::string known;
   for (const Variable& variable : variables_) known += (known.empty() ? "" : ", ") + variable.name;
   throw Error("Fit: no variable is named '" + std::string(name) + "'; it has " +
@@ -81,17 +78,19 @@ Array Fit::operator[](std::string_view name) const {
 }
 
 bool Fit::contains(std::string_view name) const {
-  return std::ranges::find(variables_, name, &Variable::name) != variables_.end();
+  return positions_.contains(name);
 }
 
 Fit Fit::select(const std::vector<std::string>& sites) const {
   Fit part = *this;
   part.variables_ = detail::Selection(variables_, sites).variables();
   part.draws_.clear();
+  part.positions_ = {};
   for (std::size_t i = 0; i < variables_.size(); ++i) {
     const std::size_t next = part.draws_.size();
     if (next < part.variables_.size() && part.variables_[next].name == variables_[i].name) {
       part.draws_.push_back(draws_[i]);
+      part.positions_.set(variables_[i].name, next);
     } else if (detail::is_watched(variables_[i])) {
       part.left_out_.emplace_back(variables_[i], draws_[i]);
     }

@@ -71,7 +71,7 @@ TEST(NarrowLookups, SkipsMaskedRowsWhateverTheyHold) {
   const Array is_kept = seeded(1, {400}) > 0.5;
   const Array x = where(expand_dims(is_kept, 1), seeded(2, {400, 2}), NAN);
   expect_gain(Pass::narrow_lookups, 2, [&](const Array& p) {
-    return sum(where(is_kept, lgamma(exp(matmul(x, p.slice(0, 2)))), 0.0));
+    return sum(where(is_kept, lgamma(exp(matmul(x, p.slice(0, 2)) + seeded(3, {400}))), 0.0));
   });
 }
 

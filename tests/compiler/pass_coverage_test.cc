@@ -154,8 +154,9 @@ std::vector<Threshold> thresholds() {
 }
 
 // The code that runs, as text.
-std::string code_of(const Function& f, Switches switches) {
-  const detail::Closure closure = with_gradient(f, {parameters}, switches);
+std::string code_of(const Function& f, Pass pass, Switches switches) {
+  // A gradient has longer sums than its function, and so other turns to count.
+  const detail::Closure closure = pass == Pass::reroll_loops ? staged(f, {parameters}) : with_gradient(f, {parameters}, switches);
   const detail::Machine& machine = detail::host_machine();
   if (switches.has(Pass::share_rows) && split_rows(closure, switches, machine, Array::max_size))
     return "blocks of rows";
@@ -170,7 +171,7 @@ TEST_P(PassCoverage, AppliesOnOneSideAndChangesNoResultOnEither) {
     for (int seed = 1; seed <= 4; ++seed) {
       SCOPED_TRACE(::testing::Message() << "size " << size << ", seed " << seed);
       const Function f = [&](const Array& p) { return threshold.program({p, size, seed}); };
-      const bool is_reached = code_of(f, {}) != code_of(f, Switches().without(threshold.pass));
+      const bool is_reached = code_of(f, threshold.pass, {}) != code_of(f, threshold.pass, Switches().without(threshold.pass));
       EXPECT_EQ(is_reached, size == threshold.applies_at);
       expect_unchanged_by(threshold.pass, f, seeded(seed + 9, {parameters}), 1e-9);
     }

@@ -173,6 +173,30 @@ TEST(ForwardStores, ReadsOfEarlierEntriesBecomeShortCarries) {
   }, 6);
 }
 
+TEST(ForwardStores, ReadsFromAnywhereKeepTheArrayInPlace) {
+  constexpr std::int64_t size = 500;
+  const Array parent = astype(arange(size) * seeded(1, {size}, 0, 1), DType::i64);
+  for (const bool is_latent : {false, true}) {
+    const Function f = [&](const Array& p) {
+      const auto step = [&](const Array& t, const Array& h) {
+        const Array from = is_latent ? astype(t * sigmoid(h[t - 1][0]), DType::i64) : parent[t];
+        const Array next = h.at(t).set(sin(h[from] * p.slice(0, 2) + p[2]));
+        return next.at(from, 1).set(0.5 * next[from][1] + 0.1 * next[t][0]);
+      };
+      return sum(square(fori_loop(1, size, step, ones({size, 2}))));
+    };
+    expect_unchanged_by(Pass::forward_stores, f, seeded(3, {parameters}), 1e-9);
+    const detail::LoopProgram loops = loops_of(with_gradient(f, {parameters}));
+    EXPECT_LT(loops.scratch_words, 40 * size);
+    const auto goes_over_the_array = [](const detail::Statement& loop) {
+      return loop.kind == detail::Statement::Kind::loop && count(loop.body, [](const detail::Statement& inner) {
+               return !inner.body.empty() && inner.number >= size;
+             }) > 0;
+    };
+    EXPECT_EQ(count(loops.body, goes_over_the_array), 0);
+  }
+}
+
 TEST(ForwardStores, ChangesNoResultForRandomAddresses) {
   for (int seed = 0; seed < 16; ++seed) {
     SCOPED_TRACE(seed);

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "helpers/arrays.h"
+#include "core/internal_ops.h"
 
 namespace tracery::testing {
 
@@ -89,6 +90,7 @@ inline std::vector<OpCase> structural_cases() {
       {"slice", OF_X_Y(slice(x, {.start = 1, .step = 2, .axis = 1}) * flip(y).slice(1, 3) * y[-1])},
       {"gather", OF_X_Y(square(take(x, array({{4, 0}, {0, 2}}), 1)) * y[0])},
       {"gather_by_computed_index", OF_X_Y(square(x[whole(y, 2)]))},
+      {"replace_row", OF_X_Y(square(detail::replace_row(x, whole(y, 2)[0], y)))},
       {"scatter_add", OF_X_Y(square(scatter_add(x, whole(y, 2), expand_dims(y, 1) * y)))},
       {"sum", OF_X_Y(square(sum(x * y, {0, 2})) + mean(y)), {2, 3, 5}},
       {"max", OF_X_Y(max(x * y, 1) * min(x, {-1}) + all(y > 0.2) + any(x > 0.8))},

@@ -8,6 +8,10 @@
 #include "core/axes.h"
 #include "core/internal_ops.h"
 #include "core/op_traits.h"
+#include <cstddef>
+#include <optional>
+#include <utility>
+#include <vector>
 
 namespace tracery::detail::inline compiler {
 namespace {
@@ -55,6 +59,7 @@ class Fusion {
       }
       for (const ValueId id : equation.results) producer[id] = index;
     }
+    put_reads_before_updates();
   }
 
   std::vector<Step> run() {
@@ -79,6 +84,20 @@ class Fusion {
     int consumer;
     bool fusable;
   };
+
+  // An update of one row can then be made in place.
+  void put_reads_before_updates() {
+    const std::vector<ValueId> owners = owners_of(program_);
+    std::vector<std::vector<int>> readers(owners.size());
+    for (int index = 0; index < std::ssize(group_); ++index) {
+      const Equation& equation = program_.equations[index];
+      const bool updates = equation.op == Op::replace_row || equation.op == Op::scatter_add;
+      if (updates && program_.types[equation.operands[1]].shape.elements() == 1) {
+        for (const int reader : std::exchange(readers[owners[equation.operands[0]]], {})) consumers_[reader].push_back({index, false});
+      }
+      for (const ValueId id : equation.operands) readers[owners[id]].push_back(index);
+    }
+  }
 
   // The members of each group, producers first.
   std::vector<std::vector<int>> ordered_groups() const {
@@ -143,6 +162,15 @@ class Fusion {
 };
 
 }  // namespace
+
+std::vector<ValueId> owners_of(const Program& program) {
+  std::vector<ValueId> owners(program.types.size());
+  std::iota(owners.begin(), owners.end(), 0);
+  for (const Equation& equation : program.equations) {
+    if (is_view(equation.op)) owners[equation.results[0]] = owners[equation.operands[0]];
+  }
+  return owners;
+}
 
 std::vector<Step> fuse(const Program& program) { return Fusion(program).run(); }
 

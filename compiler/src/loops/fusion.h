@@ -17,4 +17,7 @@ struct Step {
 // In an order in which they can run.
 std::vector<Step> fuse(const Program& program);
 
+// For each value: itself, or the one whose memory it is a view of.
+std::vector<ValueId> owners_of(const Program& program);
+
 }  // namespace tracery::detail::inline compiler

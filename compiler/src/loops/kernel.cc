@@ -64,10 +64,22 @@ class Kernel {
   }
   View over_row(const View& table) const { return table.row({}).broadcast_to(shape_); }
 
+  // Over an operand that nothing else reads, so that a loop updates its carry in place.
+  View place_of_result(const Equation& equation) {
+    const ValueId id = equation.results[0];
+    const Type& type = scope_.program.types[id];
+    if (!is_elementwise(equation.op) || scope_.destinations[id]) return scope_.place(id);
+    for (const ValueId operand : equation.operands) {
+      const std::optional<View> own = scope_.reusable(operand);
+      if (own && own->type == type && !registers_.contains(operand)) return *own;
+    }
+    return scope_.place(id);
+  }
+
   // The base of an update becomes the result, without a copy if nothing else uses it.
   View take_base(const Equation& equation) {
     const ValueId base = equation.operands[0];
-    if (scope_.views[base].owned && scope_.uses[base] == 1) return scope_.views[base];
+    if (const std::optional<View> own = scope_.reusable(base)) return *own;
     View result = scope_.place(equation.results[0]);
     builder_.copy(scope_.views[base], result);
     return result;
@@ -76,7 +88,7 @@ class Kernel {
   Member prepare(const Equation& equation) {
     Member member{equation, {}, {}};
     const Op op = equation.op;
-    const bool indexed = op == Op::gather || op == Op::scatter_add;
+    const bool indexed = op == Op::gather || op == Op::scatter_add || op == Op::replace_row;
     for (std::size_t k = 0; k < equation.operands.size(); ++k) {
       const ValueId id = equation.operands[k];
       const View& view = scope_.views[id];
@@ -92,7 +104,7 @@ class Kernel {
 
     const ValueId id = equation.results[0];
     View& result = scope_.views[id];
-    if (op == Op::scatter_add) {
+    if (op == Op::scatter_add || op == Op::replace_row) {
       result = take_base(equation);
       member.write = over_row(result);
     } else if (op == Op::add_slice) {
@@ -110,7 +122,7 @@ class Kernel {
       member.write = result.broadcast_to(shape_);
     } else {
       registers_[id] = -1;
-      if (inner_uses_[id] < scope_.uses[id]) member.write = result = scope_.place(id);
+      if (inner_uses_[id] < scope_.uses[id]) member.write = result = place_of_result(equation);
     }
     return member;
   }
@@ -126,6 +138,7 @@ class Kernel {
       return locate(row).plus({0, {{operand(1), 1}}}, scope_.views[table].strides[0]);
     };
     const ValueId id = equation.results[0];
+    if (equation.op == Op::replace_row) return builder_.store(*member.write, in_row(*member.write, id), operand(2));
     if (equation.op == Op::scatter_add) {
       return builder_.accumulate(Op::add, *member.write, in_row(*member.write, id), operand(2));
     }

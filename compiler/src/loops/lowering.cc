@@ -9,6 +9,10 @@
 #include "core/interpreter.h"
 #include "core/op_traits.h"
 #include "loops/scope.h"
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
 
 namespace tracery::detail::inline compiler {
 namespace {
@@ -175,6 +179,7 @@ Views lower_program(LoopBuilder& builder, const Program& program, const Views& i
     } else {
       assign(scope.views, step.equations[0]->results, lower_equation(scope, *step.equations[0]));
     }
+    for (const Equation* equation : step.equations) scope.note_done(*equation);
   }
   for (std::size_t i = 0; i < destinations.size(); ++i) {
     builder.copy(scope.views[program.outputs[kept + i]], destinations[i]);
@@ -189,7 +194,25 @@ LoweringScope::LoweringScope(LoopBuilder& builder, const Program& program)
       program(program),
       views(program.types.size()),
       destinations(program.types.size()),
-      uses(count_uses(program)) {}
+      uses(count_uses(program)),
+      owners(owners_of(program)),
+      reads_left(uses) {
+  for (ValueId id = 0; id < std::ssize(owners); ++id) {
+    if (owners[id] != id) reads_left[owners[id]] += uses[id];
+  }
+}
+
+void LoweringScope::note_done(const Equation& equation) {
+  for (const ValueId id : equation.operands) --reads_left[owners[id]];
+}
+
+std::optional<View> LoweringScope::reusable(ValueId id) const {
+  const View& owner = views[owners[id]];
+  View view = views[id];
+  view.owned = owner.owned && reads_left[owners[id]] == 1 && view.buffer == owner.buffer &&
+               view.type.shape.elements() == owner.type.shape.elements() && is_row_major(view.type.shape, view.strides);
+  return view.owned ? std::optional(view) : std::nullopt;
+}
 
 View LoweringScope::place(ValueId id) {
   return destinations[id] ? *destinations[id] : builder.allocate(program.types[id]);

@@ -27,7 +27,7 @@ struct AxisRule {
   std::vector<AxisRole> roles{};  // by index
   std::vector<Shape> operands{};  // the index of each axis
   Shape result{};
-  bool updates_first = false;  // the result is the first operand with something added to it
+  bool updates_first = false;  // the result is the first operand with a part changed
 
   bool has_role(const Shape& indices, AxisRole role) const;
   // The axis of the result with that index, if any.

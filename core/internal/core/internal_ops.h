@@ -24,6 +24,9 @@ Array still_selected(const Array& total);
 // `op` is the user's name for the way of indexing.
 Array checked_indices(const char* op, const Array& given, std::int64_t size);
 
+// `base` with another row at one index, which must be in range.
+Array replace_row(const Array& base, const Array& index, const Array& row);
+
 // Of operands with equal batch axes.
 Array guarded_matmul(const Array& x, const Array& y, MatmulGuard guard);
 

@@ -18,7 +18,7 @@ class RuleBuilder {
   AxisRule build() && {
     const Op op = equation_.op;
     const Attributes& attributes = equation_.attributes;
-    rule_.updates_first = op == Op::add_slice || op == Op::scatter_add;
+    rule_.updates_first = op == Op::add_slice || op == Op::scatter_add || op == Op::replace_row;
     if (is_elementwise(op) || op == Op::broadcast || op == Op::literal) {
       broadcast();
     } else if (is_reduction(op)) {
@@ -35,7 +35,7 @@ class RuleBuilder {
       along(result_.rank() - 1, op == Op::cumsum ? AxisRole::ordered : AxisRole::mixed);
     } else if (op == Op::gather) {
       gather();
-    } else if (op == Op::scatter_add) {
+    } else if (op == Op::scatter_add || op == Op::replace_row) {
       scatter();
     } else if (op == Op::matmul) {
       multiply();

@@ -21,6 +21,24 @@ bool runs_at_once(const LoopLayout& layout) {
          !contains_op(layout.body, is_unbounded);
 }
 
+// The rows that a step reads of a carry which is changed row by row. Saving these spares the way
+// back a copy of that whole carry for every step.
+std::vector<ValueId> rows_read(const LoopLayout& layout) {
+  const Program& body = layout.body;
+  Flags is_version(body.types.size());
+  for (std::size_t i = 0; i < layout.carries; ++i) is_version[body.inputs[1 + i]] = true;
+  std::vector<ValueId> reads;
+  bool replaces = false;
+  for (const Equation& equation : body.equations) {
+    if (equation.operands.empty() || !is_version[equation.operands[0]]) continue;
+    const Op op = equation.op;
+    if (op == Op::gather || op == Op::slice) reads.push_back(equation.results[0]);
+    if (op == Op::reshape || op == Op::replace_row || op == Op::scatter_add) is_version[equation.results[0]] = true;
+    replaces = replaces || op == Op::replace_row || op == Op::scatter_add;
+  }
+  return replaces ? reads : std::vector<ValueId>();
+}
+
 class Scan final : public LoopRules {
  public:
   Scan() : LoopRules(Op::scan) {}
@@ -63,10 +81,10 @@ class Scan final : public LoopRules {
     const LoopLayout layout(call.op, call.attributes);
     Loop loop(layout.length, layout.reverse);
     const Leaves inputs = enter(loop, layout, call.operands);
-    const Leaves outputs = run(layout.body, inputs);
-    return loop.finish_scan(
-        Arrays(outputs).first(layout.carries),
-        joined(Arrays(outputs).subspan(layout.carries), part(inputs, 1, 1 + layout.carries)));
+    Program body = layout.body;
+    body.outputs = joined(body.outputs, joined(part(body.inputs, 1, 1 + layout.carries), rows_read(layout)));
+    const Leaves outputs = run(body, inputs);
+    return loop.finish_scan(Arrays(outputs).first(layout.carries), Arrays(outputs).subspan(layout.carries));
   }
 
   void vjp(const Call& call, Arrays recorded, std::span<const Cotangent> cotangents,
@@ -87,15 +105,15 @@ class Scan final : public LoopRules {
           std::max(marks.guard, has_cotangent[i] ? without_last_step(cotangents[i].guard) : unused);
       marks.steep = marks.steep || cotangents[i].steep;
     }
-    const Arrays saved_carries = recorded.subspan(cotangents.size());
-    while (!pull_back(call, saved_carries, cotangents, flows, marks, into)) {
+    const Arrays saved = recorded.subspan(cotangents.size());
+    while (!pull_back(call, saved, cotangents, flows, marks, into)) {
     }
   }
 
  private:
   // If the carries' cotangents turn out to need more than `marks`, it only raises those, and says
   // so.
-  bool pull_back(const Call& call, Arrays saved_carries, std::span<const Cotangent> cotangents,
+  bool pull_back(const Call& call, Arrays saved, std::span<const Cotangent> cotangents,
                  const Flags& flows, Cotangent& marks, Adjoints& into) const {
     const LoopLayout layout(call.op, call.attributes);
     const std::size_t count = call.operands.size();
@@ -114,12 +132,14 @@ class Scan final : public LoopRules {
     for (std::size_t i = 0; i < count; ++i) {
       const bool constant = i >= layout.first_constant();
       inputs.push_back(constant ? call[i]
-                                : loop.element(i < layout.carries ? saved_carries[i] : call[i]));
+                                : loop.element(i < layout.carries ? saved[i] : call[i]));
       if (constant && flows[i]) totals[1 + i] = {loop.carry(zeros(call[i].shape()))};
     }
+    Leaves known(layout.body.types.size());
+    for (std::size_t next = layout.carries; const ValueId id : rows_read(layout)) known[id] = loop.element(saved[next++]);
     const std::vector<Cotangent> pulled =
         Tape(layout.body, inputs, joined(Flags{false}, flows),
-             hazards_in_loop(call.op, call.attributes, into.hazards()))
+             hazards_in_loop(call.op, call.attributes, into.hazards()), /*finite_outputs=*/false, std::move(known))
             .pull_back(seeds, totals);
 
     Leaves steps(count);

@@ -8,6 +8,7 @@
 #include "strided.h"
 #include "transforms/batching.h"
 #include "transforms/reverse.h"
+#include "core/internal_ops.h"
 
 namespace tracery {
 namespace detail::inline core {
@@ -149,6 +150,29 @@ class ScatterAdd final : public Primitive {
   }
 };
 
+class ReplaceRow final : public Primitive {
+  Type type(const Call& call) const override { return type_of(call[0]); }
+  Array evaluate(const Call& call, const Type& /*type*/) const override {
+    const NewArray result = copy_of(call[0]);
+    std::copy_n(packed_words(call[2]), call[2].size(), result.words + call[1].integers()[0] * call[2].size());
+    return result.array;
+  }
+  Array jvp(const Call& call, const Array& result, Arrays tangents) const override {
+    return apply_op(call.op, {or_zeros(tangents[0], result.shape()), call[1], or_zeros(tangents[2], call[2].shape())});
+  }
+  // As for `where`, the row that is replaced adds nothing, whatever it held.
+  void vjp(const Call& call, const Array&, const Cotangent& cotangent, Adjoints& into) const override {
+    into.add(2, cotangent.with(apply_op(Op::gather, {cotangent.value, call[1]})));
+    into.add(0, {apply_op(call.op, {cotangent.value, call[1], zeros(call[2].shape())}), Guard::always, cotangent.steep});
+  }
+  Array batch(const Call& call, const Flags& batched, std::int64_t size) const override {
+    const Array bases = Batched{call[0], batched[0]}.with_axis(size);
+    const Array flags = expand_dims(Batched{call[1], batched[1]}.with_axis(size), 1) == arange(bases.shape()[1]);
+    return where(reshape(flags, flags.shape() + Shape().padded(bases.rank() - 2)),
+                 expand_dims(Batched{call[2], batched[2]}.with_axis(size), 1), bases);
+  }
+};
+
 std::int64_t slice_bound(std::int64_t bound, std::int64_t size) {
   if (bound < -size || bound > size) fail("slice: ", bound, " is out of range for size ", size);
   return bound < 0 ? bound + size : bound;
@@ -156,12 +180,19 @@ std::int64_t slice_bound(std::int64_t bound, std::int64_t size) {
 
 }  // namespace
 
+Array replace_row(const Array& base, const Array& index, const Array& row) {
+  return apply_op(Op::replace_row, {base, index, broadcast_to(row, base.shape().drop_first(1))});
+}
+
 const Primitive* indexing_rules(Op op) {
   static const SliceRules slice;
   static const AddSlice add_slice;
   static const Gather gather;
   static const ScatterAdd scatter_add;
+  static const ReplaceRow replace;
   switch (op) {
+    case Op::replace_row:
+      return &replace;
     case Op::slice:
       return &slice;
     case Op::add_slice:

@@ -158,6 +158,8 @@ Hazards HazardMap::of_result(const Equation& equation) const {
       return in[1];
     case Op::where:
       return in[1] | y;
+    case Op::replace_row:
+      return x | y;
     case Op::negative:
       return negated(x);
     case Op::add:

@@ -147,12 +147,15 @@ Tape::Tape(const Program& program, Arrays inputs, const Flags& active_inputs)
     : Tape(program, inputs, active_inputs, hazards_of(inputs, active_inputs), true) {}
 
 Tape::Tape(const Program& program, Arrays inputs, const Flags& active_inputs,
-           std::span<const Hazards> input_hazards, bool finite_outputs)
+           std::span<const Hazards> input_hazards, bool finite_outputs, Leaves known)
     : program_(program),
       active_(dependent_values(program, active_inputs, Dependence::derivative)),
       hazards_(program, input_hazards, finite_outputs),
-      values_(environment(program, inputs)) {
+      values_(std::move(known)) {
+  values_.resize(program.types.size());
+  for (std::size_t i = 0; i < inputs.size(); ++i) values_[program.inputs[i]] = inputs[i];
   for (const Equation& equation : program.equations) {
+    if (!is_control(equation.op) && values_[equation.results[0]].has_value()) continue;
     const OriginScope origin(equation.origin);
     const Leaves operands = pick(values_, equation.operands);
     const Call call{equation.op, operands, equation.attributes};

@@ -73,9 +73,9 @@ class Tape {
  public:
   // Of a whole function.
   Tape(const Program& program, Arrays inputs, const Flags& active_inputs);
-  // Of a part of one, such as the body of a loop.
+  // Of a part of one, such as the body of a loop. `known` has, by value, those that need no computing.
   Tape(const Program& program, Arrays inputs, const Flags& active_inputs,
-       std::span<const Hazards> input_hazards, bool finite_outputs = false);
+       std::span<const Hazards> input_hazards, bool finite_outputs = false, Leaves known = {});
 
   Leaves outputs() const { return pick(values_, program_.outputs); }
   // The cotangents of the inputs, added to `totals` where these are given.

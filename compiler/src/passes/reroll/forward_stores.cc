@@ -7,6 +7,7 @@
 #include "passes/passes.h"
 #include "passes/reroll/row_lookup.h"
 #include "passes/reroll/stored_array.h"
+#include "core/internal_ops.h"
 
 namespace tracery::detail::inline compiler {
 namespace {
@@ -102,6 +103,40 @@ class ScanWithoutArray {
   std::vector<const EntryAccess*> writes_;
 };
 
+// No value unless the call is where(arange(rows) == i, row, array), which is how an entry is set.
+Array as_replaced_row(const Call& call) {
+  if (call.op != Op::where || call[2].size() < shortest_forwarded_array) return {};
+  const Shape& shape = call[2].shape();
+  const std::optional<Leaves> sides = operands_of(call[0], Op::equal);
+  if (!sides || result_type(call).shape != shape || call[1].shape().padded(shape.rank())[0] != 1 ||
+      !numbers_the_rows(sides->front(), shape) || sides->back().size() != 1) {
+    return {};
+  }
+  const Array wanted = reshape(sides->back(), {});
+  const Array row = broadcast_to(call[1], shape.with(0, 1))[0];
+  const std::optional<Leaves> checked = operands_of(wanted, Op::check_index);
+  if (checked && literal_value(checked->back()) == shape[0]) return replace_row(call[2], wanted, row);
+  const Array index = clip(wanted, 0, shape[0] - 1);
+  return replace_row(call[2], index, where(index == wanted, row, apply_op(Op::gather, {call[2], index})));
+}
+
+// For the arrays that stay in a loop's carry, since their reads reach far back or depend on latents.
+class RowReplacer final : public Runner {
+  Array on_op(const Call& call) const override {
+    const Array replaced = depth_ > 0 ? as_replaced_row(call) : Array();
+    return replaced.has_value() ? replaced : apply_op(call);
+  }
+  Leaves on_control(const Call& call, const Flags& wanted) const override {
+    const int deeper = call.op == Op::scan || call.op == Op::while_loop ? 1 : 0;
+    depth_ += deeper;
+    Leaves results = Runner::on_control(call, wanted);
+    depth_ -= deeper;
+    return results;
+  }
+
+  mutable int depth_ = 0;
+};
+
 class StoreForwarder final : public Runner {
  public:
   bool has_changed() const { return has_changed_; }
@@ -125,10 +160,11 @@ class StoreForwarder final : public Runner {
 
 // Each round takes one array out of each scan, and drops what no result needs, which may free another.
 Closure forward_stores(const Closure& closure) {
-  if (!contains_op(*closure.program, [](Op op) { return op == Op::scan; })) return closure;
+  const auto is_loop = [](Op op) { return op == Op::scan || op == Op::while_loop; };
+  if (!contains_op(*closure.program, is_loop)) return closure;
   const StoreForwarder forwarder;
   const Closure next = restage(restage(closure, Runner()), forwarder);
-  return forwarder.has_changed() ? forward_stores(next) : closure;
+  return forwarder.has_changed() ? forward_stores(next) : restage(next, RowReplacer());
 }
 
 }  // namespace tracery::detail::inline compiler

@@ -94,12 +94,8 @@ class AccessFinder {
     if (flags == nullptr || flags->op != Op::equal || stored.padded(shape.rank())[0] != 1) return -1;
     const auto input = std::ranges::find(body_.inputs, flags->operands[0]) - body_.inputs.begin() - 1;
     if (std::cmp_less(input, layout_.first_constant()) || input >= std::ssize(scan_.operands)) return -1;
-    const Array& numbers = scan_[input];
-    const bool counts_rows = numbers.is_concrete() && numbers.dtype() == DType::i64 &&
-                             numbers.shape() == shape.first(1) + Shape().padded(shape.rank() - 1) &&
-                             all(reshape(numbers, {-1}) == arange(shape[0])).item<bool>();
-    const Equation* index = makers_[flags->operands[1]];
-    return counts_rows && index != nullptr && body_.types[flags->operands[1]].shape.elements() == 1 ? flags->operands[1] : -1;
+    const ValueId index = flags->operands[1];
+    return numbers_the_rows(scan_[input], shape) && body_.types[index].shape.elements() == 1 ? index : -1;
   }
 
   Array for_all_steps(ValueId id) const {
@@ -223,6 +219,12 @@ class StoreTracer {
 };
 
 }  // namespace
+
+bool numbers_the_rows(const Array& numbers, const Shape& shape) {
+  return numbers.is_concrete() && numbers.dtype() == DType::i64 &&
+         numbers.shape() == shape.first(1) + Shape().padded(shape.rank() - 1) &&
+         all(reshape(numbers, {-1}) == arange(shape[0])).item<bool>();
+}
 
 std::optional<StoredArray> as_stored_array(const Call& scan, std::size_t carry) {
   const LoopLayout layout(scan.op, scan.attributes);

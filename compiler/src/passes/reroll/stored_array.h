@@ -31,6 +31,9 @@ struct StoredArray {
   std::vector<std::int64_t> last{};
 };
 
+// Whether it is arange(rows), as a column beside an array of that shape.
+bool numbers_the_rows(const Array& numbers, const Shape& shape);
+
 // Nothing unless that carry is such an array, and each read is of the first array or of a recent step.
 std::optional<StoredArray> as_stored_array(const Call& scan, std::size_t carry);
 

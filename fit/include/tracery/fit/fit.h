@@ -159,6 +159,7 @@ class Fit {
  private:
   std::vector<Variable> variables_;
   std::vector<Array> draws_;
+  FrozenDict<std::size_t> positions_;  // of the variables
   std::vector<ChainRecord> chains_;
   std::int64_t draws_per_chain_ = 0;
   StopReason stop_reason_ = StopReason::completed;
