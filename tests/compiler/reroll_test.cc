@@ -103,6 +103,27 @@ TEST(RerollLoops, RecurrencesWithLagsGapsAndSubjects) {
   });
 }
 
+TEST(RerollLoops, TheStatesOfAForwardPassAreLanesOfOneStep) {
+  const Loop forward = [](const Array& p, int turns) {
+    const Array y = seeded(1, {turns});
+    std::vector<Array> beliefs(3, 0.0);
+    for (int t = 0; t < turns; ++t) {
+      std::vector<Array> next;
+      for (int j = 0; j < 3; ++j) {
+        const Array paths = stack({beliefs[0] + p[3 * j], beliefs[1] + p[3 * j + 1], beliefs[2] + p[3 * j + 2]});
+        next.push_back(logsumexp(paths) - square(y[t] - p[10 + j]));
+      }
+      beliefs = next;
+    }
+    return logsumexp(stack(beliefs));
+  };
+  expect_rerolled(forward, 30);
+  const auto program = reroll_loops(staged([&](const Array& p) { return forward(p, 100); }, {parameters})).program;
+  const auto scan = std::ranges::find(program->equations, detail::Op::scan, &detail::Equation::op);
+  ASSERT_NE(scan, program->equations.end());
+  EXPECT_LE(scan->attributes.as<detail::attr::Scan>().length, 100);
+}
+
 // Each turn applies one of a few random statements to a pool of recent values.
 TEST(RerollLoops, ChangesNoResultOfRandomLoops) {
   for (int seed = 0; seed < 24; ++seed) {

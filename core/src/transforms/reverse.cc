@@ -12,8 +12,23 @@
 namespace tracery::detail::inline core {
 namespace {
 
+// `base + rows`, if `rows` is zero but for a few that were added one by one; or else no value. This
+// keeps a loop that reads single rows from going over the whole array in each step of its way back.
+Array with_rows_added(const Array& base, const Array& rows, int most = 16) {
+  const std::optional<Leaves> added = operands_of(rows, Op::scatter_add);
+  if (!added || (*added)[1].size() != 1 || (*added)[1].is_concrete() || most == 0) return {};
+  const Array earlier = literal_value((*added)[0]) == 0 ? base : with_rows_added(base, (*added)[0], most - 1);
+  return earlier.has_value() ? apply_op(Op::scatter_add, {earlier, (*added)[1], (*added)[2]}) : earlier;
+}
+
+Array sum_of(const Array& a, const Array& b) {
+  Array sum = a.shape() == b.shape() ? with_rows_added(b, a) : Array();
+  if (!sum.has_value() && a.shape() == b.shape()) sum = with_rows_added(a, b);
+  return sum.has_value() ? sum : a + b;
+}
+
 void accumulate(Cotangent& total, const Cotangent& term) {
-  total.value = total.value.has_value() ? total.value + term.value : term.value;
+  total.value = total.value.has_value() ? sum_of(total.value, term.value) : term.value;
   total.guard = std::max(total.guard, term.guard);
   total.steep = total.steep || term.steep;
 }

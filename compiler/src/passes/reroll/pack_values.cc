@@ -182,15 +182,19 @@ Array PackValues::totals(std::span<const int> nodes) {
 // The terms from each array are summed there, in any order.
 Array PackValues::total(const PackNode& node) {
   std::map<std::pair<int, bool>, std::vector<ValueId>> groups;
+  std::map<ValueId, double> loose;  // with how often each is added
   Array total = zeros(type(node.operands[0]).shape);
   for (std::size_t k = 0; k < node.operands.size(); ++k) {
     const ValueId id = node.operands[k];
     if (homes_[id].array >= 0) {
       groups[{homes_[id].array, node.subtracted[k]}].push_back(id);
-    } else {
+    } else if (alone_[id].is_concrete()) {
       total = node.subtracted[k] ? total - alone_[id] : total + alone_[id];
+    } else {
+      loose[id] += node.subtracted[k] ? -1 : 1;
     }
   }
+  for (const auto& [id, count] : loose) total += count * alone_[id];
   for (auto& [key, ids] : groups) {
     std::ranges::sort(ids, {}, [&](ValueId id) { return homes_[id].row; });
     // A term that stands several times is counted, not looked up again.

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <boost/graph/adjacency_list.hpp>
 #include <boost/graph/strong_components.hpp>
+#include <iterator>
+#include <map>
 #include <numeric>
 #include <optional>
 #include <utility>
@@ -102,6 +104,7 @@ class PackFinder {
   }
 
   Packs run() && {
+    find_shapes();
     for (const PackNode& node : packs_.nodes) {
       if (node.kind != NodeKind::plain) seed(node.operands);
     }
@@ -197,38 +200,52 @@ class PackFinder {
     }
   }
 
+  // Nodes have one shape if they are made in the same way from the same shared values, some levels deep.
+  void find_shapes() {
+    constexpr int levels = 6;
+    shapes_ = forms_;
+    for (int level = 0; level < levels; ++level) {
+      absl::flat_hash_map<std::vector<int>, int> known;
+      std::vector<int> deeper(shapes_.size(), no_form);
+      std::vector<int> key;
+      for (std::size_t node = 0; node < shapes_.size(); ++node) {
+        if (shapes_[node] == no_form) continue;
+        key = {shapes_[node]};
+        for (const ValueId id : packs_.nodes[node].operands) {
+          const int maker = packs_.makers[id];
+          key.push_back(varies_[id] && is_shared(id) ? -2 - id : maker < 0 ? no_form : shapes_[maker]);
+        }
+        deeper[node] = known.try_emplace(key, known.size()).first->second;
+      }
+      shapes_ = std::move(deeper);
+    }
+  }
+
+  // A common shape is most likely a statement of its own. Rare ones, as where numbers in the data
+  // have been folded away, are packed by their form alone.
   void seed(const std::vector<ValueId>& values) {
-    absl::flat_hash_map<int, std::vector<int>> by_form;
+    std::map<int, std::vector<int>> by_shape;
     for (const ValueId id : values) {
-      if (form_at(id) != no_form) by_form[form_at(id)].push_back(packs_.makers[id]);
+      if (form_at(id) != no_form) by_shape[shapes_[packs_.makers[id]]].push_back(packs_.makers[id]);
+    }
+    std::map<int, std::vector<int>> by_form;
+    for (const auto& [shape, nodes] : by_shape) {
+      if (std::ssize(nodes) >= std::max(fewest_rerolled_turns, std::ssize(values) / 6)) {
+        unite(nodes);
+      } else {
+        std::ranges::copy(nodes, std::back_inserter(by_form[forms_[nodes[0]]]));
+      }
     }
     for (const auto& [form, nodes] : by_form) {
       if (std::ssize(nodes) >= fewest_rerolled_turns) unite(nodes);
     }
   }
 
-  // A loop that leaves only its last value has no such seed. It shows as many nodes that are made in
-  // the same way from the same shared values, some levels deep.
+  // A loop that leaves only its last value has no such seed, but shows as many nodes of one shape.
   void seed_by_shape() {
-    constexpr int levels = 4;
-    std::vector<int> shapes = forms_;
-    for (int level = 0; level < levels; ++level) {
-      absl::flat_hash_map<std::vector<int>, int> known;
-      std::vector<int> deeper(shapes.size(), no_form);
-      for (std::size_t node = 0; node < shapes.size(); ++node) {
-        if (shapes[node] == no_form || sizes_[root(static_cast<int>(node))] > 1) continue;
-        std::vector<int> key{shapes[node]};
-        for (const ValueId id : packs_.nodes[node].operands) {
-          const int maker = packs_.makers[id];
-          key.push_back(varies_[id] && is_shared(id) ? -2 - id : maker < 0 ? no_form : shapes[maker]);
-        }
-        deeper[node] = known.try_emplace(std::move(key), known.size()).first->second;
-      }
-      shapes = std::move(deeper);
-    }
-    std::vector<std::vector<int>> alike(shapes.size());
-    for (int node = 0; node < std::ssize(shapes); ++node) {
-      if (shapes[node] != no_form) alike[shapes[node]].push_back(node);
+    std::vector<std::vector<int>> alike(shapes_.size());
+    for (int node = 0; node < std::ssize(shapes_); ++node) {
+      if (shapes_[node] != no_form && sizes_[root(node)] == 1) alike[shapes_[node]].push_back(node);
     }
     for (const std::vector<int>& nodes : alike) {
       if (std::ssize(nodes) >= 4 * fewest_rerolled_turns) unite(nodes);
@@ -240,7 +257,8 @@ class PackFinder {
   Flags varies_;
   Packs packs_;
   absl::flat_hash_map<std::vector<std::int64_t>, int> known_forms_;
-  std::vector<int> forms_;  // by node, as are the next two
+  std::vector<int> forms_;  // by node, as are the next three
+  std::vector<int> shapes_;
   std::vector<int> parents_;
   std::vector<int> sizes_;
   absl::flat_hash_map<int, Operands> operands_;  // of the packs with several nodes

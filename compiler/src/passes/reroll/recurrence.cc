@@ -8,27 +8,21 @@
 
 #include "passes/reroll/lagged_values.h"
 #include "thresholds.h"
+#include "passes/reroll/schedule.h"
 
 namespace tracery::detail::inline compiler {
 namespace {
 
-// Each node runs at the earliest step that its operands allow. The nodes that a pack has at one
-// step, as when an outer loop goes over subjects, are its lanes.
 class Recurrence {
  public:
-  Recurrence(PackValues& values, std::vector<int> packs)
-      : values_(values), all_(values.packs()), packs_(std::move(packs)) {
-    order_packs();
-    schedule();
-  }
+  Recurrence(PackValues& values, RecurrenceSchedule schedule)
+      : values_(values), all_(values.packs()), slots_(std::move(schedule.slots)), steps_(std::move(schedule.steps)) {}
 
   void compute() {
-    // The first and last turns of a loop often differ, since constants fold and results go unused.
-    constexpr std::int64_t most_peeled = 8;
     end_ = std::ssize(steps_);
     const std::vector<LaggedSource> usual = pattern_of(end_ / 2);
-    while (begin_ < std::min(most_peeled, end_ / 2) && pattern_of(begin_) != usual) ++begin_;
-    while (std::ssize(steps_) - end_ < most_peeled && pattern_of(end_ - 1) != usual) --end_;
+    while (begin_ < std::min(most_peeled_steps, end_ / 2) && pattern_of(begin_) != usual) ++begin_;
+    while (std::ssize(steps_) - end_ < most_peeled_steps && pattern_of(end_ - 1) != usual) --end_;
 
     if (!suits_scan()) begin_ = end_ = 0;
     compute_steps(0, begin_);
@@ -37,48 +31,7 @@ class Recurrence {
   }
 
  private:
-  struct Slot {
-    int stage;  // the pack's place in the order of a step
-    std::int64_t step;
-    std::int64_t lane;
-  };
-  using Step = std::map<int, std::vector<int>>;  // the nodes of each stage
-
-  // By where their nodes usually stand between two of the largest pack, so that one step is one turn.
-  void order_packs() {
-    const std::vector<int>& marks =
-        all_.members[std::ranges::max(packs_, {}, [&](int pack) { return all_.members[pack].size(); })];
-    std::unordered_map<int, double> phases;
-    for (const int pack : packs_) {
-      std::vector<double> own;
-      for (const int node : all_.members[pack]) {
-        const auto next = std::ranges::upper_bound(marks, node);
-        if (next == marks.begin() || next == marks.end()) continue;
-        own.push_back(static_cast<double>(node - next[-1]) / (*next - next[-1]));
-      }
-      std::ranges::sort(own);
-      phases[pack] = own.empty() ? 0 : own[own.size() / 2];
-    }
-    std::ranges::stable_sort(packs_, {}, [&](int pack) { return phases.at(pack); });
-  }
-
-  void schedule() {
-    std::vector<std::pair<int, int>> nodes;  // with their stages
-    for (int stage = 0; stage < std::ssize(packs_); ++stage) {
-      for (const int node : all_.members[packs_[stage]]) nodes.emplace_back(node, stage);
-    }
-    std::ranges::sort(nodes);
-    for (const auto& [node, stage] : nodes) {
-      std::int64_t step = 0;
-      for (const ValueId id : all_.nodes[node].operands) {
-        if (const Slot* read = slot_of(id)) step = std::max(step, read->step + (read->stage >= stage ? 1 : 0));
-      }
-      if (step == std::ssize(steps_)) steps_.emplace_back();
-      std::vector<int>& lanes = steps_[step][stage];
-      slots_[node] = {stage, step, std::ssize(lanes)};
-      lanes.push_back(node);
-    }
-  }
+  using Slot = RecurrenceSchedule::Slot;
 
   const Slot* slot_of(ValueId id) const {
     const auto found = slots_.find(all_.makers[id]);
@@ -223,9 +176,8 @@ class Recurrence {
 
   PackValues& values_;
   const Packs& all_;
-  std::vector<int> packs_;
   std::unordered_map<int, Slot> slots_;  // by node
-  std::vector<Step> steps_;
+  std::vector<std::map<int, std::vector<int>>> steps_;
   std::int64_t begin_ = 0;  // the steps of the scan
   std::int64_t end_ = 0;
   std::map<int, StageSize> stages_;  // those that the scan has
@@ -233,6 +185,6 @@ class Recurrence {
 
 }  // namespace
 
-void compute_recurrence(PackValues& values, std::vector<int> packs) { Recurrence(values, std::move(packs)).compute(); }
+void compute_recurrence(PackValues& values, const std::vector<int>& packs) { Recurrence(values, schedule_recurrence(values.packs(), packs)).compute(); }
 
 }  // namespace tracery::detail::inline compiler
