@@ -50,7 +50,8 @@ double steps_of(const Program& program, const Equation& equation) {
     return std::max(elements, size(equation.operands[0])) * width();
   }
   if (info(equation.op).family == OpFamily::reduction) return size(equation.operands[0]);
-  if (equation.op == Op::scatter_add || equation.op == Op::add_slice || equation.op == Op::replace_row) {
+  if (equation.op == Op::scatter_add || equation.op == Op::add_slice ||
+      equation.op == Op::replace_row) {
     return size(equation.operands.back());
   }
   return elements;

@@ -25,7 +25,7 @@ const Eigen::PartialPivLU<Matrix>& factor_transposed(Size n, const double* a) {
 }
 
 void multiply(Size rows, Size inner, Size columns, const double* x, const double* y, double* out) {
-  if (rows >= 4 && columns >= 4 && std::max({rows, inner, columns}) <= small::longest_unpacked) {
+  if (columns >= 4 && std::max({rows, inner, columns}) <= small::longest_unpacked) {
     return small::multiply(rows, inner, columns, x, y, out);
   }
   if (columns == 1 && inner > 0 && inner <= small::most_rows) {

@@ -54,12 +54,28 @@ void multiply_tile(Size inner, Size columns, const double* x, const double* y, d
   for (Size i = 0; i < 4; ++i) strip<Width>(out + i * columns) = totals[i];
 }
 
-// Needs four rows and four columns. The last tiles overlap those before them, so none is partial.
-inline void multiply(Size rows, Size inner, Size columns, const double* x, const double* y, double* out) {
+// One row of the product. Two sums take turns, so that neither waits for its last addition.
+template <int Width>
+void multiply_row(Size inner, Size columns, const double* x, const double* y, double* out) {
+  Strip<Width> even = Strip<Width>::Zero();
+  Strip<Width> odd = Strip<Width>::Zero();
+  if (inner % 2 == 1) odd = x[inner - 1] * strip<Width>(y + (inner - 1) * columns);
+  for (Size k = 0; k + 1 < inner; k += 2) {
+    even += x[k] * strip<Width>(y + k * columns);
+    odd += x[k + 1] * strip<Width>(y + (k + 1) * columns);
+  }
+  strip<Width>(out) = even + odd;
+}
+
+// Needs four columns. The last tiles overlap those before them, so none is partial.
+inline void multiply(Size rows, Size inner, Size columns, const double* x, const double* y,
+                     double* out) {
   const auto strip_of = [&](Size column, auto width) {
-    for (Size i = 0; i < rows; i += 4) {
-      const Size row = std::min(i, rows - 4);
-      multiply_tile<width>(inner, columns, x + row * inner, y + column, out + row * columns + column);
+    for (Size i = 0; i < rows; i += rows < 4 ? 1 : 4) {
+      const Size row = rows < 4 ? i : std::min(i, rows - 4);
+      (rows < 4 ? multiply_row<width> : multiply_tile<width>)(inner, columns, x + row * inner,
+                                                              y + column,
+                                                              out + row * columns + column);
     }
   };
   for (Size first = 0; first < columns;) {

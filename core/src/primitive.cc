@@ -57,7 +57,9 @@ Array Primitive::batch(const Call& call, const Flags& batched, std::int64_t size
   return apply_op({call.op, operands, call.attributes.with_leading_axis(size)});
 }
 
-Leaves ControlPrimitive::record(const Call& call) const { return apply_control(call); }
+Leaves ControlPrimitive::record(const Call& call, const Flags& /*active*/) const {
+  return apply_control(call);
+}
 
 const Primitive& rules(Op op) {
   static const auto table = [] {

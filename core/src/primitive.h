@@ -43,7 +43,7 @@ class ControlPrimitive {
 
   virtual std::pair<Leaves, Leaves> jvp(const Call& call, Arrays tangents) const = 0;
   // The results, followed by whatever else `vjp` wants kept.
-  virtual Leaves record(const Call& call) const;
+  virtual Leaves record(const Call& call, const Flags& active) const;
   virtual void vjp(const Call& call, Arrays recorded, std::span<const Cotangent> cotangents,
                    Adjoints& operands) const = 0;
   virtual std::vector<Batched> batch(const Call& call, const Flags& batched,

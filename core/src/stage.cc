@@ -178,7 +178,8 @@ Closure StageScope::finish(Arrays inputs, Arrays outputs) {
 std::optional<Producer> producer_of(const Array& array, std::size_t most_operands) {
   const ArrayNode& node = node_of(array);
   const int index = node.stage ? node.stage->values_[node.id].equation : -1;
-  if (index < 0 || node.stage->equations_[index].operands.size() > most_operands) return std::nullopt;
+  if (index < 0 || node.stage->equations_[index].operands.size() > most_operands)
+    return std::nullopt;
   const Equation& equation = node.stage->equations_[index];
   Producer producer{equation.op, {}, equation.attributes};
   for (const ValueId id : equation.operands) producer.operands.push_back(node.stage->array_of(id));

@@ -77,9 +77,7 @@ Array Fit::operator[](std::string_view name) const {
               (known.empty() ? "none" : known));
 }
 
-bool Fit::contains(std::string_view name) const {
-  return positions_.contains(name);
-}
+bool Fit::contains(std::string_view name) const { return positions_.contains(name); }
 
 Fit Fit::select(const std::vector<std::string>& sites) const {
   Fit part = *this;

@@ -108,7 +108,8 @@ TEST_F(Workflow, ExportsCppWithAPrefixAndPassedData) {
 }
 
 TEST_F(Workflow, InspectsAModelAndASavedProgram) {
-  table = folder.write("table.csv", "Group,y\nOak,30\nAsh,10\nElm,20\nAsh,11\n");  // so that it needs a lookup
+  table = folder.write("table.csv",
+                       "Group,y\nOak,30\nAsh,10\nElm,20\nAsh,11\n");  // so that it needs a lookup
   const std::string page = folder / "page.html";
   const std::string profile = folder / "profile.pb.gz";
   ASSERT_EQ(model_program({"inspect", "--data", table, "--html", page, "--pprof", profile}), 0)

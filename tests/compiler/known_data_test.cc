@@ -13,12 +13,16 @@ using detail::Switches;
 constexpr std::int64_t parameters = 60;
 
 void expect_gain(Pass pass, double gain, const Function& f) {
-  const auto work = [&](Switches switches) { return count_operations(*with_gradient(f, {parameters}, switches).program); };
+  const auto work = [&](Switches switches) {
+    return count_operations(*with_gradient(f, {parameters}, switches).program);
+  };
   EXPECT_LT(gain * work({}), work(Switches().without(pass)));
   expect_unchanged_by(pass, f, seeded(5, {parameters}), 1e-9);
 }
 
-Array codes(int seed, const Shape& shape, int kinds) { return rng::randint(rng::key(seed), shape, 0, kinds); }
+Array codes(int seed, const Shape& shape, int kinds) {
+  return rng::randint(rng::key(seed), shape, 0, kinds);
+}
 
 TEST(PoolRows, WeighsEveryKindOfTotal) {
   const Array x = 0.5 * codes(1, {3000, 3}, 2);
@@ -35,15 +39,18 @@ TEST(PoolRows, WeighsEveryKindOfTotal) {
 TEST(PoolRows, PoolsEqualHistoriesOfAScan) {
   const Array seen = codes(1, {4, 2000}, 2);
   expect_gain(Pass::pool_rows, 10, [&](const Array& p) {
-    const auto step = [&](const Array& alive, const Array& row) { return std::pair{sigmoid(p[0] * alive + p[1] * row), none}; };
+    const auto step = [&](const Array& alive, const Array& row) {
+      return std::pair{sigmoid(p[0] * alive + p[1] * row), none};
+    };
     return sum(log(scan(step, ones({2000}), seen).first));
   });
 }
 
 TEST(PoolRows, LeavesRowsWhoseOrderOrOwnLatentMatters) {
   const Array x = 1.0 * codes(1, {600}, 2);
-  for (const Function& f : std::vector<Function>{[&](const Array& p) { return sum(sin(cumsum(x * p[0]) / 100)); },
-                                                 [&](const Array& p) { return sum(sin(x + tile(p, {10}))); }}) {
+  for (const Function& f :
+       std::vector<Function>{[&](const Array& p) { return sum(sin(cumsum(x * p[0]) / 100)); },
+                             [&](const Array& p) { return sum(sin(x + tile(p, {10}))); }}) {
     expect_unchanged_by(Pass::pool_rows, f, seeded(5, {parameters}), 1e-9);
   }
 }
@@ -80,8 +87,10 @@ TEST(NarrowLookups, ChangesNoResultOfRandomPrograms) {
     SCOPED_TRACE(seed);
     const Function f = [&](const Array& p) {
       Array total = 0.0;
-      for (const Array& x : ProgramMaker(seed).grow({p[0], reshape(p, {4, 15}), p.slice(0, 15)}, 10, 0)) {
-        total += sum(sin(reshape(x, {-1})[codes(seed, {2, 1 + seed % 3}, static_cast<int>(x.size()))]));
+      for (const Array& x :
+           ProgramMaker(seed).grow({p[0], reshape(p, {4, 15}), p.slice(0, 15)}, 10, 0)) {
+        total +=
+            sum(sin(reshape(x, {-1})[codes(seed, {2, 1 + seed % 3}, static_cast<int>(x.size()))]));
       }
       return total;
     };
@@ -89,10 +98,31 @@ TEST(NarrowLookups, ChangesNoResultOfRandomPrograms) {
   }
 }
 
+TEST(NarrowLookups, ComputesOnlyThePickedSums) {
+  const Array weights =
+      where(expand_dims(arange(40), 1) > arange(parameters), seeded(1, {40, parameters}), 0.0);
+  expect_gain(Pass::narrow_lookups, 2, [&](const Array& p) {
+    return sum(sin(sum(weights * exp(p), 1)[array({9, 2, 5, 3})]));
+  });
+}
+
+TEST(TrimScans, DropsTheStepsThatNothingReads) {
+  const Array y = seeded(1, {200});
+  expect_gain(Pass::trim_scans, 2, [&](const Array& p) {
+    const auto step = [&](const Array& history, const Array& t) {
+      const Array next = tanh(dot(history, y * p[0]) + p[1]);
+      return std::pair{history.at(t).set(next), next * y[t]};
+    };
+    const auto [history, outputs] = scan(step, zeros({200}), arange(200));
+    return sum(history[array({40, 3, 17})]) + sum(sin(outputs.slice(5, 30)));
+  });
+}
+
 TEST(SparseProducts, OfBandsDummiesAndScatteredEntries) {
   const Array lag = expand_dims(arange(100), 1) - arange(parameters);
   const Array dense = seeded(1, {100, parameters});
-  for (const Array& is_nonzero : {abs(lag) < 2, one_hot(codes(1, {100}, parameters), parameters) > 0, dense > 0.95}) {
+  for (const Array& is_nonzero :
+       {abs(lag) < 2, one_hot(codes(1, {100}, parameters), parameters) > 0, dense > 0.95}) {
     const Array matrix = where(is_nonzero, dense, 0.0);
     expect_gain(Pass::sparse_products, 2, [&](const Array& p) {
       return sum(sin(matmul(matrix, p))) + sum(cos(matmul(stack({p, p * p}), transpose(matrix))));

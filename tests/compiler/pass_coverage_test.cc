@@ -106,7 +106,9 @@ Array unrolled(const Parts& at, std::int64_t turns, std::int64_t width) {
 }
 
 Array filled(const Parts& at) {
-  const auto step = [&](const Array& t, const Array& h) { return h.at(t).set(at.blend(h[t - 1], at.p[0]) + at.p[1]); };
+  const auto step = [&](const Array& t, const Array& h) {
+    return h.at(t).set(at.blend(h[t - 1], at.p[0]) + at.p[1]);
+  };
   return sum(fori_loop(1, at.size, step, at.data()) * at.data(1));
 }
 
@@ -117,20 +119,35 @@ Array picked(const Parts& at) {
 
 Array sparse(const Parts& at) {
   const Array is_nonzero = reshape(arange(96 * parameters) % at.size == 0, {96, parameters});
-  return sum(at.blend(matmul(where(is_nonzero, seeded(at.seed, is_nonzero.shape()), 0.0), at.p), 0.7));
+  return sum(
+      at.blend(matmul(where(is_nonzero, seeded(at.seed, is_nonzero.shape()), 0.0), at.p), 0.7));
 }
 
 std::vector<Threshold> thresholds() {
   using enum Pass;
   namespace limit = detail;
   return {
-      from("RerollTurns", reroll_loops, limit::fewest_rerolled_turns, [](const Parts& at) { return unrolled(at, at.size, 1); }),
-      up_to("RerollWidth", reroll_loops, limit::widest_rerolled_value, [](const Parts& at) { return unrolled(at, 16, at.size); }),
+      from("RerollTurns", reroll_loops, limit::fewest_rerolled_turns,
+           [](const Parts& at) { return unrolled(at, at.size, 1); }),
+      up_to("RerollWidth", reroll_loops, limit::widest_rerolled_value,
+            [](const Parts& at) { return unrolled(at, 16, at.size); }),
       from("ForwardStores", forward_stores, limit::shortest_forwarded_array, filled),
       // Its size is that of the data's range.
-      {"DropIdentities", drop_identities, 0, 1, [](const Parts& at) { return sum(at.blend(seeded(at.seed, {9}), at.p[0]) * (1 + at.size * seeded(1, {9}))); }},
+      {"DropIdentities", drop_identities, 0, 1,
+       [](const Parts& at) {
+         return sum(at.blend(seeded(at.seed, {9}), at.p[0]) * (1 + at.size * seeded(1, {9})));
+       }},
       from("NarrowLookups", narrow_lookups, 8 * limit::fewest_entries_a_pick, picked),
-      from("PoolRows", pool_rows, limit::fewest_pooled_rows, [](const Parts& at) { return sum(at.blend(round(at.data() * 4) + 0.5, at.p[0])); }),
+      // Its size is the number of 64 steps that are read.
+      up_to("TrimScans", trim_scans, 56,
+            [](const Parts& at) {
+              const auto step = [&](const Array& h, const Array& x) {
+                return std::pair{at.blend(h + x, at.p[0]), h};
+              };
+              return sum(sin(scan(step, at.p[1], seeded(at.seed, {64})).second.slice(0, at.size)));
+            }),
+      from("PoolRows", pool_rows, limit::fewest_pooled_rows,
+           [](const Parts& at) { return sum(at.blend(round(at.data() * 4) + 0.5, at.p[0])); }),
       from("SparseProducts", sparse_products, limit::fewest_entries_a_nonzero, sparse),
       up_to("SplitScans", split_scans, limit::widest_split_step, wide_scan),
       // It applies where the factor is less work than the rows, so there is no one size.
@@ -156,7 +173,9 @@ std::vector<Threshold> thresholds() {
 // The code that runs, as text.
 std::string code_of(const Function& f, Pass pass, Switches switches) {
   // A gradient has longer sums than its function, and so other turns to count.
-  const detail::Closure closure = pass == Pass::reroll_loops ? staged(f, {parameters}) : with_gradient(f, {parameters}, switches);
+  const detail::Closure closure = pass == Pass::reroll_loops
+                                      ? staged(f, {parameters})
+                                      : with_gradient(f, {parameters}, switches);
   const detail::Machine& machine = detail::host_machine();
   if (switches.has(Pass::share_rows) && split_rows(closure, switches, machine, Array::max_size))
     return "blocks of rows";
@@ -171,7 +190,8 @@ TEST_P(PassCoverage, AppliesOnOneSideAndChangesNoResultOnEither) {
     for (int seed = 1; seed <= 4; ++seed) {
       SCOPED_TRACE(::testing::Message() << "size " << size << ", seed " << seed);
       const Function f = [&](const Array& p) { return threshold.program({p, size, seed}); };
-      const bool is_reached = code_of(f, threshold.pass, {}) != code_of(f, threshold.pass, Switches().without(threshold.pass));
+      const bool is_reached = code_of(f, threshold.pass, {}) !=
+                              code_of(f, threshold.pass, Switches().without(threshold.pass));
       EXPECT_EQ(is_reached, size == threshold.applies_at);
       expect_unchanged_by(threshold.pass, f, seeded(seed + 9, {parameters}), 1e-9);
     }

@@ -31,16 +31,18 @@ void expect_rerolled(const Loop& loop, int turns = 70) {
 Array groups(int count, int kinds) { return rng::randint(rng::key(count), {count}, 0, kinds); }
 
 TEST(RerollLoops, ARunningTotalWithLookupsAndBranches) {
-  expect_rerolled([](const Array& p, int turns) {
-    const Array x = seeded(1, {turns});
-    const Array group = groups(turns, 30);
-    Array total = p[0];
-    for (int i = 0; i < turns; ++i) {
-      const Array mean = p[group[i]] + p[group[i].item<int>() + 1] * x[i].item();
-      total = x[i].item() > 0 ? total + sin(mean) : total - square(exp(mean) - x[i]);
-    }
-    return total;
-  }, 200);
+  expect_rerolled(
+      [](const Array& p, int turns) {
+        const Array x = seeded(1, {turns});
+        const Array group = groups(turns, 30);
+        Array total = p[0];
+        for (int i = 0; i < turns; ++i) {
+          const Array mean = p[group[i]] + p[group[i].item<int>() + 1] * x[i].item();
+          total = x[i].item() > 0 ? total + sin(mean) : total - square(exp(mean) - x[i]);
+        }
+        return total;
+      },
+      200);
 }
 
 TEST(RerollLoops, NestedSumsOfEqualAndRaggedLengths) {
@@ -59,26 +61,30 @@ TEST(RerollLoops, NestedSumsOfEqualAndRaggedLengths) {
 }
 
 TEST(RerollLoops, EntriesThatAreSetAndAddedTo) {
-  expect_rerolled([](const Array& p, int turns) {
-    const Array x = seeded(1, {turns});
-    const Array group = groups(turns, 4);
-    Array table = full({turns, 2}, NAN);
-    Array totals = zeros({4});
-    for (int i = 0; i < turns; ++i) {
-      table = table.at(i, 0).set(p[0] * x[i]);
-      table = table.at(i, 1).set(i == 0 ? p[1] : sin(table[i - 1][1] + table[i][0]));
-      totals = totals.at(group[i]).add(cos(p[2] * x[i]));
-    }
-    return sum(square(table)) + sum(sin(totals));
-  }, 120);
+  expect_rerolled(
+      [](const Array& p, int turns) {
+        const Array x = seeded(1, {turns});
+        const Array group = groups(turns, 4);
+        Array table = full({turns, 2}, NAN);
+        Array totals = zeros({4});
+        for (int i = 0; i < turns; ++i) {
+          table = table.at(i, 0).set(p[0] * x[i]);
+          table = table.at(i, 1).set(i == 0 ? p[1] : sin(table[i - 1][1] + table[i][0]));
+          totals = totals.at(group[i]).add(cos(p[2] * x[i]));
+        }
+        return sum(square(table)) + sum(sin(totals));
+      },
+      120);
 }
 
 TEST(RerollLoops, ARecurrenceOfWhichOnlyTheEndIsUsed) {
-  expect_rerolled([](const Array& p, int turns) {
-    Array state = p.slice(0, 2);
-    for (int i = 0; i < turns; ++i) state = sin(flip(state) * p[2] + 0.01 * i);
-    return sum(state);
-  }, 100);
+  expect_rerolled(
+      [](const Array& p, int turns) {
+        Array state = p.slice(0, 2);
+        for (int i = 0; i < turns; ++i) state = sin(flip(state) * p[2] + 0.01 * i);
+        return sum(state);
+      },
+      100);
 }
 
 TEST(RerollLoops, RecurrencesWithLagsGapsAndSubjects) {
@@ -110,7 +116,8 @@ TEST(RerollLoops, TheStatesOfAForwardPassAreLanesOfOneStep) {
     for (int t = 0; t < turns; ++t) {
       std::vector<Array> next;
       for (int j = 0; j < 3; ++j) {
-        const Array paths = stack({beliefs[0] + p[3 * j], beliefs[1] + p[3 * j + 1], beliefs[2] + p[3 * j + 2]});
+        const Array paths =
+            stack({beliefs[0] + p[3 * j], beliefs[1] + p[3 * j + 1], beliefs[2] + p[3 * j + 2]});
         next.push_back(logsumexp(paths) - square(y[t] - p[10 + j]));
       }
       beliefs = next;
@@ -118,7 +125,8 @@ TEST(RerollLoops, TheStatesOfAForwardPassAreLanesOfOneStep) {
     return logsumexp(stack(beliefs));
   };
   expect_rerolled(forward, 30);
-  const auto program = reroll_loops(staged([&](const Array& p) { return forward(p, 100); }, {parameters})).program;
+  const auto program =
+      reroll_loops(staged([&](const Array& p) { return forward(p, 100); }, {parameters})).program;
   const auto scan = std::ranges::find(program->equations, detail::Op::scan, &detail::Equation::op);
   ASSERT_NE(scan, program->equations.end());
   EXPECT_LE(scan->attributes.as<detail::attr::Scan>().length, 100);
@@ -137,10 +145,15 @@ TEST(RerollLoops, ChangesNoResultOfRandomLoops) {
       Array total = 0.0;
       for (int i = 0; i < turns; ++i) {
         const unsigned statement = random() % (1 + seed % 3);
-        const Array earlier = seed % 4 == 0 ? p[i % parameters] : recent[recent.size() - 1 - (seed % 4 == 3 ? random() : statement) % 3];
-        const Array data = seed % 5 == 0 ? x[i] : seed % 5 == 1 ? Array(std::round(x[i][0].item())) : x[i][1];
+        const Array earlier =
+            seed % 4 == 0 ? p[i % parameters]
+                          : recent[recent.size() - 1 - (seed % 4 == 3 ? random() : statement) % 3];
+        const Array data = seed % 5 == 0   ? x[i]
+                           : seed % 5 == 1 ? Array(std::round(x[i][0].item()))
+                                           : x[i][1];
         recent.push_back(mean(ProgramMaker(seed + statement).blend(earlier + data, p[statement])));
-        if (random() % 8 != 0 || seed % 2 == 0) total = statement == 1 ? total - recent.back() : total + recent.back();
+        if (random() % 8 != 0 || seed % 2 == 0)
+          total = statement == 1 ? total - recent.back() : total + recent.back();
         if (seed % 3 == 0) kept.push_back(recent.back());
       }
       return kept.empty() ? total : total + sum(sin(cumsum(stack(kept))));
@@ -154,7 +167,8 @@ std::int64_t widest_step(const Function& f) {
   const detail::Closure closure = prepare_for_loops(with_gradient(f, {parameters}), {});
   std::int64_t widest = 0;
   for (const detail::Equation& equation : closure.program->equations) {
-    for (const auto& body : equation.attributes.programs()) widest = std::max(widest, widest_value(*body));
+    for (const auto& body : equation.attributes.programs())
+      widest = std::max(widest, widest_value(*body));
   }
   return widest;
 }
@@ -167,31 +181,38 @@ void expect_forwarded(const Function& f, std::int64_t widest) {
 TEST(ForwardStores, IndependentStepsNeedNoLoop) {
   const Array group = groups(100, 20);
   const Array x = seeded(1, {100});
-  expect_forwarded([&](const Array& p) {
-    const auto step = [&](const Array& i, const std::pair<Array, Array>& state) {
-      const Array filled = state.first.at(99 - i).set(p[group[i]] * x[i]);
-      return std::pair{filled, state.second.at(group[i]).add(sin(filled[99 - i]))};
-    };
-    const auto [filled, totals] = fori_loop(0, 100, step, std::pair{full({100}, NAN), p.slice(0, 20)});
-    return sum(filled * x) + sum(square(totals));
-  }, 0);
+  expect_forwarded(
+      [&](const Array& p) {
+        const auto step = [&](const Array& i, const std::pair<Array, Array>& state) {
+          const Array filled = state.first.at(99 - i).set(p[group[i]] * x[i]);
+          return std::pair{filled, state.second.at(group[i]).add(sin(filled[99 - i]))};
+        };
+        const auto [filled, totals] =
+            fori_loop(0, 100, step, std::pair{full({100}, NAN), p.slice(0, 20)});
+        return sum(filled * x) + sum(square(totals));
+      },
+      0);
 }
 
 TEST(ForwardStores, ReadsOfEarlierEntriesBecomeShortCarries) {
   const Array y = seeded(1, {100});
-  expect_forwarded([&](const Array& p) {
-    const auto step = [&](const Array& t, const Array& h) {
-      return scatter(h, t, sin(p[0] * h[t - 1] + p[1] * h[t - 3] + h[t] * h[0]) + y[t]);
-    };
-    return sum(y * fori_loop(3, 90, step, tile(p.slice(0, 20), {5})));
-  }, 4);
-  expect_forwarded([&](const Array& p) {
-    const auto step = [&](const Array& t, const Array& h) {
-      const Array row = tanh(h[t - 1] * p.slice(0, 3) + y[t]);
-      return h.at(t).set(row).at(t, 1).add(h[t - 1][2]);
-    };
-    return sum(sin(fori_loop(1, 100, step, ones({100, 3}))));
-  }, 6);
+  expect_forwarded(
+      [&](const Array& p) {
+        const auto step = [&](const Array& t, const Array& h) {
+          return scatter(h, t, sin(p[0] * h[t - 1] + p[1] * h[t - 3] + h[t] * h[0]) + y[t]);
+        };
+        return sum(y * fori_loop(3, 90, step, tile(p.slice(0, 20), {5})));
+      },
+      4);
+  expect_forwarded(
+      [&](const Array& p) {
+        const auto step = [&](const Array& t, const Array& h) {
+          const Array row = tanh(h[t - 1] * p.slice(0, 3) + y[t]);
+          return h.at(t).set(row).at(t, 1).add(h[t - 1][2]);
+        };
+        return sum(sin(fori_loop(1, 100, step, ones({100, 3}))));
+      },
+      6);
 }
 
 TEST(ForwardStores, ReadsFromAnywhereKeepTheArrayInPlace) {
@@ -210,7 +231,8 @@ TEST(ForwardStores, ReadsFromAnywhereKeepTheArrayInPlace) {
     const detail::LoopProgram loops = loops_of(with_gradient(f, {parameters}));
     EXPECT_LT(loops.scratch_words, 40 * size);
     const auto goes_over_the_array = [](const detail::Statement& loop) {
-      return loop.kind == detail::Statement::Kind::loop && count(loop.body, [](const detail::Statement& inner) {
+      return loop.kind == detail::Statement::Kind::loop &&
+             count(loop.body, [](const detail::Statement& inner) {
                return !inner.body.empty() && inner.number >= size;
              }) > 0;
     };
@@ -223,14 +245,17 @@ TEST(ForwardStores, ChangesNoResultForRandomAddresses) {
     SCOPED_TRACE(seed);
     const Function f = [&](const Array& p) {
       const auto near = [&](int which) {
-        return clip(floor_divide(arange(50), 2) - rng::randint(rng::key(seed * 4 + which), {50}, 0, 1 + seed % 4), 0, parameters - 1);
+        return clip(floor_divide(arange(50), 2) -
+                        rng::randint(rng::key(seed * 4 + which), {50}, 0, 1 + seed % 4),
+                    0, parameters - 1);
       };
       const auto step = [&](const Array& h, const Array& at) {
         const Array set = h.at(at[0]).set(sin(h[at[1]] + p[0]));
         const Array next = seed % 3 == 0 ? set.at(at[2]).add(cos(set[at[1]] * h[at[0]])) : set;
         return std::pair{next, next[at[2]]};
       };
-      const auto [last, seen] = scan(step, p, stack({near(0), near(1), near(2)}, 1), {.reverse = seed % 2 == 0});
+      const auto [last, seen] =
+          scan(step, p, stack({near(0), near(1), near(2)}, 1), {.reverse = seed % 2 == 0});
       return sum(last * arange(parameters)) + sum(seen * arange(50));
     };
     expect_unchanged_by(Pass::forward_stores, f, seeded(seed, {parameters}), 1e-9);

@@ -8,8 +8,8 @@
 
 #include <string>
 
-#include "helpers/arrays.h"
 #include "core/internal_ops.h"
+#include "helpers/arrays.h"
 
 namespace tracery::testing {
 

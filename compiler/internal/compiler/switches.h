@@ -14,6 +14,7 @@ enum class Pass {
   drop_identities,
   compress_squares,
   narrow_lookups,
+  trim_scans,
   pool_rows,
   sparse_products,
   tile_segments,
@@ -28,10 +29,11 @@ enum class Pass {
   share_rows,
 };
 
-inline constexpr std::array<std::string_view, 18> pass_names{
-    "reroll_loops", "forward_stores", "split_scans", "drop_identities", "compress_squares", "narrow_lookups", "pool_rows", "sparse_products",  "tile_segments", "expand_gamma",
-    "unroll_axes", "block_recurrences", "simplify_sums", "multiply_logs",
-    "inline_exp",  "cut_phases",        "inline_random", "share_rows"};
+inline constexpr std::array<std::string_view, 19> pass_names{
+    "reroll_loops",   "forward_stores", "split_scans",       "drop_identities", "compress_squares",
+    "narrow_lookups", "trim_scans",     "pool_rows",         "sparse_products", "tile_segments",
+    "expand_gamma",   "unroll_axes",    "block_recurrences", "simplify_sums",   "multiply_logs",
+    "inline_exp",     "cut_phases",     "inline_random",     "share_rows"};
 
 class Switches {
  public:

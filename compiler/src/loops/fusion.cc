@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/axes.h"
-#include "core/internal_ops.h"
-#include "core/op_traits.h"
 #include <cstddef>
 #include <optional>
 #include <utility>
 #include <vector>
+#include "core/axes.h"
+#include "core/internal_ops.h"
+#include "core/op_traits.h"
 
 namespace tracery::detail::inline compiler {
 namespace {
@@ -93,7 +93,8 @@ class Fusion {
       const Equation& equation = program_.equations[index];
       const bool updates = equation.op == Op::replace_row || equation.op == Op::scatter_add;
       if (updates && program_.types[equation.operands[1]].shape.elements() == 1) {
-        for (const int reader : std::exchange(readers[owners[equation.operands[0]]], {})) consumers_[reader].push_back({index, false});
+        for (const int reader : std::exchange(readers[owners[equation.operands[0]]], {}))
+          consumers_[reader].push_back({index, false});
       }
       for (const ValueId id : equation.operands) readers[owners[id]].push_back(index);
     }

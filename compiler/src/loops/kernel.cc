@@ -138,7 +138,8 @@ class Kernel {
       return locate(row).plus({0, {{operand(1), 1}}}, scope_.views[table].strides[0]);
     };
     const ValueId id = equation.results[0];
-    if (equation.op == Op::replace_row) return builder_.store(*member.write, in_row(*member.write, id), operand(2));
+    if (equation.op == Op::replace_row)
+      return builder_.store(*member.write, in_row(*member.write, id), operand(2));
     if (equation.op == Op::scatter_add) {
       return builder_.accumulate(Op::add, *member.write, in_row(*member.write, id), operand(2));
     }

@@ -5,14 +5,14 @@
 #include <limits>
 #include <ranges>
 
-#include "core/control.h"
-#include "core/interpreter.h"
-#include "core/op_traits.h"
-#include "loops/scope.h"
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <vector>
+#include "core/control.h"
+#include "core/interpreter.h"
+#include "core/op_traits.h"
+#include "loops/scope.h"
 
 namespace tracery::detail::inline compiler {
 namespace {
@@ -210,7 +210,8 @@ std::optional<View> LoweringScope::reusable(ValueId id) const {
   const View& owner = views[owners[id]];
   View view = views[id];
   view.owned = owner.owned && reads_left[owners[id]] == 1 && view.buffer == owner.buffer &&
-               view.type.shape.elements() == owner.type.shape.elements() && is_row_major(view.type.shape, view.strides);
+               view.type.shape.elements() == owner.type.shape.elements() &&
+               is_row_major(view.type.shape, view.strides);
   return view.owned ? std::optional(view) : std::nullopt;
 }
 

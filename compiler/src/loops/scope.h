@@ -22,7 +22,7 @@ struct LoweringScope {
   const Program& program;
   std::vector<View> views;
   std::vector<std::optional<View>> destinations;
-  std::vector<int> uses;  // as an operand or an output
+  std::vector<int> uses;        // as an operand or an output
   std::vector<ValueId> owners;  // by value: itself, or what it is a view of
   std::vector<int> reads_left;  // by owner, through its views too
 };

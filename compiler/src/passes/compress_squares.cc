@@ -145,8 +145,7 @@ Closure compress_squares(const Closure& closure) {
       const OriginScope origin(equation.origin);
       const Leaves operands = pick(values, equation.operands);
       const Call call{equation.op, operands, equation.attributes};
-      assign(values, equation.results,
-             is_control(call.op) ? apply_control(call) : Leaves{apply_op(call)});
+      assign(values, equation.results, apply_equation(call));
       elements.note(equation);
       if (call.op != Op::reduce_sum) continue;
       Array& sum = values[equation.results[0]];

@@ -15,17 +15,20 @@ namespace {
 
 // Fusion never stores the products, which only the sum uses.
 Array expand_matmul(const Call& call) {
-  const Array left = expand_dims(call[0], -1);
-  const Array right = expand_dims(call[1], -3);
+  // An outer product keeps its shape, and so fuses with what uses it.
+  const bool is_outer = call[0].shape().back() == 1;
+  const Array left = is_outer ? call[0] : expand_dims(call[0], -1);
+  const Array right = is_outer ? call[1] : expand_dims(call[1], -3);
+  const auto total = [&](const Array& products) { return is_outer ? products : sum(products, -2); };
   switch (call.get<attr::Product>().guard) {
     case MatmulGuard::left:
-      return sum(guarded_multiply(left, right), -2);
+      return total(guarded_multiply(left, right));
     case MatmulGuard::right:
-      return sum(guarded_multiply(right, left), -2);
+      return total(guarded_multiply(right, left));
     case MatmulGuard::both:
-      return sum(where(right == 0.0, 0.0, guarded_multiply(left, right)), -2);
+      return total(where(right == 0.0, 0.0, guarded_multiply(left, right)));
     default:
-      return sum(left * right, -2);
+      return total(left * right);
   }
 }
 

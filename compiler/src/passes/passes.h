@@ -2,6 +2,8 @@
 // depends on data alone and merges equal expressions.
 #pragma once
 
+#include <functional>
+
 #include "compiler/executable.h"
 #include "compiler/switches.h"
 #include "core/program.h"
@@ -13,6 +15,12 @@ namespace tracery::detail::inline compiler {
 Closure run_pass(std::string_view name, const Closure& closure, Closure (*pass)(const Closure&));
 // For one of the passes below. Leaves the closure alone if it is switched off.
 Closure run_pass(Pass pass, const Closure& closure, Switches switches);
+
+// For a pass that knows something of each equation by its number: stages `program`, which is the
+// closure's or like it, with `apply` in the place of `apply_equation`.
+Closure stage_equations(const Closure& closure, const Program& program,
+                        const std::function<Leaves(std::size_t index, const Call& call)>& apply);
+Leaves apply_equation(const Call& call);
 
 // The passes, in order, for any program that is about to be lowered.
 Closure prepare_for_loops(Closure closure, Switches switches);
@@ -30,6 +38,9 @@ Closure drop_identities(const Closure& closure);
 
 // Computes only those entries of an array that constant indices, or a mask, pick.
 Closure narrow_lookups(const Closure& closure);
+
+// Leaves out the last steps of a scan if nothing reads what they make.
+Closure trim_scans(const Closure& closure);
 
 // Makes rows with equal data one row, with their number for a weight.
 Closure pool_rows(const Closure& closure);

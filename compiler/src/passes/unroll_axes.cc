@@ -219,8 +219,11 @@ class Unroller final : public Runner {
   // Each piece is a carry, a series or an output of its own.
   Leaves on_control(const Call& call, const Flags& wanted) const override {
     // Pieces would have to be joined for each row that the loop replaces.
-    const auto replaces_rows = [](const auto& body) { return contains_op(*body, [](Op op) { return op == Op::replace_row; }); };
-    if (std::ranges::any_of(call.attributes.programs(), replaces_rows)) return Unchanged().on_control(call, wanted);
+    const auto replaces_rows = [](const auto& body) {
+      return contains_op(*body, [](Op op) { return op == Op::replace_row; });
+    };
+    if (std::ranges::any_of(call.attributes.programs(), replaces_rows))
+      return Unchanged().on_control(call, wanted);
     if (call.op != Op::scan || all_concrete(call.operands)) return Runner::on_control(call, wanted);
     const LoopLayout layout(call.op, call.attributes);
     const Flags needed = needed_operands(call.op, call.attributes, wanted);

@@ -16,8 +16,8 @@ bool is_literal(const Array& x, double number);
 // marking a density as impossible without making its gradient pay for guards.
 Array patch(const Array& condition, const Array& x, double fill);
 
-// A total from which masked terms were taken out. Its derivative still passes a selection, so that an
-// entry which only those terms read adds nothing, even if it is NaN.
+// A total from which masked terms were taken out. Its derivative still passes a selection, so that
+// an entry which only those terms read adds nothing, even if it is NaN.
 Array still_selected(const Array& total);
 
 // As integers, each of which is an error when the program runs unless 0 <= index < size.

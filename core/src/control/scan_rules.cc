@@ -7,6 +7,7 @@
 #include "control/loop_rules.h"
 #include "core/interpreter.h"
 #include "core/program.h"
+#include "ode/trajectory.h"
 #include "ops/views.h"
 #include "transforms/batching.h"
 #include "transforms/reverse.h"
@@ -33,7 +34,8 @@ std::vector<ValueId> rows_read(const LoopLayout& layout) {
     if (equation.operands.empty() || !is_version[equation.operands[0]]) continue;
     const Op op = equation.op;
     if (op == Op::gather || op == Op::slice) reads.push_back(equation.results[0]);
-    if (op == Op::reshape || op == Op::replace_row || op == Op::scatter_add) is_version[equation.results[0]] = true;
+    if (op == Op::reshape || op == Op::replace_row || op == Op::scatter_add)
+      is_version[equation.results[0]] = true;
     replaces = replaces || op == Op::replace_row || op == Op::scatter_add;
   }
   return replaces ? reads : std::vector<ValueId>();
@@ -77,18 +79,23 @@ class Scan final : public LoopRules {
     return results;
   }
 
-  Leaves record(const Call& call) const override {
+  Leaves record(const Call& call, const Flags& active) const override {
+    if (is_trajectory(call, active)) return record_trajectory(call, active);
     const LoopLayout layout(call.op, call.attributes);
     Loop loop(layout.length, layout.reverse);
     const Leaves inputs = enter(loop, layout, call.operands);
     Program body = layout.body;
-    body.outputs = joined(body.outputs, joined(part(body.inputs, 1, 1 + layout.carries), rows_read(layout)));
+    body.outputs =
+        joined(body.outputs, joined(part(body.inputs, 1, 1 + layout.carries), rows_read(layout)));
     const Leaves outputs = run(body, inputs);
-    return loop.finish_scan(Arrays(outputs).first(layout.carries), Arrays(outputs).subspan(layout.carries));
+    return loop.finish_scan(Arrays(outputs).first(layout.carries),
+                            Arrays(outputs).subspan(layout.carries));
   }
 
   void vjp(const Call& call, Arrays recorded, std::span<const Cotangent> cotangents,
            Adjoints& into) const override {
+    if (is_trajectory(call, into.wanted()))
+      return pull_back_trajectory(call, recorded, cotangents, into);
     const LoopLayout layout(call.op, call.attributes);
     Flags has_cotangent;
     for (const Cotangent& cotangent : cotangents)
@@ -131,15 +138,16 @@ class Scan final : public LoopRules {
     std::vector<Cotangent> totals(1 + count);
     for (std::size_t i = 0; i < count; ++i) {
       const bool constant = i >= layout.first_constant();
-      inputs.push_back(constant ? call[i]
-                                : loop.element(i < layout.carries ? saved[i] : call[i]));
+      inputs.push_back(constant ? call[i] : loop.element(i < layout.carries ? saved[i] : call[i]));
       if (constant && flows[i]) totals[1 + i] = {loop.carry(zeros(call[i].shape()))};
     }
     Leaves known(layout.body.types.size());
-    for (std::size_t next = layout.carries; const ValueId id : rows_read(layout)) known[id] = loop.element(saved[next++]);
+    for (std::size_t next = layout.carries; const ValueId id : rows_read(layout))
+      known[id] = loop.element(saved[next++]);
     const std::vector<Cotangent> pulled =
         Tape(layout.body, inputs, joined(Flags{false}, flows),
-             hazards_in_loop(call.op, call.attributes, into.hazards()), /*finite_outputs=*/false, std::move(known))
+             hazards_in_loop(call.op, call.attributes, into.hazards()), /*finite_outputs=*/false,
+             std::move(known))
             .pull_back(seeds, totals);
 
     Leaves steps(count);

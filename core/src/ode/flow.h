@@ -95,4 +95,10 @@ Array time_to_zero(const Array& room, const Array& slope, const Array& curvature
 // The element of a vector at a position that is held as a real number.
 Array element_at(const Array& vector, const Array& position);
 
+// Whether the op can have a finite value and an infinite slope.
+inline bool may_be_singular(Op op) {
+  return op == Op::sqrt || op == Op::pow || op == Op::log || op == Op::log1p ||
+         info(op).family == OpFamily::special || info(op).family == OpFamily::incomplete;
+}
+
 }  // namespace tracery::detail::inline core

@@ -37,12 +37,6 @@ struct Progress {
   }
 };
 
-// Whether the op can have a finite value and an infinite slope.
-bool may_be_singular(Op op) {
-  return op == Op::sqrt || op == Op::pow || op == Op::log || op == Op::log1p ||
-         info(op).family == OpFamily::special || info(op).family == OpFamily::incomplete;
-}
-
 class Solver {
  public:
   explicit Solver(const Call& call) : flow_(call), own_size_(flow_.own_size()) {

@@ -48,30 +48,12 @@ class OdeRules final : public ControlPrimitive {
   // One direction for each number that is wanted, so the cost grows with their count.
   void vjp(const Call& call, Arrays, std::span<const Cotangent> cotangents,
            Adjoints& into) const override {
-    const auto wants = [&](std::size_t k) { return k != memory_operand && into.wants(k); };
-    std::vector<std::int64_t> starts{0};
-    for (std::size_t k = 0; k < call.operands.size(); ++k) {
-      starts.push_back(starts.back() + (wants(k) ? call[k].size() : 0));
-    }
-    const std::int64_t count = starts.back();
-    const Cotangent& cotangent = cotangents[0];
-    if (count == 0 || !cotangent.value.has_value()) return;
-    const Array basis = eye(count);
-    Leaves directions(call.operands.size());
-    for (std::size_t k = 0; k < directions.size(); ++k) {
-      if (!wants(k)) continue;
-      directions[k] =
-          reshape(slice(basis, {starts[k], starts[k + 1], 1, 1}), Shape{count} + call[k].shape());
-    }
-    // A state that rests at a singular point has an infinite sensitivity to its own value. That
-    // must harm neither a result that ignores the state, nor a parameter that does not move it.
-    const Array rows = flow_with_sensitivities(call, directions, count)[2];
-    const Array counted = where(cotangent.value == 0.0 && !isfinite(rows), 0.0, rows);
-    const Array slopes = sum(guarded_multiply(counted, cotangent.value), 1);
-    for (std::size_t k = 0; k < directions.size(); ++k) {
-      if (!wants(k)) continue;
-      into.add(k, cotangent.with(reshape(slopes.slice(starts[k], starts[k + 1]), call[k].shape())));
-    }
+    Flags active = into.wanted();
+    active[memory_operand] = false;
+    const auto [directions, count] = unit_directions(call, active);
+    if (count == 0 || !cotangents[0].value.has_value()) return;
+    pull_back_directions(call, active, flow_with_sensitivities(call, directions, count)[2],
+                         cotangents[0], into);
   }
 
   std::vector<Batched> batch(const Call& call, const Flags& batched,

@@ -70,6 +70,34 @@ class Saltation {
 
 }  // namespace
 
+std::pair<Leaves, std::int64_t> unit_directions(const Call& call, const Flags& active) {
+  std::int64_t count = 0;
+  for (std::size_t k = 0; k < active.size(); ++k) count += active[k] ? call[k].size() : 0;
+  const Array basis = eye(count);
+  Leaves directions(active.size());
+  for (std::int64_t k = 0, start = 0; k < std::ssize(active); ++k) {
+    if (!active[k]) continue;
+    directions[k] = reshape(slice(basis, {start, start + call[k].size(), 1, 1}),
+                            Shape{count} + call[k].shape());
+    start += call[k].size();
+  }
+  return {directions, count};
+}
+
+// A state that rests at a singular point has an infinite sensitivity to its own value. That must
+// harm neither a result that ignores the state, nor a parameter that does not move it.
+void pull_back_directions(const Call& call, const Flags& active, const Array& rows,
+                          const Cotangent& cotangent, Adjoints& into) {
+  const Array counted = where(cotangent.value == 0.0 && !isfinite(rows), 0.0, rows);
+  const Array slopes = sum(guarded_multiply(counted, cotangent.value), Axes::last(rows.rank() - 1));
+  for (std::int64_t k = 0, start = 0; k < std::ssize(active); ++k) {
+    if (!active[k]) continue;
+    into.add(k,
+             cotangent.with(reshape(slopes.slice(start, start + call[k].size()), call[k].shape())));
+    start += call[k].size();
+  }
+}
+
 Leaves flow_with_sensitivities(const Call& call, const Leaves& directions, std::int64_t count) {
   const OdeFlow flow(call);
   const std::int64_t size = call[0].size();

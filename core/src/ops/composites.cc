@@ -4,9 +4,9 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/internal_ops.h"
 #include "ops/elementwise.h"
 #include "ops/views.h"
-#include "core/internal_ops.h"
 
 namespace tracery {
 namespace {

@@ -37,7 +37,8 @@ Array last_writers(const Array& positions, std::int64_t size) {
   return added(zeros({size}, DType::i64), sorted, where(ends_run, order + 1, 0));
 }
 
-// With `entry` in the place of the elements from `position` on, which are one entry of its leading axes.
+// With `entry` in the place of the elements from `position` on, which are one entry of its leading
+// axes.
 Array with_entry(const Array& x, std::int64_t position, const Array& entry) {
   if (x.size() == entry.size()) return reshape(entry, x.shape());
   const std::int64_t rows = x.shape()[0];
@@ -46,7 +47,8 @@ Array with_entry(const Array& x, std::int64_t position, const Array& entry) {
   if (parts.empty()) {
     std::int64_t length = 1;
     while (length * detail::parts_of_a_tree < rows) length *= detail::parts_of_a_tree;
-    for (std::int64_t row = 0; row < rows; row += length) parts.push_back(x.slice(row, std::min(row + length, rows)));
+    for (std::int64_t row = 0; row < rows; row += length)
+      parts.push_back(x.slice(row, std::min(row + length, rows)));
   }
   auto part = parts.begin();
   for (; position >= part->size(); ++part) position -= part->size();
@@ -56,7 +58,8 @@ Array with_entry(const Array& x, std::int64_t position, const Array& entry) {
 
 // Whether it is one known place in a staged array, which then costs no pass over the array.
 bool is_one_staged_entry(const Array& positions, const Array& rows, const Array& values) {
-  return positions.size() == 1 && positions.is_concrete() && rows.size() > 0 && !(rows.is_concrete() && values.is_concrete());
+  return positions.size() == 1 && positions.is_concrete() && rows.size() > 0 &&
+         !(rows.is_concrete() && values.is_concrete());
 }
 
 }  // namespace
@@ -92,12 +95,15 @@ Array Entries::set(const Operand& v) const {
   const Array values = spread("set", astype(v, dtype), positions_, rows_);
   if (positions_.size() == 0) return reshape(astype(rows_, dtype), shape_);
   if (is_one_staged_entry(positions_, rows_, values)) {
-    return with_entry(astype(reshape(rows_, shape_), dtype), positions_.integers()[0] * values.size(), values);
+    return with_entry(astype(reshape(rows_, shape_), dtype),
+                      positions_.integers()[0] * values.size(), values);
   }
   // Selecting, unlike adding a difference, is exact and leaves no trace of a NaN that it replaces.
   const Shape column = rows_.shape().first(1) + Shape().padded(rows_.rank() - 1);
   if (positions_.size() == 1) {  // the compiler knows this form in a loop
-    return reshape(where(reshape(arange(column[0]), column) == reshape(positions_, {}), values, rows_), shape_);
+    return reshape(
+        where(reshape(arange(column[0]), column) == reshape(positions_, {}), values, rows_),
+        shape_);
   }
   const Array writers = last_writers(reshape(positions_, {-1}), column[0]);
   const Array written = apply_op(Op::gather, {values, maximum(writers - 1, 0)});
@@ -110,7 +116,8 @@ Array Entries::add(const Operand& v) const {
   if (is_one_staged_entry(positions_, rows_, values)) {
     const std::int64_t position = positions_.integers()[0] * values.size();
     Array old = reshape(rows_, shape_);
-    for (std::int64_t rest = position; old.size() > values.size(); rest %= old.size()) old = old[rest / old.shape().drop_first(1).elements()];
+    for (std::int64_t rest = position; old.size() > values.size(); rest %= old.size())
+      old = old[rest / old.shape().drop_first(1).elements()];
     return set(reshape(old, values.shape().drop_first(1)) + values[0]);
   }
   return reshape(added(astype(rows_, dtype), reshape(positions_, {positions_.size()}), values),

@@ -3,12 +3,12 @@
 
 #include <algorithm>
 
+#include "core/internal_ops.h"
 #include "ops/indices.h"
 #include "ops/views.h"
 #include "strided.h"
 #include "transforms/batching.h"
 #include "transforms/reverse.h"
-#include "core/internal_ops.h"
 
 namespace tracery {
 namespace detail::inline core {
@@ -154,20 +154,25 @@ class ReplaceRow final : public Primitive {
   Type type(const Call& call) const override { return type_of(call[0]); }
   Array evaluate(const Call& call, const Type& /*type*/) const override {
     const NewArray result = copy_of(call[0]);
-    std::copy_n(packed_words(call[2]), call[2].size(), result.words + call[1].integers()[0] * call[2].size());
+    std::copy_n(packed_words(call[2]), call[2].size(),
+                result.words + call[1].integers()[0] * call[2].size());
     return result.array;
   }
   Array jvp(const Call& call, const Array& result, Arrays tangents) const override {
-    return apply_op(call.op, {or_zeros(tangents[0], result.shape()), call[1], or_zeros(tangents[2], call[2].shape())});
+    return apply_op(call.op, {or_zeros(tangents[0], result.shape()), call[1],
+                              or_zeros(tangents[2], call[2].shape())});
   }
   // As for `where`, the row that is replaced adds nothing, whatever it held.
-  void vjp(const Call& call, const Array&, const Cotangent& cotangent, Adjoints& into) const override {
+  void vjp(const Call& call, const Array&, const Cotangent& cotangent,
+           Adjoints& into) const override {
     into.add(2, cotangent.with(apply_op(Op::gather, {cotangent.value, call[1]})));
-    into.add(0, {apply_op(call.op, {cotangent.value, call[1], zeros(call[2].shape())}), Guard::always, cotangent.steep});
+    into.add(0, {apply_op(call.op, {cotangent.value, call[1], zeros(call[2].shape())}),
+                 Guard::always, cotangent.steep});
   }
   Array batch(const Call& call, const Flags& batched, std::int64_t size) const override {
     const Array bases = Batched{call[0], batched[0]}.with_axis(size);
-    const Array flags = expand_dims(Batched{call[1], batched[1]}.with_axis(size), 1) == arange(bases.shape()[1]);
+    const Array flags =
+        expand_dims(Batched{call[1], batched[1]}.with_axis(size), 1) == arange(bases.shape()[1]);
     return where(reshape(flags, flags.shape() + Shape().padded(bases.rank() - 2)),
                  expand_dims(Batched{call[2], batched[2]}.with_axis(size), 1), bases);
   }

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "core/effects.h"
+#include "core/staging.h"
 #include "core/table_column.h"
 #include "primitive.h"
-#include "core/staging.h"
 
 namespace tracery::detail::inline core {
 namespace {
@@ -55,7 +55,8 @@ Array checked_indices(const char* op, const Array& given, std::int64_t size) {
 
 std::optional<Leaves> parts_of(const Array& x, int axis) {
   std::optional<Producer> producer = producer_of(x, parts_of_a_tree);
-  if (!producer || producer->op != Op::concatenate || producer->attributes != attr::Join{axis}) return std::nullopt;
+  if (!producer || producer->op != Op::concatenate || producer->attributes != attr::Join{axis})
+    return std::nullopt;
   return std::move(producer->operands);
 }
 

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <tracery/core/array.h>
-#include "core/internal_ops.h"
-#include "core/program.h"
 #include <cstdint>
 #include <optional>
+#include "core/internal_ops.h"
+#include "core/program.h"
 
 namespace tracery::detail::inline core {
 
@@ -14,8 +14,8 @@ std::int64_t count_rows(const char* op, const Array& x);
 // A C++ integer, which counts from the end if it is negative.
 std::int64_t checked_position(std::int64_t index, std::int64_t size);
 
-// An array whose entries are set one by one is a tree of concatenations with so many parts, in which a
-// read or a write takes a few steps however long the array is.
+// An array whose entries are set one by one is a tree of concatenations with so many parts, in
+// which a read or a write takes a few steps however long the array is.
 inline constexpr std::int64_t parts_of_a_tree = 16;
 
 // Nothing unless `x` is a concatenation of at most so many along that axis.

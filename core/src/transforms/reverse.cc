@@ -17,8 +17,10 @@ namespace {
 Array with_rows_added(const Array& base, const Array& rows, int most = 16) {
   const std::optional<Leaves> added = operands_of(rows, Op::scatter_add);
   if (!added || (*added)[1].size() != 1 || (*added)[1].is_concrete() || most == 0) return {};
-  const Array earlier = literal_value((*added)[0]) == 0 ? base : with_rows_added(base, (*added)[0], most - 1);
-  return earlier.has_value() ? apply_op(Op::scatter_add, {earlier, (*added)[1], (*added)[2]}) : earlier;
+  const Array earlier =
+      literal_value((*added)[0]) == 0 ? base : with_rows_added(base, (*added)[0], most - 1);
+  return earlier.has_value() ? apply_op(Op::scatter_add, {earlier, (*added)[1], (*added)[2]})
+                             : earlier;
 }
 
 Array sum_of(const Array& a, const Array& b) {
@@ -177,7 +179,9 @@ Tape::Tape(const Program& program, Arrays inputs, const Flags& active_inputs,
     if (!is_control(call.op)) {
       values_[equation.results[0]] = apply_op(call);
     } else if (any_of(pick(active_, equation.results))) {
-      assign(values_, equation.results, recorded_[&equation] = control_rules(call.op).record(call));
+      assign(values_, equation.results,
+             recorded_[&equation] =
+                 control_rules(call.op).record(call, pick(active_, equation.operands)));
     } else {
       assign(values_, equation.results, apply_control(call));
     }

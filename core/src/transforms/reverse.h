@@ -73,7 +73,8 @@ class Tape {
  public:
   // Of a whole function.
   Tape(const Program& program, Arrays inputs, const Flags& active_inputs);
-  // Of a part of one, such as the body of a loop. `known` has, by value, those that need no computing.
+  // Of a part of one, such as the body of a loop. `known` has, by value, those that need no
+  // computing.
   Tape(const Program& program, Arrays inputs, const Flags& active_inputs,
        std::span<const Hazards> input_hazards, bool finite_outputs = false, Leaves known = {});
 

@@ -112,7 +112,8 @@ Array apply_checked(const NormalCall& given, const Type& declared) {
   if (is_reduction(op)) return reduced(call);
   if (op == Op::transpose) return transpose(call[0], call.get<attr::Permutation>().axes);
   if (op == Op::polygamma) check_order(call[0]);
-  if (op == Op::gather || op == Op::scatter_add || op == Op::replace_row) operands[1] = guarded(call[1], call[0].shape()[0]);
+  if (op == Op::gather || op == Op::scatter_add || op == Op::replace_row)
+    operands[1] = guarded(call[1], call[0].shape()[0]);
   return apply_op(call);
 }
 

@@ -2,13 +2,14 @@
 #include <tracery/core/shaping.h>
 
 #include "compiler/executable.h"
-#include "model/model_program.h"
 #include "core/interpreter.h"
+#include "model/model_program.h"
 
 namespace tracery::detail::inline model {
 namespace {
 
-// With a site for each row, separate arguments and results would each cost code and a pointer a call.
+// With a site for each row, separate arguments and results would each cost code and a pointer a
+// call.
 constexpr std::size_t most_separate_arrays = 32;
 
 Closure of_one_vector(const Closure& closure) {
@@ -19,7 +20,8 @@ Closure of_one_vector(const Closure& closure) {
   return stage_function({&all, 1}, [&](Arrays vector) {
     Leaves arguments;
     for (std::int64_t start = 0; const Type& type : types) {
-      arguments.push_back(reshape(vector[0].slice(start, start + type.shape.elements()), type.shape));
+      arguments.push_back(
+          reshape(vector[0].slice(start, start + type.shape.elements()), type.shape));
       start += type.shape.elements();
     }
     return run(*closure.program, joined(arguments, closure.captures));
@@ -48,10 +50,13 @@ class CompiledProgram final : public Target {
       : coordinates_(program.coordinates),
         variables_(program.variables),
         check_(std::move(check)),
-        gradient_(gradient_program(of_one_vector(with_canonical_data(program.density)), switches), switches),
+        gradient_(gradient_program(of_one_vector(with_canonical_data(program.density)), switches),
+                  switches),
         values_(as_one_vector(of_one_vector(with_canonical_data(program.values))), switches),
         starts_(starts_of(argument_types(gradient_.closure()))),
-        value_starts_(starts_of(pick(values_.closure().program->types, values_.closure().program->outputs))) {}
+        value_starts_(
+            starts_of(pick(values_.closure().program->types, values_.closure().program->outputs))) {
+  }
 
   std::size_t dimension() const override { return starts_.back(); }
   const std::vector<Variable>& variables() const override { return variables_; }

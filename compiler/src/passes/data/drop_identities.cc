@@ -25,8 +25,10 @@ class IdentityDropper final : public Runner {
     const Op op = call.op;
     for (const int k : {0, 1}) {
       if ((op == Op::multiply || op == Op::matmul) && is_data_of(call[k], 0)) return zeros(shape);
-      const bool changes_nothing = (op == Op::add || (op == Op::subtract && k == 1)) ? is_data_of(call[k], 0)
-                                   : (op == Op::multiply || (op == Op::divide && k == 1)) && is_data_of(call[k], 1);
+      const bool changes_nothing =
+          (op == Op::add || (op == Op::subtract && k == 1))
+              ? is_data_of(call[k], 0)
+              : (op == Op::multiply || (op == Op::divide && k == 1)) && is_data_of(call[k], 1);
       if (changes_nothing) return broadcast_to(call[1 - k], shape);
     }
     return apply_op(call);

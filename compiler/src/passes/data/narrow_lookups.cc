@@ -7,10 +7,10 @@
 #include <tuple>
 #include <vector>
 
+#include "core/internal_ops.h"
 #include "core/interpreter.h"
 #include "passes/passes.h"
 #include "passes/reroll/row_lookup.h"
-#include "core/internal_ops.h"
 
 namespace tracery::detail::inline compiler {
 namespace {
@@ -47,9 +47,21 @@ Array look_up(const Array& table, const Array& given) {
   const Array indices = distinct_indices(given);
   const Shape row = table.shape().drop_first(1);
   const auto numbers = indices.integers();
-  const bool is_even = std::ranges::adjacent_find(numbers, [&](auto a, auto b) { return b - a != numbers[1] - numbers[0]; }) == numbers.end();
-  const Array rows = is_even ? reshape(rows_of(table, numbers), indices.shape() + row) : apply_op(Op::gather, {table, indices});
+  const bool is_even = std::ranges::adjacent_find(numbers, [&](auto a, auto b) {
+                         return b - a != numbers[1] - numbers[0];
+                       }) == numbers.end();
+  const Array rows = is_even ? reshape(rows_of(table, numbers), indices.shape() + row)
+                             : apply_op(Op::gather, {table, indices});
   return broadcast_to(rows, given.shape() + row);
+}
+
+std::vector<std::int64_t> true_positions(const Array& flags) {
+  std::vector<std::int64_t> found;
+  for (std::int64_t i = 0; const std::int64_t flag : flags.integers()) {
+    if (flag != 0) found.push_back(i);
+    ++i;
+  }
+  return found;
 }
 
 bool looks_up_constants(const Producer& producer) {
@@ -69,7 +81,8 @@ class EntryPicker {
     if (x.size() == 1) return reshape(x, {});
     if (x.is_concrete()) {
       const Array distinct = without_repeats(x);
-      return look_up(reshape(distinct, {-1}), through_broadcast(positions, x.shape(), distinct.shape()));
+      return look_up(reshape(distinct, {-1}),
+                     through_broadcast(positions, x.shape(), distinct.shape()));
     }
     const auto key = std::tuple(node_of(x).stage.get(), node_of(x).id, &node_of(positions));
     if (!known_.contains(key)) known_[key] = {positions, pick_anew(x, positions)};
@@ -81,13 +94,37 @@ class EntryPicker {
     return readdressed(positions, shape, {broadcast_strides(from, row_major_strides(from), shape)});
   }
 
+  Array pick_sums(const Producer& reduction, const Shape& shape, const Array& positions) {
+    const Array& terms = reduction.operands[0];
+    Shape summed = terms.shape();
+    for (int axis = 0; axis < shape.rank(); ++axis) summed[axis] /= shape[axis];
+    const Addressing whole{row_major_strides(terms.shape())};
+    const Array firsts = expand_dims(readdressed(positions, shape, whole), -1);
+    Array offsets = readdressed(arange(summed.elements()), summed, whole);
+    // A term whose data are zero in every picked sum is left out.
+    for (const Array& factor : operands_of(terms, Op::multiply).value_or(Leaves())) {
+      if (!factor.is_concrete()) continue;
+      const Array all = firsts + offsets;
+      const Array data = broadcast_to(pick(broadcast_to(factor, terms.shape()), all), all.shape());
+      const std::vector<std::int64_t> kept =
+          true_positions(any(reshape(data, {-1, offsets.size()}) != 0, 0));
+      if (!kept.empty()) offsets = offsets[array(kept)];
+    }
+    const Array all = firsts + offsets;
+    return sum(broadcast_to(pick(terms, all), all.shape()), -1);
+  }
+
   Array pick_anew(const Array& x, const Array& positions) {
     constexpr int most_steps = 512;  // which also bounds the depth of the calls
-    const std::optional<Producer> producer = ++steps_ <= most_steps ? producer_of(x, 3) : std::nullopt;
+    const std::optional<Producer> producer =
+        ++steps_ <= most_steps ? producer_of(x, 3) : std::nullopt;
     if (producer && is_view(producer->op)) {
       const Shape& from = producer->operands[0].shape();
       has_narrowed_ = has_narrowed_ || producer->op == Op::broadcast;
-      return pick(producer->operands[0], readdressed(positions, x.shape(), *address_view(producer->op, producer->attributes, from, row_major_strides(from))));
+      return pick(producer->operands[0],
+                  readdressed(positions, x.shape(),
+                              *address_view(producer->op, producer->attributes, from,
+                                            row_major_strides(from))));
     }
     if (producer && looks_up_constants(*producer)) {
       has_narrowed_ = true;
@@ -95,12 +132,22 @@ class EntryPicker {
       const Array rows = reshape(producer->operands[1], {-1})[floor_divide(positions, width)];
       return pick(producer->operands[0], rows * width + positions % width);
     }
-    if (!producer || !is_elementwise(producer->op) || x.size() < fewest_elements_) return look_up(reshape(x, {-1}), positions);
+    if (producer && producer->op == Op::reduce_sum &&
+        x.size() >= fewest_entries_a_pick * positions.size()) {
+      has_narrowed_ = true;
+      return pick_sums(*producer, x.shape(), positions);
+    }
+    if (!producer || !is_elementwise(producer->op) || x.size() < fewest_elements_)
+      return look_up(reshape(x, {-1}), positions);
     has_narrowed_ = true;
-    has_spared_a_call_ = has_spared_a_call_ || info(producer->op).family == OpFamily::math || info(producer->op).family == OpFamily::special || info(producer->op).family == OpFamily::incomplete;
+    has_spared_a_call_ = has_spared_a_call_ || info(producer->op).family == OpFamily::math ||
+                         info(producer->op).family == OpFamily::special ||
+                         info(producer->op).family == OpFamily::incomplete;
     Leaves operands;
     for (const Array& operand : producer->operands) {
-      operands.push_back(pick(operand, operand.size() == 1 ? positions : through_broadcast(positions, x.shape(), operand.shape())));
+      operands.push_back(pick(
+          operand, operand.size() == 1 ? positions
+                                       : through_broadcast(positions, x.shape(), operand.shape())));
     }
     return apply_op({producer->op, operands, producer->attributes});
   }
@@ -129,13 +176,10 @@ Array narrow_gather(const Array& table, const Array& indices) {
 // No value unless the terms are where(data, costly, 0), and the data leave out a quarter of them.
 Array sum_of_kept(const Array& terms) {
   const std::optional<Leaves> sides = operands_of(terms, Op::where);
-  if (!sides || !(*sides)[0].is_concrete() || literal_value((*sides)[2]) != 0 || terms.dtype() != DType::f64) return {};
-  const Array flags = broadcast_to((*sides)[0], terms.shape());
-  std::vector<std::int64_t> kept;
-  for (std::int64_t i = 0; const std::int64_t flag : flags.integers()) {
-    if (flag != 0) kept.push_back(i);
-    ++i;
-  }
+  if (!sides || !(*sides)[0].is_concrete() || literal_value((*sides)[2]) != 0 ||
+      terms.dtype() != DType::f64)
+    return {};
+  const std::vector<std::int64_t> kept = true_positions(broadcast_to((*sides)[0], terms.shape()));
   if (kept.empty() || 4 * std::ssize(kept) > 3 * terms.size()) return {};
   EntryPicker picker(terms.size());
   const Array picked = picker.pick(broadcast_to((*sides)[1], terms.shape()), array(kept));
@@ -150,7 +194,8 @@ Array reduce_before_broadcast(const Call& call) {
   const Shape narrow = source->front().shape().padded(call[0].rank());
   const auto is_repeated = [&](std::int64_t axis) { return narrow[axis] != call[0].shape()[axis]; };
   if (std::ranges::any_of(call.get<attr::Reduction>().axes, is_repeated)) return {};
-  return broadcast_to(apply_op(call.op, {reshape(source->front(), narrow)}, call.attributes), result_type(call).shape);
+  return broadcast_to(apply_op(call.op, {reshape(source->front(), narrow)}, call.attributes),
+                      result_type(call).shape);
 }
 
 // No value unless the operand is a broadcast, and the view only adds or drops axes of length one.
@@ -172,13 +217,16 @@ Array reshape_before_broadcast(const Call& call) {
 
 class LookupNarrower final : public Runner {
   Array on_op(const Call& call) const override {
-    if (all_concrete(call.operands) || result_type(call).shape.elements() == 0) return apply_op(call);
+    if (all_concrete(call.operands) || result_type(call).shape.elements() == 0)
+      return apply_op(call);
     if (call.op == Op::gather && call[1].is_concrete()) return narrow_gather(call[0], call[1]);
     Array narrower;
     if (call.op == Op::reshape) narrower = reshape_before_broadcast(call);
     if (is_reduction(call.op)) narrower = reduce_before_broadcast(call);
-    if (call.op == Op::reduce_sum && result_type(call).shape.elements() == 1 && !narrower.has_value()) {
-      if (const Array total = sum_of_kept(call[0]); total.has_value()) return reshape(total, result_type(call).shape);
+    if (call.op == Op::reduce_sum && result_type(call).shape.elements() == 1 &&
+        !narrower.has_value()) {
+      if (const Array total = sum_of_kept(call[0]); total.has_value())
+        return reshape(total, result_type(call).shape);
     }
     return narrower.has_value() ? narrower : apply_op(call);
   }

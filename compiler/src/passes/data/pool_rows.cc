@@ -29,7 +29,8 @@ RowKinds kinds_of(const Leaves& data, std::int64_t most) {
   const std::int64_t rows = data[0].shape()[0];
   const auto bytes = [&](const Array& x, std::int64_t row) {
     const std::int64_t width = x.size() / rows;
-    return std::string_view(reinterpret_cast<const char*>(packed_words(x) + row * width), width * sizeof(Word));
+    return std::string_view(reinterpret_cast<const char*>(packed_words(x) + row * width),
+                            width * sizeof(Word));
   };
   const auto hash = [&](std::int64_t row) {
     std::size_t mixed = 0;
@@ -39,7 +40,8 @@ RowKinds kinds_of(const Leaves& data, std::int64_t most) {
   const auto equal = [&](std::int64_t a, std::int64_t b) {
     return std::ranges::all_of(data, [&](const Array& x) { return bytes(x, a) == bytes(x, b); });
   };
-  absl::flat_hash_map<std::int64_t, std::size_t, decltype(hash), decltype(equal)> known(0, hash, equal);
+  absl::flat_hash_map<std::int64_t, std::size_t, decltype(hash), decltype(equal)> known(0, hash,
+                                                                                        equal);
   RowKinds kinds;
   for (std::int64_t row = 0; row < rows && std::ssize(kinds.firsts) <= most; ++row) {
     const auto [kind, is_new] = known.try_emplace(row, kinds.firsts.size());
@@ -75,7 +77,8 @@ std::vector<RowData> data_of_rows(const Closure& closure, const RowAxes& axes) {
   }
   const std::size_t arguments = program.inputs.size() - closure.captures.size();
   const auto has_rows = [&](ValueId id) { return axes.has_rows(id); };
-  if (std::ranges::any_of(joined(part(program.inputs, 0, arguments), program.outputs), has_rows)) return {};
+  if (std::ranges::any_of(joined(part(program.inputs, 0, arguments), program.outputs), has_rows))
+    return {};
   std::vector<RowData> data;
   for (std::size_t i = 0; i < closure.captures.size(); ++i) {
     const ValueId id = program.inputs[arguments + i];
@@ -86,37 +89,36 @@ std::vector<RowData> data_of_rows(const Closure& closure, const RowAxes& axes) {
   return data;
 }
 
-Closure pooled(Closure closure, const RowAxes& axes, const std::vector<RowData>& data, const RowKinds& kinds) {
-  for (const auto [capture, axis] : data) closure.captures[capture] = take(closure.captures[capture], array(kinds.firsts), axis);
+Closure pooled(Closure closure, const RowAxes& axes, const std::vector<RowData>& data,
+               const RowKinds& kinds) {
+  for (const auto [capture, axis] : data)
+    closure.captures[capture] = take(closure.captures[capture], array(kinds.firsts), axis);
   const Program program = axes.resized(std::ssize(kinds.firsts));
   const Array counts = array(kinds.counts);
-  return stage_function(argument_types(closure), [&](Arrays arguments) {
-    Leaves values = environment<Array>(program, joined(arguments, closure.captures));
-    for (std::size_t i = 0; i < program.equations.size(); ++i) {
-      const Equation& equation = program.equations[i];
-      const OriginScope origin(equation.origin);
-      Leaves operands = pick(values, equation.operands);
-      if (axes.use(i) == RowUse::total && equation.op != Op::reduce_max && equation.op != Op::reduce_min) {
-        Array& terms = operands.back();
-        terms *= reshape(counts, counts.shape() + Shape().padded(terms.rank() - 1 - *axes.axis_of(equation.operands.back())));
-      }
-      const Call call{equation.op, operands, equation.attributes};
-      assign(values, equation.results, is_control(call.op) ? apply_control(call) : Leaves{apply_op(call)});
-    }
-    return pick(values, program.outputs);
+  return stage_equations(closure, program, [&](std::size_t index, const Call& call) {
+    if (axes.use(index) != RowUse::total || call.op == Op::reduce_max || call.op == Op::reduce_min)
+      return apply_equation(call);
+    Leaves operands(call.operands.begin(), call.operands.end());
+    const int after =
+        operands.back().rank() - 1 - *axes.axis_of(program.equations[index].operands.back());
+    operands.back() *= reshape(counts, counts.shape() + Shape().padded(after));
+    return apply_equation({call.op, operands, call.attributes});
   });
 }
 
 }  // namespace
 
 Closure pool_rows(const Closure& closure) {
-  for (const RowAxes& axes : RowAxes::choices(*closure.program, fewest_pooled_rows, Array::max_size)) {
+  for (const RowAxes& axes :
+       RowAxes::choices(*closure.program, fewest_pooled_rows, Array::max_size)) {
     const std::vector<RowData> data = data_of_rows(closure, axes);
     Leaves columns;
-    for (const auto [capture, axis] : data) columns.push_back(moveaxis(closure.captures[capture], axis, 0));
+    for (const auto [capture, axis] : data)
+      columns.push_back(moveaxis(closure.captures[capture], axis, 0));
     if (data.empty() || !may_repeat(columns)) continue;
     const RowKinds kinds = kinds_of(columns, axes.count() / 2);
-    if (std::ssize(kinds.firsts) <= axes.count() / 2) return pool_rows(pooled(closure, axes, data, kinds));
+    if (std::ssize(kinds.firsts) <= axes.count() / 2)
+      return pool_rows(pooled(closure, axes, data, kinds));
   }
   return closure;
 }

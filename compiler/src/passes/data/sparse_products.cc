@@ -20,7 +20,8 @@ Array sparse_product(const Array& matrix, const Array& x) {
   std::vector<std::int64_t> columns;
   for (std::int64_t row = 0; row < count; ++row) {
     for (std::int64_t column = 0; column < matrix.shape()[1]; ++column) {
-      const auto value = std::bit_cast<double>(node.data[row * node.strides[0] + column * node.strides[1]]);
+      const auto value =
+          std::bit_cast<double>(node.data[row * node.strides[0] + column * node.strides[1]]);
       if (value == 0) continue;
       values.push_back(value);
       rows.push_back(row);
@@ -31,14 +32,18 @@ Array sparse_product(const Array& matrix, const Array& x) {
   const Array terms = expand_dims(array(values), 1) * x[array(columns)];
   const std::int64_t each = std::ssize(rows) / count;
   // Rows of one length, as of dummy variables or a spline basis, need no scatter.
-  const bool is_even = each > 0 && all(array(rows) == floor_divide(arange(std::ssize(rows)), each)).item<bool>() && each * count == std::ssize(rows);
+  const bool is_even =
+      each > 0 && all(array(rows) == floor_divide(arange(std::ssize(rows)), each)).item<bool>() &&
+      each * count == std::ssize(rows);
   if (is_even) return sum(reshape(terms, {count, each, x.shape()[1]}), 1);
   return scatter_add(zeros({count, x.shape()[1]}), array(rows), terms);
 }
 
 class SparseMultiplier final : public Runner {
   Array on_op(const Call& call) const override {
-    if (call.op != Op::matmul || call[0].rank() != 2 || call.attributes != attr::Product{} || all_concrete(call.operands)) return apply_op(call);
+    if (call.op != Op::matmul || call[0].rank() != 2 || call.attributes != attr::Product{} ||
+        all_concrete(call.operands))
+      return apply_op(call);
     if (Array product = sparse_product(call[0], call[1]); product.has_value()) return product;
     if (!call[1].is_concrete()) return apply_op(call);
     const Array mirrored = sparse_product(transpose(call[1]), transpose(call[0]));

@@ -1,13 +1,14 @@
-// The reads of a stored array become short carries, and the array itself is put together after the loop.
+// The reads of a stored array become short carries, and the array itself is put together after the
+// loop.
 #include <tracery/core/ops.h>
 
 #include <algorithm>
 #include <map>
 
+#include "core/internal_ops.h"
 #include "passes/passes.h"
 #include "passes/reroll/row_lookup.h"
 #include "passes/reroll/stored_array.h"
-#include "core/internal_ops.h"
 
 namespace tracery::detail::inline compiler {
 namespace {
@@ -15,14 +16,20 @@ namespace {
 class ScanWithoutArray {
  public:
   ScanWithoutArray(const Call& call, std::size_t carry, const StoredArray& array)
-      : call_(call), layout_(call.op, call.attributes), carry_(carry), array_(array),
-        first_(reshape(call[carry], {-1})), loop_(layout_.length, layout_.reverse),
+      : call_(call),
+        layout_(call.op, call.attributes),
+        carry_(carry),
+        array_(array),
+        first_(reshape(call[carry], {-1})),
+        loop_(layout_.length, layout_.reverse),
         lagged_(loop_, layout_.length, [this](int write, int lag) { return before(write, lag); }),
         values_(layout_.body.types.size()) {
     values_[layout_.body.inputs[0]] = loop_.position();
     for (std::size_t i = 0; i < call.operands.size(); ++i) {
       if (i == carry) continue;
-      values_[layout_.body.inputs[1 + i]] = i < layout_.carries ? loop_.carry(call[i]) : i < layout_.first_constant() ? loop_.element(call[i]) : call[i];
+      values_[layout_.body.inputs[1 + i]] = i < layout_.carries            ? loop_.carry(call[i])
+                                            : i < layout_.first_constant() ? loop_.element(call[i])
+                                                                           : call[i];
     }
     for (const EntryAccess& access : array.accesses) {
       if (access.kind != EntryAccess::Kind::read) writes_.push_back(&access);
@@ -48,7 +55,8 @@ class ScanWithoutArray {
 
     Leaves results = joined(part(all, 0, kept), part(all, next.size(), all.size() - stored.size()));
     const Array last = put_together(Arrays(all).last(stored.size()));
-    results.insert(results.begin() + static_cast<std::ptrdiff_t>(carry_), reshape(last, call_[carry_].shape()));
+    results.insert(results.begin() + static_cast<std::ptrdiff_t>(carry_),
+                   reshape(last, call_[carry_].shape()));
     return results;
   }
 
@@ -57,9 +65,12 @@ class ScanWithoutArray {
 
   Batched before(int write, int lag) const {
     const auto found = array_.before.find({write, lag});
-    std::vector<std::int64_t> addresses = found == array_.before.end() ? std::vector<std::int64_t>(width(*writes_[write])) : found->second;
+    std::vector<std::int64_t> addresses = found == array_.before.end()
+                                              ? std::vector<std::int64_t>(width(*writes_[write]))
+                                              : found->second;
     std::ranges::replace(addresses, -1, 0);
-    return addresses.size() == 1 ? Batched{first_[addresses[0]]} : Batched{rows_of(first_, addresses), true};
+    return addresses.size() == 1 ? Batched{first_[addresses[0]]}
+                                 : Batched{rows_of(first_, addresses), true};
   }
 
   // A scalar, or a vector of the lanes.
@@ -68,7 +79,8 @@ class ScanWithoutArray {
     Batched outside;
     if (std::ranges::count(access.sources, LaggedSource::outside, &LaggedSource::producer) > 0) {
       const Array all = rows_of(first_, access.addresses.integers());
-      outside = {loop_.element(has_lanes ? reshape(all, access.addresses.shape()) : all), has_lanes};
+      outside = {loop_.element(has_lanes ? reshape(all, access.addresses.shape()) : all),
+                 has_lanes};
     }
     const Batched found = lagged_.read(access.sources, outside);
     return has_lanes ? found.with_axis(width(access)) : found.value;
@@ -76,7 +88,8 @@ class ScanWithoutArray {
 
   Array write(const EntryAccess& access) {
     Array value = Runner().complete(layout_.body, values_, {&access.stored, 1})[0];
-    if (access.kind == EntryAccess::Kind::set) value = broadcast_to(value, layout_.body.types[access.result].shape.with(0, 1));
+    if (access.kind == EntryAccess::Kind::set)
+      value = broadcast_to(value, layout_.body.types[access.result].shape.with(0, 1));
     value = reshape(value, width(access) > 1 ? Shape{width(access)} : Shape());
     if (access.kind == EntryAccess::Kind::add && !array_.only_sums) value = read(access) + value;
     lagged_.produce(access.after, {value, width(access) > 1});
@@ -88,7 +101,8 @@ class ScanWithoutArray {
     for (const Array& all : stored) parts.push_back(reshape(all, {-1}));
     if (!array_.only_sums) return rows_of(concatenate(parts), array_.last);
     Array total = first_;
-    for (std::size_t i = 0; i < writes_.size(); ++i) total = scatter_add(total, reshape(writes_[i]->addresses, {-1}), parts[1 + i]);
+    for (std::size_t i = 0; i < writes_.size(); ++i)
+      total = scatter_add(total, reshape(writes_[i]->addresses, {-1}), parts[1 + i]);
     return total;
   }
 
@@ -115,12 +129,15 @@ Array as_replaced_row(const Call& call) {
   const Array wanted = reshape(sides->back(), {});
   const Array row = broadcast_to(call[1], shape.with(0, 1))[0];
   const std::optional<Leaves> checked = operands_of(wanted, Op::check_index);
-  if (checked && literal_value(checked->back()) == shape[0]) return replace_row(call[2], wanted, row);
+  if (checked && literal_value(checked->back()) == shape[0])
+    return replace_row(call[2], wanted, row);
   const Array index = clip(wanted, 0, shape[0] - 1);
-  return replace_row(call[2], index, where(index == wanted, row, apply_op(Op::gather, {call[2], index})));
+  return replace_row(call[2], index,
+                     where(index == wanted, row, apply_op(Op::gather, {call[2], index})));
 }
 
-// For the arrays that stay in a loop's carry, since their reads reach far back or depend on latents.
+// For the arrays that stay in a loop's carry, since their reads reach far back or depend on
+// latents.
 class RowReplacer final : public Runner {
   Array on_op(const Call& call) const override {
     const Array replaced = depth_ > 0 ? as_replaced_row(call) : Array();
@@ -143,7 +160,8 @@ class StoreForwarder final : public Runner {
 
  private:
   Leaves on_control(const Call& call, const Flags& wanted) const override {
-    const bool is_whole = call.op == Op::scan && !std::ranges::count(having_values(call.operands), false);
+    const bool is_whole =
+        call.op == Op::scan && !std::ranges::count(having_values(call.operands), false);
     for (std::size_t i = 0; is_whole && i < LoopLayout(call.op, call.attributes).carries; ++i) {
       if (const std::optional<StoredArray> array = as_stored_array(call, i)) {
         has_changed_ = true;
@@ -158,7 +176,8 @@ class StoreForwarder final : public Runner {
 
 }  // namespace
 
-// Each round takes one array out of each scan, and drops what no result needs, which may free another.
+// Each round takes one array out of each scan, and drops what no result needs, which may free
+// another.
 Closure forward_stores(const Closure& closure) {
   const auto is_loop = [](Op op) { return op == Op::scan || op == Op::while_loop; };
   if (!contains_op(*closure.program, is_loop)) return closure;

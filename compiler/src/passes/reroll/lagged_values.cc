@@ -57,9 +57,11 @@ Batched LaggedValues::read(std::span<const LaggedSource> sources, const Batched&
       continue;
     }
     std::vector<bool> is_its(sources.size());
-    for (std::size_t i = 0; i < sources.size(); ++i) is_its[i] = Key{sources[i].producer, sources[i].lag} == key;
+    for (std::size_t i = 0; i < sources.size(); ++i)
+      is_its[i] = Key{sources[i].producer, sources[i].lag} == key;
     const Array flags = step_of(array(is_its));
-    const Shape column = flags.shape() + Shape().padded(next.value.rank() - (next.has_axis ? 1 : 0));
+    const Shape column =
+        flags.shape() + Shape().padded(next.value.rank() - (next.has_axis ? 1 : 0));
     result = {where(reshape(flags, column), next.value, result.value), has_lanes};
   }
   return result;
@@ -67,7 +69,8 @@ Batched LaggedValues::read(std::span<const LaggedSource> sources, const Batched&
 
 Leaves LaggedValues::next_carries() const {
   Leaves next;
-  for (const auto& [producer, lag] : carried_) next.push_back(values_.at({producer, lag - 1}).value);
+  for (const auto& [producer, lag] : carried_)
+    next.push_back(values_.at({producer, lag - 1}).value);
   return next;
 }
 

@@ -38,8 +38,8 @@ class LaggedValues {
   void produce(int producer, const Batched& value) { values_[{producer, 0}] = value; }
   const Array& produced(int producer) const { return values_.at({producer, 0}).value; }
 
-  // `sources` has all lanes of each step in turn. `outside` has this step's value for the lanes that
-  // need one. A source without a lag must have been produced.
+  // `sources` has all lanes of each step in turn. `outside` has this step's value for the lanes
+  // that need one. A source without a lag must have been produced.
   Batched read(std::span<const LaggedSource> sources, const Batched& outside);
 
   // For the carries that reads have added to the loop, in their order.

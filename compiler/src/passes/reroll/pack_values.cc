@@ -8,6 +8,7 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "passes/passes.h"
 #include "passes/reroll/row_lookup.h"
 
 namespace tracery::detail::inline compiler {
@@ -24,7 +25,8 @@ bool are_all_equal(std::span<const T> items) {
 Array stack_of_constants(const Leaves& constants) {
   const Type& type = type_of(constants[0]);
   NewArray all({type.dtype, Shape{constants.size()} + type.shape});
-  for (const Array& one : constants) all.words = std::copy_n(packed_words(one), one.size(), all.words);
+  for (const Array& one : constants)
+    all.words = std::copy_n(packed_words(one), one.size(), all.words);
   return all.array;
 }
 
@@ -32,19 +34,25 @@ Array apply_node(const PackNode& node, Arrays operands) {
   const Equation& equation = *node.equation;
   if (node.kind == PackNode::Kind::sum) {
     Array total = node.subtracted[0] ? -operands[0] : operands[0];
-    for (std::size_t k = 1; k < operands.size(); ++k) total = node.subtracted[k] ? total - operands[k] : total + operands[k];
+    for (std::size_t k = 1; k < operands.size(); ++k)
+      total = node.subtracted[k] ? total - operands[k] : total + operands[k];
     return total;
   }
-  if (operands.size() == node.operands.size()) return apply_op({equation.op, operands, equation.attributes});
+  if (operands.size() == node.operands.size())
+    return apply_op({equation.op, operands, equation.attributes});
   const auto window = equation.attributes.as<attr::Window>();
-  const Array rows = apply_op(Op::gather, {moveaxis(operands[0], window.axis, 0), operands[1] + window.step * arange(window.count)});
+  const Array rows = apply_op(Op::gather, {moveaxis(operands[0], window.axis, 0),
+                                           operands[1] + window.step * arange(window.count)});
   return moveaxis(rows, 0, window.axis);
 }
 
 }  // namespace
 
 PackValues::PackValues(const Program& program, const Packs& packs, Arrays inputs)
-    : program_(program), packs_(packs), alone_(environment(program, inputs)), homes_(alone_.size()) {}
+    : program_(program),
+      packs_(packs),
+      alone_(environment(program, inputs)),
+      homes_(alone_.size()) {}
 
 Array PackValues::one(ValueId id) {
   return homes_[id].array < 0 ? alone_[id] : arrays_[homes_[id].array][homes_[id].row];
@@ -80,7 +88,9 @@ Batched PackValues::many(std::span<const ValueId> ids) {
   std::vector<std::int64_t> order(ids.size());
   std::int64_t first = 0;
   for (auto& [source, group] : groups) {
-    Array part = source >= 0 ? arrays_[source] : source == loose ? stack(group.members) : stack_of_constants(group.members);
+    Array part = source >= 0       ? arrays_[source]
+                 : source == loose ? stack(group.members)
+                                   : stack_of_constants(group.members);
     if (source == constants && groups.size() == 1) {
       const Word* words = packed_words(part);
       const std::int64_t width = group.members[0].size();
@@ -91,7 +101,8 @@ Batched PackValues::many(std::span<const ValueId> ids) {
       part = rows_of(part, group.rows);
       std::iota(group.rows.begin(), group.rows.end(), 0);
     }
-    for (std::size_t i = 0; i < group.lanes.size(); ++i) order[group.lanes[i]] = first + group.rows[i];
+    for (std::size_t i = 0; i < group.lanes.size(); ++i)
+      order[group.lanes[i]] = first + group.rows[i];
     first += part.shape()[0];
     parts.push_back(part);
   }
@@ -102,11 +113,13 @@ Batched PackValues::starts(std::span<const int> nodes) const {
   if (packs_.nodes[nodes[0]].equation->op != Op::slice) return {};
   std::vector<std::int64_t> found;
   found.reserve(nodes.size());
-  for (const int node : nodes) found.push_back(packs_.nodes[node].equation->attributes.as<attr::Window>().start);
+  for (const int node : nodes)
+    found.push_back(packs_.nodes[node].equation->attributes.as<attr::Window>().start);
   return are_all_equal<std::int64_t>(found) ? Batched() : Batched{array(found), true};
 }
 
-Batched PackValues::apply(const PackNode& node, const std::vector<Batched>& operands, std::int64_t count) const {
+Batched PackValues::apply(const PackNode& node, const std::vector<Batched>& operands,
+                          std::int64_t count) const {
   const OriginScope origin(node.equation->origin);
   Leaves arrays;
   Flags batched;
@@ -117,13 +130,16 @@ Batched PackValues::apply(const PackNode& node, const std::vector<Batched>& oper
     types.push_back({value.dtype(), value.shape().drop_first(has_axis ? 1 : 0)});
   }
   if (!any_of(batched)) return {apply_node(node, arrays)};
-  const Closure single = stage_function(types, [&](Arrays given) { return Leaves{apply_node(node, given)}; });
+  const Closure single =
+      stage_function(types, [&](Arrays given) { return Leaves{apply_node(node, given)}; });
   return run_batched(*single.program, joined(arrays, single.captures), batched, count)[0];
 }
 
 void PackValues::place(std::span<const int> nodes, const Array& rows) {
   for (std::int64_t row = 0; row < std::ssize(nodes); ++row) {
-    if (nodes[row] >= 0) homes_[packs_.nodes[nodes[row]].equation->results[0]] = {static_cast<int>(arrays_.size()), row};
+    if (nodes[row] >= 0)
+      homes_[packs_.nodes[nodes[row]].equation->results[0]] = {static_cast<int>(arrays_.size()),
+                                                               row};
   }
   arrays_.push_back(rows);
 }
@@ -139,7 +155,8 @@ void PackValues::compute(std::span<const int> nodes) {
   std::vector<Batched> operands;
   std::vector<ValueId> ids(nodes.size());
   for (std::size_t k = 0; k < first.operands.size(); ++k) {
-    std::ranges::transform(nodes, ids.begin(), [&](int node) { return packs_.nodes[node].operands[k]; });
+    std::ranges::transform(nodes, ids.begin(),
+                           [&](int node) { return packs_.nodes[node].operands[k]; });
     operands.push_back(many(ids));
   }
   if (const Batched moved = starts(nodes); moved.has_axis) operands.push_back(moved);
@@ -156,7 +173,7 @@ void PackValues::compute_alone(const PackNode& node) {
   Leaves operands;
   for (const ValueId id : node.operands) operands.push_back(one(id));
   const Call call{equation.op, operands, equation.attributes};
-  assign(alone_, equation.results, is_control(call.op) ? apply_control(call) : Leaves{apply_op(call)});
+  assign(alone_, equation.results, apply_equation(call));
 }
 
 // Of several sums, which may differ in length.
@@ -174,8 +191,10 @@ Array PackValues::totals(std::span<const int> nodes) {
   }
   const Shape& shape = type(ids[0]).shape;
   Array terms = stacked(ids);
-  if (std::ranges::min(signs) < 0) terms *= Array(signs, Shape{ids.size()} + Shape().padded(shape.rank()));
-  if (are_all_equal<std::size_t>(lengths)) return sum(reshape(terms, Shape{nodes.size(), lengths[0]} + shape), 1);
+  if (std::ranges::min(signs) < 0)
+    terms *= Array(signs, Shape{ids.size()} + Shape().padded(shape.rank()));
+  if (are_all_equal<std::size_t>(lengths))
+    return sum(reshape(terms, Shape{nodes.size(), lengths[0]} + shape), 1);
   return scatter_add(zeros(Shape{nodes.size()} + shape), array(owners), terms);
 }
 
@@ -199,10 +218,12 @@ Array PackValues::total(const PackNode& node) {
     std::ranges::sort(ids, {}, [&](ValueId id) { return homes_[id].row; });
     // A term that stands several times is counted, not looked up again.
     std::vector<double> counts;
-    for (std::size_t i = 0; i < ids.size(); ++i) i > 0 && ids[i] == ids[i - 1] ? ++counts.back() : counts.emplace_back(1);
+    for (std::size_t i = 0; i < ids.size(); ++i)
+      i > 0 && ids[i] == ids[i - 1] ? ++counts.back() : counts.emplace_back(1);
     ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
     Array terms = stacked(ids);
-    if (std::ranges::max(counts) > 1) terms *= Array(counts, Shape{ids.size()} + Shape().padded(total.rank()));
+    if (std::ranges::max(counts) > 1)
+      terms *= Array(counts, Shape{ids.size()} + Shape().padded(total.rank()));
     total = key.second ? total - sum(terms, 0) : total + sum(terms, 0);
   }
   return total;
@@ -216,11 +237,13 @@ Array PackValues::join(const PackNode& node) {
     const auto end = std::ranges::find_if(rest, [&](ValueId id) { return type(id) != alike; });
     const std::span<const ValueId> run(rest.begin(), end);
     rest = rest.subspan(run.size());
-    if (std::ranges::all_of(run, [&](ValueId id) { return homes_[id].array < 0 && !alone_[id].is_concrete(); })) {
+    if (std::ranges::all_of(
+            run, [&](ValueId id) { return homes_[id].array < 0 && !alone_[id].is_concrete(); })) {
       for (const ValueId id : run) parts.push_back(alone_[id]);
       continue;
     }
-    parts.push_back(reshape(moveaxis(stacked(run), 0, axis), alike.shape.with(axis, std::ssize(run) * alike.shape[axis])));
+    parts.push_back(reshape(moveaxis(stacked(run), 0, axis),
+                            alike.shape.with(axis, std::ssize(run) * alike.shape[axis])));
   }
   return parts.size() == 1 ? parts[0] : concatenate(parts, axis);
 }

@@ -26,7 +26,8 @@ class PackValues {
   // Stages nodes of one pack whose operands are known.
   void compute(std::span<const int> nodes);
   // The op of a node on `count` sets of operands. Those of a slice may end with its starts.
-  Batched apply(const PackNode& node, const std::vector<Batched>& operands, std::int64_t count) const;
+  Batched apply(const PackNode& node, const std::vector<Batched>& operands,
+                std::int64_t count) const;
   // Each node's value is that row of the array. A negative node leaves its row unused.
   void place(std::span<const int> nodes, const Array& rows);
 
@@ -44,7 +45,7 @@ class PackValues {
 
   const Program& program_;
   const Packs& packs_;
-  Leaves alone_;             // by value, as is the next
+  Leaves alone_;  // by value, as is the next
   std::vector<Home> homes_;
   Leaves arrays_;
 };

@@ -32,7 +32,8 @@ class TreeFlattener {
       leaves_[result] = 0;
       for (const ValueId id : equation.operands) {
         const Equation* maker = makers[id];
-        if (maker != nullptr && uses[id] == 1 && maker->attributes == equation.attributes) inner_[id] = maker;
+        if (maker != nullptr && uses[id] == 1 && maker->attributes == equation.attributes)
+          inner_[id] = maker;
         leaves_[result] += inner_[id] != nullptr ? leaves_[id] : 1;
       }
     }
@@ -44,7 +45,8 @@ class TreeFlattener {
     for (auto at = program_.equations.rbegin(); at != program_.equations.rend(); ++at) {
       if (!at->results.empty() && absorbed[at->results[0]]) continue;
       const bool is_long = !at->results.empty() && leaves_[at->results[0]] >= fewest_rerolled_turns;
-      found.push_back(is_long ? flattened(*at, absorbed) : PackNode{&*at, NodeKind::plain, at->operands});
+      found.push_back(is_long ? flattened(*at, absorbed)
+                              : PackNode{&*at, NodeKind::plain, at->operands});
     }
     std::ranges::reverse(found);
     return found;
@@ -56,7 +58,9 @@ class TreeFlattener {
     if (equation.op != Op::add && equation.op != Op::subtract) return NodeKind::plain;
     const Type& type = program_.types[equation.results[0]];
     const auto is_alike = [&](ValueId id) { return program_.types[id] == type; };
-    return type.dtype == DType::f64 && std::ranges::all_of(equation.operands, is_alike) ? NodeKind::sum : NodeKind::plain;
+    return type.dtype == DType::f64 && std::ranges::all_of(equation.operands, is_alike)
+               ? NodeKind::sum
+               : NodeKind::plain;
   }
 
   PackNode flattened(const Equation& root, Flags& absorbed) const {
@@ -64,7 +68,8 @@ class TreeFlattener {
     std::vector<std::pair<ValueId, bool>> waiting;
     const auto open = [&](const Equation& equation, bool subtracted) {
       for (std::size_t k = equation.operands.size(); k-- > 0;)
-        waiting.emplace_back(equation.operands[k], subtracted != (equation.op == Op::subtract && k == 1));
+        waiting.emplace_back(equation.operands[k],
+                             subtracted != (equation.op == Op::subtract && k == 1));
     };
     open(root, false);
     while (!waiting.empty()) {
@@ -93,9 +98,12 @@ class PackFinder {
       : program_(program), uses_(count_uses(program)) {
     packs_.nodes = TreeFlattener(program, uses_).nodes();
     packs_.makers.assign(program.types.size(), -1);
-    varies_ = dependent_values(program, joined(Flags(program.inputs.size() - captures, true), Flags(captures)), Dependence::value);
+    varies_ = dependent_values(
+        program, joined(Flags(program.inputs.size() - captures, true), Flags(captures)),
+        Dependence::value);
     for (const PackNode& node : packs_.nodes) {
-      for (const ValueId id : node.equation->results) packs_.makers[id] = static_cast<int>(forms_.size());
+      for (const ValueId id : node.equation->results)
+        packs_.makers[id] = static_cast<int>(forms_.size());
       forms_.push_back(form_of(node));
     }
     parents_.resize(forms_.size());
@@ -124,11 +132,16 @@ class PackFinder {
 
  private:
   static constexpr int no_form = -1;
-  using Operands = absl::flat_hash_map<std::pair<std::size_t, int>, int>;  // a node, by place and form
+  using Operands =
+      absl::flat_hash_map<std::pair<std::size_t, int>, int>;  // a node, by place and form
 
-  bool is_wide(ValueId id) const { return program_.types[id].shape.elements() > widest_rerolled_value; }
+  bool is_wide(ValueId id) const {
+    return program_.types[id].shape.elements() > widest_rerolled_value;
+  }
   bool is_shared(ValueId id) const { return uses_[id] >= fewest_rerolled_turns; }
-  int form_at(ValueId id) const { return packs_.makers[id] < 0 ? no_form : forms_[packs_.makers[id]]; }
+  int form_at(ValueId id) const {
+    return packs_.makers[id] < 0 ? no_form : forms_[packs_.makers[id]];
+  }
 
   // Nodes of one form can run as one batched op.
   int form_of(const PackNode& node) {
@@ -179,7 +192,8 @@ class PackFinder {
     const PackNode& node = packs_.nodes[pack];
     for (std::size_t k = 0; k < node.operands.size(); ++k) {
       const ValueId id = node.operands[k];
-      if (form_at(id) != no_form) note(into, {node.kind == NodeKind::plain ? k : 0, form_at(id)}, packs_.makers[id]);
+      if (form_at(id) != no_form)
+        note(into, {node.kind == NodeKind::plain ? k : 0, form_at(id)}, packs_.makers[id]);
     }
   }
 
@@ -200,7 +214,8 @@ class PackFinder {
     }
   }
 
-  // Nodes have one shape if they are made in the same way from the same shared values, some levels deep.
+  // Nodes have one shape if they are made in the same way from the same shared values, some levels
+  // deep.
   void find_shapes() {
     constexpr int levels = 6;
     shapes_ = forms_;
@@ -213,7 +228,9 @@ class PackFinder {
         key = {shapes_[node]};
         for (const ValueId id : packs_.nodes[node].operands) {
           const int maker = packs_.makers[id];
-          key.push_back(varies_[id] && is_shared(id) ? -2 - id : maker < 0 ? no_form : shapes_[maker]);
+          key.push_back(varies_[id] && is_shared(id) ? -2 - id
+                        : maker < 0                  ? no_form
+                                                     : shapes_[maker]);
         }
         deeper[node] = known.try_emplace(key, known.size()).first->second;
       }

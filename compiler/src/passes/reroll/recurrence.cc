@@ -7,8 +7,8 @@
 #include <unordered_map>
 
 #include "passes/reroll/lagged_values.h"
-#include "thresholds.h"
 #include "passes/reroll/schedule.h"
+#include "thresholds.h"
 
 namespace tracery::detail::inline compiler {
 namespace {
@@ -16,7 +16,10 @@ namespace {
 class Recurrence {
  public:
   Recurrence(PackValues& values, RecurrenceSchedule schedule)
-      : values_(values), all_(values.packs()), slots_(std::move(schedule.slots)), steps_(std::move(schedule.steps)) {}
+      : values_(values),
+        all_(values.packs()),
+        slots_(std::move(schedule.slots)),
+        steps_(std::move(schedule.steps)) {}
 
   void compute() {
     end_ = std::ssize(steps_);
@@ -72,7 +75,9 @@ class Recurrence {
             const int lag = source_of(id, step).lag;
             return lag > longest_lag && step - lag >= begin_;
           };
-          if (all_.nodes[node].subtracted != first.subtracted || std::ranges::any_of(all_.nodes[node].operands, is_too_old)) return false;
+          if (all_.nodes[node].subtracted != first.subtracted ||
+              std::ranges::any_of(all_.nodes[node].operands, is_too_old))
+            return false;
         }
       }
     }
@@ -95,7 +100,8 @@ class Recurrence {
     for (std::int64_t step = std::max<std::int64_t>(begin, 0); step < end; ++step) {
       const auto found = steps_[step].find(stage);
       if (found == steps_[step].end()) continue;
-      std::copy_n(found->second.begin(), std::min(width, std::ssize(found->second)), &table[(step - begin) * width]);
+      std::copy_n(found->second.begin(), std::min(width, std::ssize(found->second)),
+                  &table[(step - begin) * width]);
     }
     return table;
   }
@@ -108,7 +114,9 @@ class Recurrence {
       if (node >= 0) ids.push_back(all_.nodes[node].equation->results[0]);
     }
     const Array padding = zeros(Shape{width - std::ssize(ids)} + type.shape, type.dtype);
-    const Array lanes = ids.empty() ? padding : concatenate({values_.many(ids).with_axis(std::ssize(ids)), padding});
+    const Array lanes = ids.empty()
+                            ? padding
+                            : concatenate({values_.many(ids).with_axis(std::ssize(ids)), padding});
     return {width > 1 ? lanes : lanes[0], width > 1};
   }
 
@@ -116,7 +124,9 @@ class Recurrence {
   Batched step_of(Loop& loop, const Batched& all, std::int64_t width) const {
     if (!all.has_axis) return all;
     if (width == 1) return {loop.element(all.value)};
-    return {loop.element(reshape(all.value, Shape{end_ - begin_, width} + all.value.shape().drop_first(1))), true};
+    return {loop.element(
+                reshape(all.value, Shape{end_ - begin_, width} + all.value.shape().drop_first(1))),
+            true};
   }
 
   Batched operand(Loop& loop, LaggedValues& lagged, const std::vector<int>& table, std::size_t k) {
@@ -139,22 +149,26 @@ class Recurrence {
 
   void compute_scan() {
     Loop loop(end_ - begin_);
-    LaggedValues lagged(loop, end_ - begin_, [&](int stage, int lag) { return before_the_scan(stage, lag); });
+    LaggedValues lagged(loop, end_ - begin_,
+                        [&](int stage, int lag) { return before_the_scan(stage, lag); });
     Leaves outputs;
     for (const auto& [stage, about] : stages_) {
       const PackNode& node = all_.nodes[about.example];
       const OriginScope origin(node.equation->origin);
       std::vector<int> table = table_of(stage, begin_, end_);
       std::vector<Batched> operands;
-      for (std::size_t k = 0; k < node.operands.size(); ++k) operands.push_back(operand(loop, lagged, table, k));
+      for (std::size_t k = 0; k < node.operands.size(); ++k)
+        operands.push_back(operand(loop, lagged, table, k));
       const Array is_used = array(table) >= 0;
       std::ranges::replace(table, -1, about.example);
-      if (const Batched starts = values_.starts(table); starts.has_axis) operands.push_back(step_of(loop, starts, about.width));
+      if (const Batched starts = values_.starts(table); starts.has_axis)
+        operands.push_back(step_of(loop, starts, about.width));
       const Batched made = values_.apply(node, operands, about.width);
       Array lanes = about.width > 1 ? made.with_axis(about.width) : made.value;
       if (!all(is_used).item<bool>()) {
         const Array flags = step_of(loop, {is_used, true}, about.width).value;
-        lanes = where(reshape(flags, flags.shape() + Shape().padded(lanes.rank() - flags.rank())), lanes, zeros({}, lanes.dtype()));
+        lanes = where(reshape(flags, flags.shape() + Shape().padded(lanes.rank() - flags.rank())),
+                      lanes, zeros({}, lanes.dtype()));
       }
       lagged.produce(stage, {lanes, about.width > 1});
       outputs.push_back(lanes);
@@ -185,6 +199,8 @@ class Recurrence {
 
 }  // namespace
 
-void compute_recurrence(PackValues& values, const std::vector<int>& packs) { Recurrence(values, schedule_recurrence(values.packs(), packs)).compute(); }
+void compute_recurrence(PackValues& values, const std::vector<int>& packs) {
+  Recurrence(values, schedule_recurrence(values.packs(), packs)).compute();
+}
 
 }  // namespace tracery::detail::inline compiler

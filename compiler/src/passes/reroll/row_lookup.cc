@@ -17,7 +17,8 @@ struct EvenRun {
 };
 
 Array rows_in(const Array& x, const EvenRun& run) {
-  if (run.step == 0) return broadcast_to(x.slice(run.start, run.start + 1), x.shape().with(0, run.count));
+  if (run.step == 0)
+    return broadcast_to(x.slice(run.start, run.start + 1), x.shape().with(0, run.count));
   if (run.step == 1) return x.slice(run.start, run.start + run.count);
   return apply_op(Op::slice, {x}, attr::Window{0, run.start, run.step, run.count});
 }

@@ -31,7 +31,10 @@ Stages parted(const Packs& all, const Stages& stages) {
       std::vector<int> key;
       for (const ValueId id : all.nodes[node].operands) {
         const int maker = all.makers[id];
-        key.push_back(maker < 0 ? -1 : numbers.contains(maker) ? numbers.at(maker) : -1 - static_cast<int>(all.members[all.nodes[maker].pack].size()));
+        key.push_back(maker < 0 ? -1
+                      : numbers.contains(maker)
+                          ? numbers.at(maker)
+                          : -1 - static_cast<int>(all.members[all.nodes[maker].pack].size()));
       }
       by_operands[key].push_back(node);
     }
@@ -54,18 +57,20 @@ ByNode depths_of(const Packs& all, const std::vector<int>& nodes) {
   for (const int node : nodes) {
     int depth = 0;
     for (const ValueId id : all.nodes[node].operands) {
-      if (const auto read = depths.find(all.makers[id]); read != depths.end()) depth = std::max(depth, read->second + 1);
+      if (const auto read = depths.find(all.makers[id]); read != depths.end())
+        depth = std::max(depth, read->second + 1);
     }
     depths[node] = depth;
   }
   return depths;
 }
 
-// By where their nodes usually stand between two of the largest stage, so that one step is one turn.
-// `progress` rises along every path.
+// By where their nodes usually stand between two of the largest stage, so that one step is one
+// turn. `progress` rises along every path.
 Stages in_order(const Stages& stages, const ByNode& progress) {
   std::vector<int> marks;
-  for (const int node : *std::ranges::max_element(stages, {}, &std::vector<int>::size)) marks.push_back(progress.at(node));
+  for (const int node : *std::ranges::max_element(stages, {}, &std::vector<int>::size))
+    marks.push_back(progress.at(node));
   std::ranges::sort(marks);
   std::vector<std::pair<double, std::size_t>> phases;
   for (const std::vector<int>& nodes : stages) {
@@ -84,14 +89,16 @@ Stages in_order(const Stages& stages, const ByNode& progress) {
   return ordered;
 }
 
-RecurrenceSchedule earliest_steps(const Packs& all, const std::vector<int>& nodes, const ByNode& stages) {
+RecurrenceSchedule earliest_steps(const Packs& all, const std::vector<int>& nodes,
+                                  const ByNode& stages) {
   RecurrenceSchedule schedule;
   for (const int node : nodes) {
     const int stage = stages.at(node);
     std::int64_t step = 0;
     for (const ValueId id : all.nodes[node].operands) {
       const auto read = schedule.slots.find(all.makers[id]);
-      if (read != schedule.slots.end()) step = std::max(step, read->second.step + (read->second.stage >= stage ? 1 : 0));
+      if (read != schedule.slots.end())
+        step = std::max(step, read->second.step + (read->second.stage >= stage ? 1 : 0));
     }
     if (step == std::ssize(schedule.steps)) schedule.steps.emplace_back();
     std::vector<int>& lanes = schedule.steps[step][stage];
@@ -101,13 +108,15 @@ RecurrenceSchedule earliest_steps(const Packs& all, const std::vector<int>& node
   return schedule;
 }
 
-// What a scan would compute, with the lanes that it masks. The steps at its ends are left out of it.
+// What a scan would compute, with the lanes that it masks. The steps at its ends are left out of
+// it.
 std::size_t slots_of(const RecurrenceSchedule& schedule) {
   const std::size_t steps = schedule.steps.size();
   const std::size_t end = std::min<std::size_t>(most_peeled_steps, steps / 4);
   std::map<int, std::size_t> widths;
   for (std::size_t step = end; step + end < steps; ++step) {
-    for (const auto& [stage, lanes] : schedule.steps[step]) widths[stage] = std::max(widths[stage], lanes.size());
+    for (const auto& [stage, lanes] : schedule.steps[step])
+      widths[stage] = std::max(widths[stage], lanes.size());
   }
   std::size_t slots = 0;
   for (const auto& entry : widths) slots += entry.second * steps;

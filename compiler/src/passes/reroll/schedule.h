@@ -1,5 +1,5 @@
-// Gives each node of a recurrence the earliest step that its operands allow. The nodes that one stage
-// has at a step, as when an outer loop goes over subjects, are its lanes.
+// Gives each node of a recurrence the earliest step that its operands allow. The nodes that one
+// stage has at a step, as when an outer loop goes over subjects, are its lanes.
 #pragma once
 
 #include <cstdint>

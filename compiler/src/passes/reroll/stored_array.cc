@@ -6,6 +6,7 @@
 #include <numeric>
 #include <set>
 
+#include "passes/known_steps.h"
 #include "thresholds.h"
 
 namespace tracery::detail::inline compiler {
@@ -17,18 +18,21 @@ using AccessKind = EntryAccess::Kind;
 class AccessFinder {
  public:
   AccessFinder(const Call& scan, std::size_t carry)
-      : scan_(scan), layout_(scan.op, scan.attributes), body_(layout_.body), carry_(carry),
-        makers_(body_.types.size()), versions_(body_.types.size(), -1) {
-    Flags unknown{false};
-    for (std::size_t i = 0; i < scan.operands.size(); ++i) unknown.push_back(i < layout_.carries || !scan[i].is_concrete());
-    is_unknown_ = dependent_values(body_, unknown, Dependence::value);
+      : scan_(scan),
+        layout_(scan.op, scan.attributes),
+        body_(layout_.body),
+        carry_(carry),
+        is_unknown_(unknown_values(scan)),
+        makers_(body_.types.size()),
+        versions_(body_.types.size(), -1) {
     versions_[body_.inputs[1 + carry]] = 0;
   }
 
   std::optional<std::vector<EntryAccess>> run() && {
     for (const Equation& equation : body_.equations) {
       for (const ValueId id : equation.results) makers_[id] = &equation;
-      const auto uses = std::ranges::count_if(equation.operands, [&](ValueId id) { return versions_[id] >= 0; });
+      const auto uses =
+          std::ranges::count_if(equation.operands, [&](ValueId id) { return versions_[id] >= 0; });
       if (uses > 1 || (uses == 1 && !note(equation))) return std::nullopt;
     }
     for (std::size_t i = 0; i < body_.outputs.size(); ++i) {
@@ -38,7 +42,9 @@ class AccessFinder {
     std::int64_t touched = 0;
     for (const Found& found : found_) touched += found.elements;
     // An array that each step goes over anyway may as well be carried.
-    if (writes_ == 0 || touched * 2 > scan_[carry_].size() || touched * layout_.length > most_addresses) return std::nullopt;
+    if (writes_ == 0 || touched * 2 > scan_[carry_].size() ||
+        touched * layout_.length > most_addresses)
+      return std::nullopt;
     std::vector<EntryAccess> accesses;
     for (Found& found : found_) {
       found.access.addresses = addresses_of(found);
@@ -62,7 +68,11 @@ class AccessFinder {
     const ValueId result = equation.results[0];
     if (versions_[array] < 0) return false;
     const Shape& shape = body_.types[array].shape;
-    Found found{{.result = result, .after = versions_[array]}, &equation, array, -1, body_.types[result].shape.elements()};
+    Found found{{.result = result, .after = versions_[array]},
+                &equation,
+                array,
+                -1,
+                body_.types[result].shape.elements()};
     if (equation.op == Op::reshape) {
       versions_[result] = versions_[array];
       return true;
@@ -91,31 +101,27 @@ class AccessFinder {
   ValueId selected_row(const Equation& selection, const Shape& shape) const {
     const Shape& stored = body_.types[selection.operands[1]].shape;
     const Equation* flags = makers_[selection.operands[0]];
-    if (flags == nullptr || flags->op != Op::equal || stored.padded(shape.rank())[0] != 1) return -1;
-    const auto input = std::ranges::find(body_.inputs, flags->operands[0]) - body_.inputs.begin() - 1;
-    if (std::cmp_less(input, layout_.first_constant()) || input >= std::ssize(scan_.operands)) return -1;
+    if (flags == nullptr || flags->op != Op::equal || stored.padded(shape.rank())[0] != 1)
+      return -1;
+    const auto input =
+        std::ranges::find(body_.inputs, flags->operands[0]) - body_.inputs.begin() - 1;
+    if (std::cmp_less(input, layout_.first_constant()) || input >= std::ssize(scan_.operands))
+      return -1;
     const ValueId index = flags->operands[1];
-    return numbers_the_rows(scan_[input], shape) && body_.types[index].shape.elements() == 1 ? index : -1;
-  }
-
-  Array for_all_steps(ValueId id) const {
-    Loop steps(layout_.length);
-    Leaves values(body_.types.size());
-    values[body_.inputs[0]] = steps.position();
-    for (std::size_t i = layout_.carries; i < scan_.operands.size(); ++i) {
-      if (scan_[i].is_concrete()) values[body_.inputs[1 + i]] = i < layout_.first_constant() ? steps.element(scan_[i]) : scan_[i];
-    }
-    return steps.finish_map(Runner().complete(body_, values, {&id, 1}))[0];
+    return numbers_the_rows(scan_[input], shape) && body_.types[index].shape.elements() == 1 ? index
+                                                                                             : -1;
   }
 
   Array addresses_of(const Found& found) const {
     const Shape& shape = body_.types[found.array].shape;
     if (found.rows < 0) {
-      const Array window = apply_op(Op::slice, {reshape(arange(shape.elements()), shape)}, found.equation->attributes);
+      const Array window = apply_op(Op::slice, {reshape(arange(shape.elements()), shape)},
+                                    found.equation->attributes);
       return broadcast_to(reshape(window, {-1}), {layout_.length, window.size()});
     }
     const std::int64_t width = shape.drop_first(1).elements();
-    return reshape(expand_dims(for_all_steps(found.rows) * width, -1) + arange(width), {layout_.length, -1});
+    return reshape(expand_dims(known_for_all_steps(scan_, found.rows) * width, -1) + arange(width),
+                   {layout_.length, -1});
   }
 
   const Call& scan_;
@@ -139,7 +145,9 @@ class StoreTracer {
       if (access.kind != AccessKind::set) access.sources.resize(access.addresses.size());
       order_.push_back(&access);
     }
-    std::ranges::stable_sort(order_, {}, [](const EntryAccess* access) { return std::pair(access->after, access->kind != AccessKind::read); });
+    std::ranges::stable_sort(order_, {}, [](const EntryAccess* access) {
+      return std::pair(access->after, access->kind != AccessKind::read);
+    });
   }
 
   bool run() {
@@ -152,9 +160,11 @@ class StoreTracer {
       if (!access->sources.empty() && !settle(*access)) return false;
     }
     std::vector<std::int64_t> starts{std::ssize(writers_)};
-    for (const EntryAccess* write : writes_) starts.push_back(starts.back() + write->addresses.size());
+    for (const EntryAccess* write : writes_)
+      starts.push_back(starts.back() + write->addresses.size());
     for (const auto& [write, turn, lane] : writers_) {
-      array_.last.push_back(write < 0 ? std::ssize(array_.last) : starts[write] + place(*writes_[write], turn) + lane);
+      array_.last.push_back(write < 0 ? std::ssize(array_.last)
+                                      : starts[write] + place(*writes_[write], turn) + lane);
     }
     return true;
   }
@@ -182,7 +192,8 @@ class StoreTracer {
         access.sources[first + lane] = {LaggedSource::outside};
       } else if (access.kind != AccessKind::set) {
         if (turn - writer.turn > longest_lag || is_own) return false;
-        access.sources[first + lane] = {writer.write, static_cast<int>(turn - writer.turn), writer.lane};
+        access.sources[first + lane] = {writer.write, static_cast<int>(turn - writer.turn),
+                                        writer.lane};
       }
       if (access.kind != AccessKind::read) writer = {access.after, turn, lane};
     }
@@ -199,7 +210,8 @@ class StoreTracer {
         const LaggedSource usual = access.sources[place(access, steps_ - 1) + lane];
         const std::int64_t at = place(access, turn) + lane;
         if (access.sources[at].producer != LaggedSource::outside || usual.lag <= turn) continue;
-        std::vector<std::int64_t>& lanes = array_.before[{usual.producer, static_cast<int>(usual.lag - turn)}];
+        std::vector<std::int64_t>& lanes =
+            array_.before[{usual.producer, static_cast<int>(usual.lag - turn)}];
         lanes.resize(width(*writes_[usual.producer]), -1);
         if (lanes[usual.lane] < 0) lanes[usual.lane] = addresses[at];
         if (lanes[usual.lane] == addresses[at]) access.sources[at] = usual;
@@ -232,8 +244,10 @@ std::optional<StoredArray> as_stored_array(const Call& scan, std::size_t carry) 
   std::optional<std::vector<EntryAccess>> accesses = AccessFinder(scan, carry).run();
   if (!accesses) return std::nullopt;
   StoredArray array{std::move(*accesses)};
-  array.only_sums = std::ranges::all_of(array.accesses, [](const EntryAccess& access) { return access.kind == AccessKind::add; });
-  if (!array.only_sums && !StoreTracer(array, scan[carry].size(), layout).run()) return std::nullopt;
+  array.only_sums = std::ranges::all_of(
+      array.accesses, [](const EntryAccess& access) { return access.kind == AccessKind::add; });
+  if (!array.only_sums && !StoreTracer(array, scan[carry].size(), layout).run())
+    return std::nullopt;
   return array;
 }
 

@@ -15,9 +15,9 @@ struct EntryAccess {
 
   Kind kind = Kind::read;
   ValueId result = 0;
-  ValueId stored = 0;   // what is set or added
-  int after = 0;        // the number of writes in the step that come before it
-  Array addresses{};    // [step, lane], in row-major order
+  ValueId stored = 0;                   // what is set or added
+  int after = 0;                        // the number of writes in the step that come before it
+  Array addresses{};                    // [step, lane], in row-major order
   std::vector<LaggedSource> sources{};  // of what it reads; the producers are the writes, in order
 };
 
@@ -34,7 +34,8 @@ struct StoredArray {
 // Whether it is arange(rows), as a column beside an array of that shape.
 bool numbers_the_rows(const Array& numbers, const Shape& shape);
 
-// Nothing unless that carry is such an array, and each read is of the first array or of a recent step.
+// Nothing unless that carry is such an array, and each read is of the first array or of a recent
+// step.
 std::optional<StoredArray> as_stored_array(const Call& scan, std::size_t carry);
 
 }  // namespace tracery::detail::inline compiler
