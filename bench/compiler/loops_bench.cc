@@ -34,7 +34,8 @@ void loops_site_for_each_row(benchmark::State& state, bool with_loop) {
       sample(name, Poisson::log_rate(effect[group] + slope * dose), {.obs = count});
     };
     if (!with_loop) return observe("y", county, x, counts);
-    for (int i = 0; i < rows; ++i) observe("y" + std::to_string(i), county[i], x[i], counts[i]);
+    for (int i = 0; i < rows; ++i)
+      observe(std::to_string(i).append("y"), county[i], x[i], counts[i]);
   });
 }
 

@@ -1,5 +1,7 @@
 """ArviZ opens Tracery's netCDF files, and Tracery reads ArviZ's."""
 
+import gc
+
 import arviz as az
 import numpy as np
 import pytest
@@ -8,6 +10,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 GROUPS = {"posterior", "sample_stats", "observed_data", "log_likelihood", "posterior_predictive"}
 SCHOOLS = ["Choate", "St. Paul's", "Köln", "007"]
 FIGURES = ["mean", "sd", "ess_bulk", "r_hat", "mcse_mean"]
+
+
+@pytest.fixture(autouse=True)
+def close_earlier_files():
+    """libnetcdf fails to open a file with strings once one of two other handles on it is closed."""
+    gc.collect()
 
 
 @pytest.fixture(params=["netcdf4", "h5netcdf"])
