@@ -77,6 +77,20 @@ TEST(RerollLoops, EntriesThatAreSetAndAddedTo) {
       120);
 }
 
+TEST(RerollLoops, AnArrayThatIsAppendedToCanBeReadAndSetAnywhere) {
+  const Function f = [](const Array& p) {
+    Array all = p.slice(0, 2);
+    for (int i = 0; i < 20'000; ++i) all = concatenate({all, expand_dims(p[i % 3] * i, 0)});
+    all = all.at(3).set(all[0] * all[9]);
+    return sum(sin(all.slice(0, 100))) + all[-1];
+  };
+  const detail::Executable code(with_gradient(f, {parameters}));
+  const Array at = seeded(3, {parameters});
+  Array expected = sin(at[0]) + sin(at[1]) + sin(at[0] * at[1] * 7) + at[19'999 % 3] * 19'999;
+  for (int i = 2; i < 98; ++i) expected += sin(at[i % 3] * i);
+  EXPECT_TRUE(close(code({&at, 1})[0], expected, 1e-12));
+}
+
 TEST(RerollLoops, ARecurrenceOfWhichOnlyTheEndIsUsed) {
   expect_rerolled(
       [](const Array& p, int turns) {

@@ -39,12 +39,13 @@ Array last_writers(const Array& positions, std::int64_t size) {
 
 // With `entry` in the place of the elements from `position` on, which are one entry of its leading
 // axes.
-Array with_entry(const Array& x, std::int64_t position, const Array& entry) {
+Array with_entry(const Array& x, std::int64_t position, const Array& entry, int depth = 0) {
   if (x.size() == entry.size()) return reshape(entry, x.shape());
   const std::int64_t rows = x.shape()[0];
   if (rows == 1) return expand_dims(with_entry(x[0], position, entry), 0);
   detail::Leaves parts = detail::parts_of(x, 0).value_or(detail::Leaves());
-  if (parts.empty()) {
+  if (parts.empty() || depth >= detail::deepest_tree) {
+    parts.clear();
     std::int64_t length = 1;
     while (length * detail::parts_of_a_tree < rows) length *= detail::parts_of_a_tree;
     for (std::int64_t row = 0; row < rows; row += length)
@@ -52,7 +53,7 @@ Array with_entry(const Array& x, std::int64_t position, const Array& entry) {
   }
   auto part = parts.begin();
   for (; position >= part->size(); ++part) position -= part->size();
-  *part = with_entry(*part, position, entry);
+  *part = with_entry(*part, position, entry, depth + 1);
   return concatenate(parts);
 }
 

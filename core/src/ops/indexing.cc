@@ -46,13 +46,20 @@ class SliceRules final : public ViewPrimitive {
   // A window that lies in one part of a concatenation needs no other.
   Array simplify(const Call& call, const Type&) const override {
     auto window = call.get<attr::Window>();
-    if (window.step != 1) return {};
-    for (const Array& part : parts_of(call[0], window.axis).value_or(Leaves())) {
-      const std::int64_t size = part.shape()[window.axis];
-      if (window.start >= 0 && window.start + window.count <= size) {
-        return window.count == size ? part : apply_op(Op::slice, {part}, window);
+    Array source = call[0];
+    for (int depth = 0; window.step == 1 && depth <= deepest_tree; ++depth) {
+      Array inner;
+      std::int64_t start = window.start;
+      for (const Array& part : parts_of(source, window.axis).value_or(Leaves())) {
+        if (start >= 0 && start + window.count <= part.shape()[window.axis]) {
+          inner = part;
+          window.start = start;
+        }
+        start -= part.shape()[window.axis];
       }
-      window.start -= size;
+      if (!inner.has_value()) return depth == 0 ? Array() : apply_op(Op::slice, {source}, window);
+      if (inner.shape()[window.axis] == window.count) return inner;
+      source = inner;
     }
     return {};
   }
