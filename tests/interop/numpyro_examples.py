@@ -1,4 +1,7 @@
-"""NumPyro models to import. Run from the project's root, rewrites the golden files of tests/exchange."""
+"""NumPyro models to import.
+
+Run from the project's root, this rewrites the golden files of tests/exchange.
+"""
 
 import json
 from pathlib import Path

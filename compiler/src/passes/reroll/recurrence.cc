@@ -157,6 +157,7 @@ class Recurrence {
       const OriginScope origin(node.equation->origin);
       std::vector<int> table = table_of(stage, begin_, end_);
       std::vector<Batched> operands;
+      operands.reserve(node.operands.size() + 1);
       for (std::size_t k = 0; k < node.operands.size(); ++k)
         operands.push_back(operand(loop, lagged, table, k));
       const Array is_used = array(table) >= 0;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 #include <set>
+#include <tuple>
 
 #include "passes/known_steps.h"
 #include "thresholds.h"
@@ -145,8 +146,8 @@ class StoreTracer {
       if (access.kind != AccessKind::set) access.sources.resize(access.addresses.size());
       order_.push_back(&access);
     }
-    std::ranges::stable_sort(order_, {}, [](const EntryAccess* access) {
-      return std::pair(access->after, access->kind != AccessKind::read);
+    std::ranges::sort(order_, {}, [](const EntryAccess* access) {
+      return std::tuple(access->after, access->kind != AccessKind::read, access);
     });
   }
 
