@@ -29,7 +29,9 @@ function(tracery_add_dense_kernels width)
   add_library(${target} OBJECT dense/kernels.cc)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   target_compile_features(${target} PRIVATE cxx_std_20)
+  # Unless Eigen unrolls an expression on a strip, the strip cannot stay in registers.
   target_compile_definitions(${target} PRIVATE Eigen=tracery_eigen_${width} EIGEN_NO_DEBUG
+                                               EIGEN_UNROLLING_LIMIT=400
                                                TRACERY_KERNELS=${width}_kernels)
   target_compile_options(${target} PRIVATE -O2 -ffp-contract=fast ${ARGN})
   target_include_directories(${target} PRIVATE src)

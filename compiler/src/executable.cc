@@ -1,6 +1,8 @@
 #include "compiler/executable.h"
 
+#include <bit>
 #include <cstring>
+#include <utility>
 
 #include "core/interpreter.h"
 #include "core/storage.h"
@@ -22,7 +24,9 @@ Executable::Executable(const Closure& closure, Switches switches, const Machine&
   if (split_) return;
   const LoopProgram loops = lower(*closure_.program, switches);
   scratch_words_ = loops.scratch_words;
-  code_ = compile_llvm(print_llvm(loops, machine, switches));
+  LlvmModule module = print_llvm(loops, machine, switches);
+  code_ = compile_llvm(module.text);
+  numbers_ = std::move(module.numbers);
 }
 
 Leaves Executable::operator()(Arrays arguments) const {
@@ -73,6 +77,8 @@ Invocation::Invocation(const Executable& executable)
     return;
   }
   for (const Array& capture : closure_.captures) inputs_.push_back(packed_words(capture));
+  for (const Word number : executable.numbers_)
+    inputs_.push_back(std::bit_cast<const void*>(number));
   std::size_t slack = cache_line_words * sizeof(Word);
   std::align(slack, 0, scratch_, slack);
 }

@@ -12,10 +12,13 @@ inline constexpr std::int64_t fewest_rerolled_turns = 16;
 inline constexpr std::int64_t widest_rerolled_value = 256;
 inline constexpr std::int64_t shortest_forwarded_array = 16;
 inline constexpr std::int64_t fewest_pooled_rows = 128;
+inline constexpr std::int64_t fewest_tabulated_calls = 32;
 // narrow_lookups computes only the picked entries of an array that has so many for each of them.
 inline constexpr std::int64_t fewest_entries_a_pick = 4;
 // A lookup and its gradient take as long as so many entries of a dense product.
 inline constexpr std::int64_t fewest_entries_a_nonzero = 12;
+// banded_products needs as many columns too.
+inline constexpr std::int64_t fewest_banded_rows = 48;
 // split_scans stores what leaves a loop for every step.
 inline constexpr std::int64_t widest_split_step = 64;
 inline constexpr std::int64_t fewest_tiled_rows = 256;
@@ -30,6 +33,8 @@ inline constexpr std::int64_t shortest_blocked_scan = 32;
 inline constexpr std::int64_t shortest_product_of_logs = 32;
 // Shorter loops are not worth the longer code of inlined functions and of strip mining.
 inline constexpr std::int64_t shortest_long_loop = 64;
+// An overlapping last vector serves every length, but costs shorter loops up to a tenth.
+inline constexpr std::int64_t shortest_overlapped_loop = 256;
 inline constexpr std::int64_t fewest_shared_rows = 8192;
 
 }  // namespace tracery::detail::inline compiler

@@ -1,11 +1,15 @@
 // Compiled once for each vector width, with Eigen renamed and TRACERY_KERNELS naming the table.
 #include <Eigen/Cholesky>
-#include <Eigen/Eigenvalues>
 #include <Eigen/LU>
+#include <algorithm>
+#include <numeric>
 #include <utility>
+#include <vector>
 
 #include "numerics/dense.h"
 #include "small.h"
+#include "symmetric_eigen.h"
+#include "vector_products.h"
 
 namespace tracery::detail::inline core {
 namespace {
@@ -25,11 +29,14 @@ const Eigen::PartialPivLU<Matrix>& factor_transposed(Size n, const double* a) {
 }
 
 void multiply(Size rows, Size inner, Size columns, const double* x, const double* y, double* out) {
+  if (columns == 1 && inner > 0) return small::matrix_by_vector(rows, inner, x, y, out);
+  if (rows < 4 && columns >= 4) {
+    for (Size i = 0; i < rows; ++i)
+      small::vector_by_matrix(inner, columns, x + i * inner, y, out + i * columns);
+    return;
+  }
   if (columns >= 4 && std::max({rows, inner, columns}) <= small::longest_unpacked) {
     return small::multiply(rows, inner, columns, x, y, out);
-  }
-  if (columns == 1 && inner > 0 && inner <= small::most_rows) {
-    return small::multiply_vector(rows, inner, x, y, out);
   }
   Out(out, columns, rows).noalias() = In(y, columns, inner) * In(x, inner, rows);
 }
@@ -77,17 +84,20 @@ void slogdet(Size n, const double* a, double* out) {
 }
 
 void eigh(Size n, const double* a, double* out) {
-  thread_local Eigen::SelfAdjointEigenSolver<Matrix> solver;
+  thread_local small::SymmetricEigen solver;
+  thread_local std::vector<Size> order;
+  if (n == 0) return;
   Out rows(out, n, n + 1);
-  if (!In(a, n, n).allFinite() || solver.compute(In(a, n, n)).info() != Eigen::Success) {
-    return rows.fill(NAN);
-  }
-  rows.col(0) = solver.eigenvalues();
-  // The largest entry of each vector is positive, so that it changes continuously.
+  if (!In(a, n, n).allFinite() || !solver.compute(In(a, n, n))) return rows.fill(NAN);
+  order.resize(n);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [](Size k) { return std::pair(solver.value(k), k); });
   for (Size k = 0; k < n; ++k) {
-    const auto vector = solver.eigenvectors().col(k);
-    const double sign = vector.maxCoeff() >= -vector.minCoeff() ? 1 : -1;
-    for (Size i = 0; i < n; ++i) rows(k, 1 + i) = sign * vector[i];
+    rows(k, 0) = solver.value(order[k]);
+    auto vector = rows.row(k).tail(n);
+    for (Size i = 0; i < n; ++i) vector[i] = solver.entry(i, order[k]);
+    // The largest entry of each vector is positive, so that it changes continuously.
+    if (vector.maxCoeff() < -vector.minCoeff()) vector = -vector;
   }
 }
 

@@ -54,28 +54,14 @@ void multiply_tile(Size inner, Size columns, const double* x, const double* y, d
   for (Size i = 0; i < 4; ++i) strip<Width>(out + i * columns) = totals[i];
 }
 
-// One row of the product. Two sums take turns, so that neither waits for its last addition.
-template <int Width>
-void multiply_row(Size inner, Size columns, const double* x, const double* y, double* out) {
-  Strip<Width> even = Strip<Width>::Zero();
-  Strip<Width> odd = Strip<Width>::Zero();
-  if (inner % 2 == 1) odd = x[inner - 1] * strip<Width>(y + (inner - 1) * columns);
-  for (Size k = 0; k + 1 < inner; k += 2) {
-    even += x[k] * strip<Width>(y + k * columns);
-    odd += x[k + 1] * strip<Width>(y + (k + 1) * columns);
-  }
-  strip<Width>(out) = even + odd;
-}
-
-// Needs four columns. The last tiles overlap those before them, so none is partial.
+// Needs four rows and four columns. The last tiles overlap those before them, so none is partial.
 inline void multiply(Size rows, Size inner, Size columns, const double* x, const double* y,
                      double* out) {
   const auto strip_of = [&](Size column, auto width) {
-    for (Size i = 0; i < rows; i += rows < 4 ? 1 : 4) {
-      const Size row = rows < 4 ? i : std::min(i, rows - 4);
-      (rows < 4 ? multiply_row<width> : multiply_tile<width>)(inner, columns, x + row * inner,
-                                                              y + column,
-                                                              out + row * columns + column);
+    for (Size i = 0; i < rows; i += 4) {
+      const Size row = std::min(i, rows - 4);
+      multiply_tile<width>(inner, columns, x + row * inner, y + column,
+                           out + row * columns + column);
     }
   };
   for (Size first = 0; first < columns;) {
@@ -87,19 +73,6 @@ inline void multiply(Size rows, Size inner, Size columns, const double* x, const
     if (width == 4) strip_of(column, std::integral_constant<int, 4>());
     first += width;
   }
-}
-
-// Of any number of short rows. Eigen reads eight at a time, an order that memory does not foresee.
-inline void multiply_vector(Size rows, Size inner, const double* x, const double* y, double* out) {
-  constexpr Size ahead = 512;
-  constexpr Size cache_line = 8;
-  for_each_strip<most_rows>(inner, [&](Size /*first*/, auto width) {
-    const Strip<width> vector = strip<width>(y);
-    for (Size i = 0; i < rows; ++i) {
-      for (Size k = 0; k < width; k += cache_line) __builtin_prefetch(x + i * width + ahead + k);
-      out[i] = (strip<width>(x + i * width) * vector).sum();
-    }
-  });
 }
 
 inline void solve_lower(Size n, Size columns, const double* a, const double* b, double* x) {

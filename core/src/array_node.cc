@@ -60,8 +60,14 @@ NewArray::NewArray(const Type& type, bool is_literal) {
     node->strides = row_major_strides(type.shape);
   }
   if (const std::int64_t size = type.shape.elements(); size > 1) {
-    std::shared_ptr<Word[]> memory = allocate_words(size);
-    words = memory.get();
+    // A vector load that straddles two cache lines costs as much as two.
+    constexpr std::size_t cache_line = 64;
+    const std::int64_t slack = size < 64 ? 0 : cache_line / sizeof(Word);
+    std::shared_ptr<Word[]> memory = allocate_words(size + slack);
+    void* first = memory.get();
+    std::size_t room = slack * sizeof(Word);
+    std::align(cache_line, 0, first, room);
+    words = static_cast<Word*>(first);
     node->owner = std::move(memory);
   } else {
     node->is_literal = is_literal && size == 1;

@@ -8,8 +8,9 @@
 namespace tracery::detail::inline model {
 namespace {
 
-// A short array may be a view of one that the library shares, as those of `arange` are.
-constexpr std::int64_t longest_always_copied = std::int64_t{1} << 16;
+// A short array may be a view of one that the library shares, as those of `arange` are. A copy is
+// also aligned, which counts for as long as it fits in a cache.
+constexpr std::int64_t longest_always_copied = std::int64_t{1} << 20;
 
 Array copy_of(const Array& array) {
   const NewArray copy(type_of(array));

@@ -44,6 +44,7 @@ class Executable {
 
   Closure closure_;  // as the passes left it
   std::int64_t scratch_words_ = 0;
+  std::vector<Word> numbers_;  // that the code leaves open
   // One or the other.
   std::shared_ptr<const MachineCode> code_;
   std::shared_ptr<const RowSplit> split_;

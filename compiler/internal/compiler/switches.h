@@ -16,7 +16,9 @@ enum class Pass {
   narrow_lookups,
   trim_scans,
   pool_rows,
+  tabulate_calls,
   sparse_products,
+  banded_products,
   tile_segments,
   expand_gamma,
   unroll_axes,
@@ -26,14 +28,16 @@ enum class Pass {
   inline_exp,
   cut_phases,
   inline_random,
+  open_sizes,
   share_rows,
 };
 
-inline constexpr std::array<std::string_view, 19> pass_names{
-    "reroll_loops",   "forward_stores", "split_scans",       "drop_identities", "compress_squares",
-    "narrow_lookups", "trim_scans",     "pool_rows",         "sparse_products", "tile_segments",
-    "expand_gamma",   "unroll_axes",    "block_recurrences", "simplify_sums",   "multiply_logs",
-    "inline_exp",     "cut_phases",     "inline_random",     "share_rows"};
+inline constexpr std::array<std::string_view, 22> pass_names{
+    "reroll_loops",    "forward_stores", "split_scans",  "drop_identities", "compress_squares",
+    "narrow_lookups",  "trim_scans",     "pool_rows",    "tabulate_calls",  "sparse_products",
+    "banded_products", "tile_segments",  "expand_gamma", "unroll_axes",     "block_recurrences",
+    "simplify_sums",   "multiply_logs",  "inline_exp",   "cut_phases",      "inline_random",
+    "open_sizes",      "share_rows"};
 
 class Switches {
  public:

@@ -24,7 +24,7 @@ class MachineCode {
 };
 
 // So many of the latest modules outlive their owners, for the next fit of the same model.
-inline constexpr std::size_t spare_modules = 8;
+inline constexpr std::size_t spare_modules = 32;
 
 // `module` defines such a function as @run. Equal texts share their code for as long as it lives.
 std::shared_ptr<const MachineCode> compile_llvm(const std::string& module);

@@ -1,6 +1,7 @@
 // The addresses of a loop program's buffers and of their elements.
 #pragma once
 
+#include "llvm/open_numbers.h"
 #include "llvm/text.h"
 #include "loops/loop_ir.h"
 
@@ -18,7 +19,8 @@ class Memory {
   using Visit = std::function<void(const std::string& pointer, int first_lane, int lanes)>;
 
   // `values` holds the registers as they are printed.
-  Memory(IrText& text, const std::vector<Buffer>& buffers, const std::vector<IrValue>& values);
+  Memory(IrText& text, OpenNumbers& numbers, const std::vector<Buffer>& buffers,
+         const std::vector<IrValue>& values);
 
   // For an index made of scalars.
   std::string address(BufferId buffer, const Index& index);
@@ -30,6 +32,7 @@ class Memory {
   std::string advanced(const std::string& pointer, const IrValue& count, std::int64_t factor);
 
   IrText& text_;
+  OpenNumbers& numbers_;
   const std::vector<IrValue>& values_;
   std::vector<std::string> pointers_;  // by buffer
 };

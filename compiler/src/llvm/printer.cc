@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <bit>
 #include <functional>
+#include <optional>
 #include <unordered_map>
 
 #include "llvm/exponential.h"
 #include "llvm/memory.h"
+#include "llvm/open_numbers.h"
+#include "llvm/overlap.h"
 #include "llvm/random_draws.h"
 #include "llvm/totals.h"
 #include "loops/strip_mining.h"
@@ -32,13 +35,20 @@ class Printer {
         full_width_(2 * machine.lanes),  // two registers hide the latency of a running sum
         operations_(text_, machine),
         values_(program.registers.size()),
-        memory_(text_, program.buffers, values_) {}
+        inputs_(std::ranges::count(program.buffers, Buffer::Kind::input, &Buffer::kind)),
+        numbers_(text_, inputs_, switches.has(Pass::open_sizes)),
+        memory_(text_, numbers_, program.buffers, values_) {}
 
-  std::string print() {
+  LlvmModule print() {
     print(program_.body);
     const std::string status = text_.named("zext ", operations_.failed().typed(), " to i64");
     text_.line("ret i64 ", status);
-    return text_.module("i64 @run(ptr %inputs, ptr %outputs, ptr noalias %scratch)");
+    // A number that is safe to read anywhere can be read again, where it would have been spilled.
+    const std::int64_t bytes = 8 * (inputs_ + std::ssize(numbers_.table()));
+    return {text_.module(text("i64 @run(ptr align 8 ",
+                              bytes > 0 ? text("dereferenceable(", bytes, ")") : "",
+                              " %inputs, ptr %outputs, ptr noalias %scratch)")),
+            numbers_.table()};
   }
 
  private:
@@ -61,7 +71,7 @@ class Printer {
         return;
       case Kind::constant:
         values_[statement.result] =
-            IrText::constant(program_.registers[statement.result], statement.number);
+            numbers_.constant(program_.registers[statement.result], statement.number);
         return;
       case Kind::apply:
         return print_apply(statement);
@@ -71,7 +81,7 @@ class Printer {
       case Kind::accumulate:
         return print_write(statement);
       case Kind::loop:
-        return count_up(statement.result, statement.number, 1, [&] { print(statement.body); });
+        return print_loop(statement);
       case Kind::parallel_loop:
       case Kind::outer_loop:
         return print_nest(statement);
@@ -110,29 +120,36 @@ class Printer {
           parts.push_back(
               text_.load(pointer, buffer.dtype, lanes, buffer.kind == Buffer::Kind::input));
         });
-    values_[statement.result] = text_.join(parts, lanes_.width);
+    const IrValue whole = text_.join(parts, lanes_.width);
+    values_[statement.result] = overlap_ ? overlap_->loaded(whole) : whole;
   }
 
   void print_write(const Statement& statement) {
     IrValue term = operand(statement, 0);
     if (const auto partial = partials_.find(&statement); partial != partials_.end()) {
-      return partial->second.add(term);
+      PartialTotals& totals = partial->second;
+      return totals.add(overlap_ ? overlap_->term(term, totals.neutral()) : term);
     }
     if (statement.kind == Kind::accumulate && is_logarithm(statement.op)) {
       term = operations_.apply(statement.op, term.dtype, {term});
     }
+    if (statement.kind == Kind::accumulate && overlap_) {
+      const std::int64_t neutral = identity_bits(combining(statement.op), term.dtype);
+      term = overlap_->term(term, IrText::constant(term.dtype, neutral, term.width));
+    }
     memory_.for_each_run(statement, lanes_, [&](const std::string& pointer, int first, int lanes) {
       const IrValue run = text_.lanes(term, first, lanes);
-      statement.kind == Kind::store ? text_.store(pointer, run)
-                                    : combine_into(pointer, statement.op, run);
+      if (statement.kind == Kind::accumulate) return combine_into(pointer, statement.op, run);
+      text_.store(pointer, overlap_ ? overlap_->stored(run, pointer, first) : run);
     });
   }
 
-  // Runs at least once.
-  void count_up(Register counter, std::int64_t end, int step, const std::function<void()>& body) {
-    count_up(counter, integer(0), integer(end), step, body);
+  void print_loop(const Statement& loop) {
+    count_up(loop.result, integer(0), numbers_.constant(DType::i64, loop.number), 1,
+             [&] { print(loop.body); });
   }
 
+  // Runs at least once.
   void count_up(Register counter, const IrValue& begin, const IrValue& end, std::int64_t step,
                 const std::function<void()>& body) {
     const std::string slot = text_.reserve("i64");
@@ -168,7 +185,9 @@ class Printer {
       totals.push_back(&statement);
     }
     if (loop.kind == Kind::outer_loop) {
-      count_up(loop.result, loop.number, 1, [&] { print(loop.body); });
+      print_loop(loop);
+    } else if (numbers_.is_open(loop.number) && loop.number >= shortest_overlapped_loop) {
+      print_overlapped_loop(loop);
     } else {
       print_parallel_loop(loop);
     }
@@ -185,8 +204,7 @@ class Printer {
     lanes_ = {loop.result, full_width_};
     if (whole > lanes_.width) {
       in_long_loop_ = whole >= shortest_long_loop;
-      if (!print_strip_mined(loop, whole))
-        count_up(loop.result, whole, lanes_.width, [&] { print(loop.body); });
+      print_vectors(loop, numbers_.integer(whole));
       in_long_loop_ = false;
     } else if (whole > 0) {
       print_at(loop, 0);
@@ -196,8 +214,33 @@ class Printer {
     lanes_ = {};
   }
 
+  // Whole vectors in a loop, then one more that ends at the last step.
+  void print_overlapped_loop(const Statement& loop) {
+    const auto apply = [&](Op op, const IrValue& x, const IrValue& y) {
+      return operations_.apply(op, DType::i64, {x, y});
+    };
+    const IrValue count = numbers_.integer(loop.number);
+    const IrValue whole =
+        apply(Op::bitwise_and, apply(Op::subtract, count, integer(1)), integer(-full_width_));
+    lanes_ = {loop.result, full_width_};
+    in_long_loop_ = true;
+    print_vectors(loop, whole);
+    values_[loop.result] = apply(Op::subtract, count, integer(full_width_));
+    overlap_.emplace(text_, loop.body, apply(Op::subtract, whole, values_[loop.result]),
+                     full_width_);
+    print(loop.body);
+    overlap_.reset();
+    in_long_loop_ = false;
+    lanes_ = {};
+  }
+
+  void print_vectors(const Statement& loop, const IrValue& count) {
+    if (!print_strip_mined(loop, count))
+      count_up(loop.result, integer(0), count, lanes_.width, [&] { print(loop.body); });
+  }
+
   // Does nothing, and says so, if the loop is better left whole.
-  bool print_strip_mined(const Statement& loop, std::int64_t count) {
+  bool print_strip_mined(const Statement& loop, const IrValue& count) {
     if (!switches_.has(Pass::cut_phases) || !in_long_loop_) return false;
     const std::vector<StripLoop> parts = strip_mine(loop.body);
     std::unordered_map<Register, std::int64_t> rows;  // of the strip's memory
@@ -210,11 +253,11 @@ class Printer {
     if (strip_.empty())
       strip_ = text_.reserve("[" + std::to_string(strip_words) + " x i64], align 64");
 
-    count_up(loop.result, integer(0), integer(count), length, [&] {
+    count_up(loop.result, integer(0), count, length, [&] {
       const IrValue begin = values_[loop.result];
       const IrValue end = operations_.apply(
           Op::minimum, DType::i64,
-          {operations_.apply(Op::add, DType::i64, {begin, integer(length)}), integer(count)});
+          {operations_.apply(Op::add, DType::i64, {begin, integer(length)}), count});
       for (const StripLoop& part : parts) {
         count_up(loop.result, begin, end, lanes_.width, [&] {
           const std::string column = text_.offset(
@@ -233,7 +276,7 @@ class Printer {
   }
 
   void print_at(const Statement& loop, std::int64_t position) {
-    values_[loop.result] = IrText::constant(DType::i64, position);
+    values_[loop.result] = numbers_.integer(position);
     print(loop.body);
   }
 
@@ -265,8 +308,8 @@ class Printer {
     const std::string out = pointers.back();
     pointers.pop_back();
     const auto [batch, rows, inner, columns] = statement.plan.sizes;
-    const std::string sizes = text_.table(
-        {text("i64 ", batch), text("i64 ", rows), text("i64 ", inner), text("i64 ", columns)});
+    const auto size = [&](std::int64_t number) { return numbers_.integer(number).typed(); };
+    const std::string sizes = text_.table({size(batch), size(rows), size(inner), size(columns)});
     const std::string operands = text_.table(pointers);
     text_.line("call void ", IrText::address_of(statement.plan.function), "(ptr ", sizes, ", ptr ",
                operands, ", ", out, ") nounwind");
@@ -290,18 +333,21 @@ class Printer {
   IrText text_;
   Operations operations_;
   std::vector<IrValue> values_;  // by register
+  std::int64_t inputs_;
+  OpenNumbers numbers_;
   Memory memory_;
   std::string strip_;               // memory for what parts pass on
   std::vector<std::string> exits_;  // of the open loops
 
   Lanes lanes_;
   bool in_long_loop_ = false;
+  std::optional<Overlap> overlap_;
   std::unordered_map<const Statement*, PartialTotals> partials_;
 };
 
 }  // namespace
 
-std::string print_llvm(const LoopProgram& program, const Machine& machine, Switches switches) {
+LlvmModule print_llvm(const LoopProgram& program, const Machine& machine, Switches switches) {
   return Printer(program, machine, switches).print();
 }
 

@@ -10,6 +10,8 @@ class PartialTotals {
   // `op` is that of an `accumulate` statement; `width` is a power of two.
   PartialTotals(IrText& text, Operations& operations, Op op, DType dtype, int width);
 
+  // The term that changes nothing.
+  const IrValue& neutral() const { return neutral_; }
   // The term may have fewer lanes.
   void add(const IrValue& term);
   // Over all lanes.
@@ -25,7 +27,7 @@ class PartialTotals {
   Op op_;
   DType dtype_;
   int width_;
-  IrValue neutral_;  // the term that changes nothing
+  IrValue neutral_;
   std::string totals_;
   std::string products_;  // whose logarithms the totals still lack; less one, for log1p
 };

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/op_traits.h"
+#include "thresholds.h"
 
 namespace tracery::detail::inline compiler {
 
@@ -38,6 +39,9 @@ struct Buffer {
   DType dtype = DType::f64;
   std::int64_t size = 0;
   std::int64_t slot = 0;  // which input or output it is, or where in scratch memory it starts
+
+  // Its size may follow that of the data.
+  bool is_large() const { return size >= shortest_long_loop; }
 };
 
 struct Statement;
@@ -92,7 +96,8 @@ struct LoopProgram {
   std::int64_t scratch_words = 0;
 };
 
-// Places the scratch buffers so that those alive together do not overlap.
+// Places the scratch buffers so that those alive together do not overlap. The small ones come
+// first, so that their places do not depend on the sizes of the large ones.
 void plan_scratch(LoopProgram& program);
 
 }  // namespace tracery::detail::inline compiler

@@ -9,7 +9,8 @@ namespace {
 
 class Planner {
  public:
-  explicit Planner(LoopProgram& program) : program_(program) {}
+  Planner(LoopProgram& program, bool large)
+      : program_(program), large_(large), start_(program.scratch_words) {}
 
   // A buffer lives from its declaration to the last statement of that block that touches it, and
   // so through the whole of any loop that uses it.
@@ -32,8 +33,9 @@ class Planner {
 
  private:
   bool declares_scratch(const Statement& statement) const {
-    return statement.kind == Statement::Kind::declare &&
-           program_.buffers[statement.buffer].kind == Buffer::Kind::scratch;
+    if (statement.kind != Statement::Kind::declare) return false;
+    const Buffer& buffer = program_.buffers[statement.buffer];
+    return buffer.kind == Buffer::Kind::scratch && buffer.is_large() == large_;
   }
 
   static void note_uses(const Statement& statement, std::size_t position,
@@ -51,7 +53,7 @@ class Planner {
   // In the first gap that fits.
   void place(Buffer& buffer) {
     const std::int64_t words = (buffer.size / cache_line_words + 1) * cache_line_words;
-    buffer.slot = 0;
+    buffer.slot = start_;
     for (const auto& [begin, end] : taken_) {
       if (buffer.slot + words <= begin) break;
       buffer.slot = end;
@@ -61,11 +63,15 @@ class Planner {
   }
 
   LoopProgram& program_;
+  bool large_;
+  std::int64_t start_;
   std::map<std::int64_t, std::int64_t> taken_;  // from begin to end
 };
 
 }  // namespace
 
-void plan_scratch(LoopProgram& program) { Planner(program).plan(program.body); }
+void plan_scratch(LoopProgram& program) {
+  for (const bool large : {false, true}) Planner(program, large).plan(program.body);
+}
 
 }  // namespace tracery::detail::inline compiler

@@ -42,7 +42,9 @@ bool is_small_product(const Call& call) {
   std::ranges::sort(sides);
   const bool narrow =
       sides[1] <= longest_unrolled_axis && sides[0] * sides[1] <= 2 * longest_unrolled_axis;
-  return inner < 8 || narrow || rows * inner * columns < 1024;
+  // A fused loop would add each row to a sum in memory, and wait for the last.
+  const bool sums_rows = rows == 1 && columns > longest_unrolled_axis && inner >= 16;
+  return inner < 8 || narrow || (rows * inner * columns < 1024 && !sums_rows);
 }
 
 // A' v as (v' A)', which reads A where it is. A transpose would be copied on every call.

@@ -34,7 +34,9 @@ Closure run_pass(Pass pass, const Closure& closure, Switches switches) {
       {Pass::narrow_lookups, narrow_lookups},
       {Pass::trim_scans, trim_scans},
       {Pass::pool_rows, pool_rows},
+      {Pass::tabulate_calls, tabulate_calls},
       {Pass::sparse_products, sparse_products},
+      {Pass::banded_products, banded_products},
       {Pass::split_scans, split_scans},
       {Pass::compress_squares, compress_squares},
       {Pass::tile_segments, tile_segments},
@@ -69,7 +71,7 @@ Closure prepare_for_gradient(Closure closure, Switches switches) {
   for (const Pass pass :
        {Pass::reroll_loops, Pass::forward_stores, Pass::split_scans, Pass::drop_identities,
         Pass::compress_squares, Pass::narrow_lookups, Pass::trim_scans, Pass::pool_rows,
-        Pass::sparse_products, Pass::tile_segments}) {
+        Pass::tabulate_calls, Pass::sparse_products, Pass::banded_products, Pass::tile_segments}) {
     closure = run_pass(pass, closure, switches);
   }
   return closure;

@@ -45,8 +45,14 @@ Closure trim_scans(const Closure& closure);
 // Makes rows with equal data one row, with their number for a weight.
 Closure pool_rows(const Closure& closure);
 
+// Computes a costly function of a lookup by constants once for each distinct entry.
+Closure tabulate_calls(const Closure& closure);
+
 // Multiplies by only the nonzero entries of a data matrix that has few.
 Closure sparse_products(const Closure& closure);
+
+// Leaves out the zero corners of a triangular or banded data matrix.
+Closure banded_products(const Closure& closure);
 
 // Leaves only the true recurrence inside each scan; the rest becomes array code around it.
 Closure split_scans(const Closure& closure);

@@ -22,21 +22,29 @@ bool runs_at_once(const LoopLayout& layout) {
          !contains_op(layout.body, is_unbounded);
 }
 
-// The rows that a step reads of a carry which is changed row by row. Saving these spares the way
-// back a copy of that whole carry for every step.
-std::vector<ValueId> rows_read(const LoopLayout& layout) {
+// What a step takes from a carry which is changed row by row: rows of it, and products that are
+// smaller than it. Saving these spares the way back a copy of that whole carry for every step.
+std::vector<ValueId> parts_read(const LoopLayout& layout) {
   const Program& body = layout.body;
+  const auto size = [&](ValueId id) { return body.types[id].shape.elements(); };
   Flags is_version(body.types.size());
   for (std::size_t i = 0; i < layout.carries; ++i) is_version[body.inputs[1 + i]] = true;
+  Flags is_made_of_one = is_version;
   std::vector<ValueId> reads;
   bool replaces = false;
   for (const Equation& equation : body.equations) {
-    if (equation.operands.empty() || !is_version[equation.operands[0]]) continue;
+    if (equation.operands.empty() || is_control(equation.op)) continue;
     const Op op = equation.op;
-    if (op == Op::gather || op == Op::slice) reads.push_back(equation.results[0]);
-    if (op == Op::reshape || op == Op::replace_row || op == Op::scatter_add)
-      is_version[equation.results[0]] = true;
-    replaces = replaces || op == Op::replace_row || op == Op::scatter_add;
+    const ValueId result = equation.results[0];
+    const bool may_read =
+        op == Op::gather || op == Op::slice || op == Op::matmul || is_reduction(op);
+    const auto is_read = [&](ValueId id) { return is_made_of_one[id] && size(result) < size(id); };
+    if (may_read && std::ranges::any_of(equation.operands, is_read)) reads.push_back(result);
+    is_made_of_one[result] = any_of(pick(is_made_of_one, equation.operands));
+    const bool updates = op == Op::replace_row || op == Op::scatter_add;
+    if (!is_version[equation.operands[0]]) continue;
+    is_version[result] = updates || op == Op::reshape;
+    replaces = replaces || updates;
   }
   return replaces ? reads : std::vector<ValueId>();
 }
@@ -86,7 +94,7 @@ class Scan final : public LoopRules {
     const Leaves inputs = enter(loop, layout, call.operands);
     Program body = layout.body;
     body.outputs =
-        joined(body.outputs, joined(part(body.inputs, 1, 1 + layout.carries), rows_read(layout)));
+        joined(body.outputs, joined(part(body.inputs, 1, 1 + layout.carries), parts_read(layout)));
     const Leaves outputs = run(body, inputs);
     return loop.finish_scan(Arrays(outputs).first(layout.carries),
                             Arrays(outputs).subspan(layout.carries));
@@ -142,7 +150,7 @@ class Scan final : public LoopRules {
       if (constant && flows[i]) totals[1 + i] = {loop.carry(zeros(call[i].shape()))};
     }
     Leaves known(layout.body.types.size());
-    for (std::size_t next = layout.carries; const ValueId id : rows_read(layout))
+    for (std::size_t next = layout.carries; const ValueId id : parts_read(layout))
       known[id] = loop.element(saved[next++]);
     const std::vector<Cotangent> pulled =
         Tape(layout.body, inputs, joined(Flags{false}, flows),

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/control.h"
+#include "core/interpreter.h"
 #include "ode/flow.h"
 #include "transforms/reverse.h"
 
@@ -33,6 +34,38 @@ Array negligible_changes(const Array& inner, const Array& added) {
 }
 
 Array finite_or_zero(const Array& x) { return where(isfinite(x), x, 0.0); }
+
+// A tangent of zero annihilates a slope that is not finite. Without a singular point, such a slope
+// comes with a value that is not finite. That either ends the step, or meets an op which levels off
+// and drops its tangent. So plain products will do, and they fuse with the sums.
+class Unguarded final : public Runner {
+ public:
+  static bool suits(const Program& rate) {
+    return !contains_op(rate, [](Op op) {
+      return may_be_singular(op) || op == Op::guarded_multiply || is_control(op) ||
+             info(op).family == OpFamily::factorisation;
+    });
+  }
+
+ private:
+  Array on_op(const Call& call) const override {
+    return call.op == Op::guarded_multiply ? call[0] * call[1] : apply_op(call);
+  }
+};
+
+Array change_of_rate(const Call& call, const OdePoint& at, const Leaves& tangents) {
+  const OdeFlow flow(call);
+  if (at.modes.has_value() || !Unguarded::suits(*call.attributes.programs()[0]))
+    return flow.change(&OdeParts::rate, at, tangents);
+  const Closure change =
+      stage_function(std::vector{type_of(at.y), type_of(tangents[1])}, [&](Arrays in) {
+        Leaves given = tangents;
+        given[1] = in[1];
+        return Leaves{flow.change(&OdeParts::rate, {at.s, in[0]}, given)};
+      });
+  return Unguarded().run(*change.program, joined(Leaves{at.y, tangents[1]}, change.captures),
+                         {true})[0];
+}
 
 // The saltation rule. A change moves the switch by a delay, during which the state has the rate
 // from before the switch in the place of that from after it.
@@ -130,7 +163,7 @@ Leaves flow_with_sensitivities(const Call& call, const Leaves& directions, std::
     if (!parts.own_rate.has_value()) parts.own_rate = parts.rate;
     parts.negligible = negligible_changes(parts.negligible, negligible);
     parts.rate = with_rows(parts.rate, in_each_direction([&](const Leaves& tangents) {
-                             return flow.change(&OdeParts::rate, at, tangents);
+                             return change_of_rate(call, at, tangents);
                            }));
     return parts;
   };

@@ -9,64 +9,11 @@
 
 #include "core/internal_ops.h"
 #include "core/interpreter.h"
+#include "passes/data/lookups.h"
 #include "passes/passes.h"
-#include "passes/reroll/row_lookup.h"
 
 namespace tracery::detail::inline compiler {
 namespace {
-
-// Where the elements at row-major positions of `shape` are, under other strides.
-Array readdressed(const Array& positions, const Shape& shape, const Addressing& view) {
-  if (view.offset == 0 && is_row_major(shape, view.strides)) return positions;
-  NewArray found(type_of(positions));
-  for (std::int64_t rest : positions.integers()) {
-    std::int64_t address = view.offset;
-    for (int axis = shape.rank() - 1; axis >= 0; --axis) {
-      address += rest % shape[axis] * view.strides[axis];
-      rest /= shape[axis];
-    }
-    *found.words++ = address;
-  }
-  return found.array;
-}
-
-// With each axis along which they do not change cut to length one.
-Array distinct_indices(const Array& given) {
-  Array indices = without_repeats(given);
-  for (int axis = 0; axis < indices.rank(); ++axis) {
-    const ArrayNode& node = node_of(indices);
-    const std::int64_t last = indices.shape()[axis] - 1;
-    if (last == 0 || node.data[0] != node.data[last * node.strides[axis]]) continue;
-    const Array first = slice(indices, {.stop = 1, .axis = axis});
-    if (all(indices == first).item<bool>()) indices = first;
-  }
-  return indices;
-}
-
-Array look_up(const Array& table, const Array& given) {
-  const Array indices = distinct_indices(given);
-  const Shape row = table.shape().drop_first(1);
-  const auto numbers = indices.integers();
-  const bool is_even = std::ranges::adjacent_find(numbers, [&](auto a, auto b) {
-                         return b - a != numbers[1] - numbers[0];
-                       }) == numbers.end();
-  const Array rows = is_even ? reshape(rows_of(table, numbers), indices.shape() + row)
-                             : apply_op(Op::gather, {table, indices});
-  return broadcast_to(rows, given.shape() + row);
-}
-
-std::vector<std::int64_t> true_positions(const Array& flags) {
-  std::vector<std::int64_t> found;
-  for (std::int64_t i = 0; const std::int64_t flag : flags.integers()) {
-    if (flag != 0) found.push_back(i);
-    ++i;
-  }
-  return found;
-}
-
-bool looks_up_constants(const Producer& producer) {
-  return producer.op == Op::gather && producer.operands[1].is_concrete();
-}
 
 // Finds the entries of arrays at row-major positions. A result broadcasts to the positions' shape.
 class EntryPicker {
@@ -90,10 +37,6 @@ class EntryPicker {
   }
 
  private:
-  static Array through_broadcast(const Array& positions, const Shape& shape, const Shape& from) {
-    return readdressed(positions, shape, {broadcast_strides(from, row_major_strides(from), shape)});
-  }
-
   Array pick_sums(const Producer& reduction, const Shape& shape, const Array& positions) {
     const Array& terms = reduction.operands[0];
     Shape summed = terms.shape();
@@ -118,19 +61,9 @@ class EntryPicker {
     constexpr int most_steps = 512;  // which also bounds the depth of the calls
     const std::optional<Producer> producer =
         ++steps_ <= most_steps ? producer_of(x, 3) : std::nullopt;
-    if (producer && is_view(producer->op)) {
-      const Shape& from = producer->operands[0].shape();
-      has_narrowed_ = has_narrowed_ || producer->op == Op::broadcast;
-      return pick(producer->operands[0],
-                  readdressed(positions, x.shape(),
-                              *address_view(producer->op, producer->attributes, from,
-                                            row_major_strides(from))));
-    }
-    if (producer && looks_up_constants(*producer)) {
-      has_narrowed_ = true;
-      const std::int64_t width = producer->operands[0].shape().drop_first(1).elements();
-      const Array rows = reshape(producer->operands[1], {-1})[floor_divide(positions, width)];
-      return pick(producer->operands[0], rows * width + positions % width);
+    if (producer && (is_view(producer->op) || looks_up_constants(*producer))) {
+      has_narrowed_ = has_narrowed_ || producer->op == Op::broadcast || producer->op == Op::gather;
+      return pick(producer->operands[0], through_move(positions, x.shape(), *producer));
     }
     if (producer && producer->op == Op::reduce_sum &&
         x.size() >= fewest_entries_a_pick * positions.size()) {
@@ -140,9 +73,7 @@ class EntryPicker {
     if (!producer || !is_elementwise(producer->op) || x.size() < fewest_elements_)
       return look_up(reshape(x, {-1}), positions);
     has_narrowed_ = true;
-    has_spared_a_call_ = has_spared_a_call_ || info(producer->op).family == OpFamily::math ||
-                         info(producer->op).family == OpFamily::special ||
-                         info(producer->op).family == OpFamily::incomplete;
+    has_spared_a_call_ = has_spared_a_call_ || is_costly(producer->op);
     Leaves operands;
     for (const Array& operand : producer->operands) {
       operands.push_back(pick(

@@ -14,16 +14,41 @@ namespace {
 // A formula is walked as a tree, so shared subexpressions could make it grow without bound.
 constexpr int largest_formula = 64;
 
-// Where the element at a row-major position of `shape` is, under other strides.
-std::int64_t address(std::int64_t position, const Shape& shape, const Shape& strides) {
-  std::int64_t found = 0;
-  for (int axis = shape.rank() - 1; axis > 0; --axis) {
-    if (shape[axis] == 1) continue;
-    found += position % shape[axis] * strides[axis];
-    position /= shape[axis];
+// Where the element at a row-major position of a shape is, under other strides. It is asked for
+// every row and column of the data, so axes that run on from each other are merged, to spare
+// divisions.
+class Addresses {
+ public:
+  Addresses(const Shape& shape, const Shape& strides) {
+    for (int axis = shape.rank() - 1; axis >= 0; --axis) {
+      if (shape[axis] == 1) continue;
+      if (!axes_.empty() && strides[axis] == axes_.back().extent * axes_.back().stride) {
+        axes_.back().extent *= shape[axis];
+      } else {
+        axes_.push_back({shape[axis], strides[axis]});
+      }
+    }
+    if (axes_.empty()) return;
+    outer_stride_ = axes_.back().stride;
+    axes_.pop_back();
   }
-  return shape.empty() ? 0 : found + position * strides[0];
-}
+
+  std::int64_t operator()(std::int64_t position) const {
+    std::int64_t found = 0;
+    for (const auto& [extent, stride] : axes_) {
+      found += position % extent * stride;
+      position /= extent;
+    }
+    return found + position * outer_stride_;
+  }
+
+ private:
+  struct Axis {
+    std::int64_t extent, stride;
+  };
+  std::vector<Axis> axes_;  // from the last, and without the first
+  std::int64_t outer_stride_ = 0;
+};
 
 bool is_repeated(const Array& source, std::int64_t reads) { return reads >= 2 * source.size(); }
 
@@ -75,9 +100,10 @@ Element Elements::operand(const Element& result, std::size_t k) const {
         is_view(equation.op)
             ? *address_view(equation.op, equation.attributes, from, row_major_strides(from))
             : Addressing{broadcast_strides(from, row_major_strides(from), shape)};
-    read.positions = per_row<std::int64_t>([result, shape, view](Row row) {
-      return view.offset + address(result.position(row), shape, view.strides);
-    });
+    read.positions = per_row<std::int64_t>(
+        [result, offset = view.offset, address = Addresses(shape, view.strides)](Row row) {
+          return offset + address(result.position(row));
+        });
   }
   return read;
 }
@@ -102,9 +128,10 @@ Element Elements::summand(const Element& result, std::size_t k,
     kept[axis] = 0;
     summed[axis] = values_[id].shape()[axis];
   }
-  const auto positions = [=, which = std::move(which)](Row row) {
+  const auto positions = [result, which = std::move(which), first = Addresses(shape, kept),
+                          further = Addresses(summed, strides)](Row row) {
     const Summand read = which(row);
-    return address(result.position(read.row), shape, kept) + address(read.index, summed, strides);
+    return first(result.position(read.row)) + further(read.index);
   };
   return {id, per_row<std::int64_t>(positions),
           is_repeated(values_[id], shape.elements() * summed.elements())};
@@ -143,10 +170,9 @@ PerRow<long double> Elements::reader(const Element& element) {
   PerRow<long double>& known = readers_[{element.id, element.positions}];
   if (known) return known;
   const ArrayNode* node = &node_of(value(element));
-  const bool packed = is_row_major(node->type.shape, node->strides);
+  const Addresses address(node->type.shape, node->strides);
   return known = per_row<long double>([=](Row row) {
-           const std::int64_t at = element.position(row);
-           const Word word = node->data[packed ? at : address(at, node->type.shape, node->strides)];
+           const Word word = node->data[address(element.position(row))];
            return node->type.dtype == DType::f64 ? std::bit_cast<double>(word)
                                                  : static_cast<double>(word);
          });

@@ -2,7 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cmath>
+#include <exception>
+#include <mutex>
+
+#include "support/thread_pool.h"
 
 namespace tracery::detail::inline compiler {
 namespace {
@@ -44,6 +49,13 @@ class Triangle {
       }
       std::fill_n(row, width_, 0.0);
     }
+  }
+
+  // Appends the first rows to `out` as they are, and clears them.
+  void take_whole_rows(std::size_t count, std::vector<Real>& out) {
+    absorb();
+    out.insert(out.end(), upper_.data(), upper_.data() + count * width_);
+    std::fill_n(upper_.data(), count * width_, 0.0);
   }
 
  private:
@@ -105,19 +117,63 @@ class Reduction {
   }
 
  private:
+  static constexpr std::size_t rows_a_run = 1 << 15;
+  static constexpr double largest = 1e100;
+
+  // What a run of rows reduces to: for each of its cells in turn, the rows of the cell's triangle,
+  // and those of a pool's after the pool's last cell or the run's.
+  template <class Real>
+  struct Run {
+    std::vector<Real> rows;
+    std::vector<std::size_t> cells;  // by row
+    Numbers sizes;
+    bool is_finite = true;
+  };
+
+  // The runs do not depend on the number of threads, and so neither does the result.
   template <class Real>
   bool reduce() {
-    constexpr double largest = 1e100;
-    cells_.clear();
-    pools_.clear();
-    roundoff_.clear();
+    std::vector<Run<Real>> runs((design_.cell_starts.back() + rows_a_run - 1) / rows_a_run);
+    std::atomic<std::size_t> next = 0;
+    std::exception_ptr failure;
+    std::once_flag has_failed;
+    const int threads =
+        runs.size() < 4 ? 1
+                        : std::min<int>(threads_or_processors(0), static_cast<int>(runs.size()));
+    ThreadPool(threads, [&](int /*member*/) {
+      try {
+        for (std::size_t k = next++; k < runs.size(); k = next++)
+          runs[k] = reduce_run<Real>(k * rows_a_run);
+      } catch (...) {
+        std::call_once(has_failed, [&] { failure = std::current_exception(); });
+      }
+    }).run();
+    if (failure) std::rethrow_exception(failure);
+
     sizes_.assign(width_, 0);
+    for (const Run<Real>& run : runs) {
+      if (!run.is_finite) return false;
+      for (std::size_t j = 0; j < width_; ++j) sizes_[j] = std::max(sizes_[j], run.sizes[j]);
+    }
+    join(runs);
+    return std::ranges::none_of(sizes_, [](double size) { return size > 0 && size < 1 / largest; });
+  }
+
+  bool ends_a_pool(std::size_t cell) const {
+    return std::ranges::binary_search(design_.pool_starts, design_.cell_starts[cell + 1]);
+  }
+
+  template <class Real>
+  Run<Real> reduce_run(std::size_t begin) const {
+    const std::vector<std::size_t>& starts = design_.cell_starts;
+    const std::size_t end = std::min(begin + rows_a_run, starts.back());
+    Run<Real> run{{}, {}, Numbers(width_)};
     Triangle<Real> triangle(width_);
     std::vector<long double> row(width_);
-    auto pool_end = design_.pool_starts.begin() + 1;
-    for (std::size_t cell = 0; cell < cell_count_; ++cell) {
-      const std::size_t end = design_.cell_starts[cell + 1];
-      for (std::size_t i = design_.cell_starts[cell]; i < end; ++i) {
+    std::size_t cell = std::ranges::upper_bound(starts, begin) - starts.begin() - 1;
+    for (; starts[cell] < end; ++cell) {
+      for (std::size_t i = std::max(starts[cell], begin); i < std::min(starts[cell + 1], end);
+           ++i) {
         design_.read(i, row);
         long double residual = row.back();
         for (std::size_t j = 0; j < local_; ++j)
@@ -126,17 +182,38 @@ class Reduction {
         row.back() = residual;
         for (std::size_t j = 0; j < width_; ++j) {
           const double size = std::abs(static_cast<double>(row[j]));
-          if (!(size < largest)) return false;
-          sizes_[j] = std::max(sizes_[j], size);
+          if (!(size < largest)) return {{}, {}, {}, false};
+          run.sizes[j] = std::max(run.sizes[j], size);
         }
         triangle.add_row(row.data());
       }
-      triangle.take_rows(0, local_, cells_);
-      if (end != *pool_end) continue;
-      triangle.take_rows(local_, width_, pools_, &roundoff_);
-      ++pool_end;
+      triangle.take_whole_rows(starts[cell + 1] >= end || ends_a_pool(cell) ? width_ : local_,
+                               run.rows);
+      run.cells.resize(run.rows.size() / width_, cell);
     }
-    return std::ranges::none_of(sizes_, [](double size) { return size > 0 && size < 1 / largest; });
+    return run;
+  }
+
+  template <class Real>
+  void join(const std::vector<Run<Real>>& runs) {
+    cells_.clear();
+    pools_.clear();
+    roundoff_.clear();
+    Triangle<Real> triangle(width_);
+    std::size_t cell = 0;
+    const auto finish_cells_before = [&](std::size_t end) {
+      for (; cell < end; ++cell) {
+        triangle.take_rows(0, local_, cells_);
+        if (ends_a_pool(cell)) triangle.take_rows(local_, width_, pools_, &roundoff_);
+      }
+    };
+    for (const Run<Real>& run : runs) {
+      for (std::size_t i = 0; i < run.cells.size(); ++i) {
+        finish_cells_before(run.cells[i]);
+        triangle.add_row(&run.rows[i * width_]);
+      }
+    }
+    finish_cells_before(cell_count_);
   }
 
   Numbers merge_pools() const {

@@ -17,6 +17,7 @@ struct Design {
   std::size_t shared = 0;
   std::vector<std::size_t> cell_starts{};  // and the end
   std::vector<std::size_t> pool_starts{};  // in rows too
+  // Several threads may call it at once.
   std::function<void(std::size_t row, std::span<long double> abc)> read{};
 };
 
