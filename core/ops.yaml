@@ -121,7 +121,7 @@ add_slice: {family: indexing, operands: [base, update], attributes: Window, deri
 # On the leading axis, by indices that check_index has passed.
 gather: {family: indexing, operands: [x, indices]}
 scatter_add: {family: indexing, operands: [base, indices, updates]}
-# For one index. The compiler makes it in loops, where it can work in place.
+# For distinct indices. The compiler makes it in loops, where it can work in place.
 replace_row: {family: indexing, operands: [base, index, row]}
 
 # The reduced axes stay, with length one.

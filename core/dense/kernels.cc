@@ -53,6 +53,11 @@ void cholesky(Size n, const double* a, double* lower) {
 }
 
 void solve_lower(Size n, Size columns, const double* a, const double* b, double* x) {
+  if (columns == 1 && n > small::most_rows_for_a_vector) {
+    Eigen::Map<Eigen::VectorXd> vector(x, n);
+    vector = In(b, n, 1);
+    return In(a, n, n).transpose().triangularView<Eigen::Lower>().solveInPlace(vector);
+  }
   if (n <= small::most_rows) return small::solve_lower(n, columns, a, b, x);
   Out result(x, columns, n);
   result = In(b, columns, n);

@@ -14,7 +14,10 @@ namespace Eigen::small {
 
 using Size = tracery::detail::DenseKernels::Size;
 
-inline constexpr Size most_rows = 24;
+// Up to here the factorisations below were measured to be quicker than Eigen's: by two or three
+// times at 32 rows, and by a quarter or more at the limit.
+inline constexpr Size most_rows = 96;
+inline constexpr Size most_rows_for_a_vector = 24;  // where a solve is level with Eigen's
 // Up to here a product was measured to be quicker without packing. Beyond, the two are level.
 inline constexpr Size longest_unpacked = 100;
 
@@ -89,24 +92,25 @@ inline void solve_lower(Size n, Size columns, const double* a, const double* b, 
 
 // As L D L', which keeps the square roots off the path from one row to the next.
 inline void cholesky(Size n, const double* a, double* lower) {
-  std::array<std::array<double, most_rows>, most_rows> upper;  // D L'
-  std::array<double, most_rows> inverses;                      // of D
+  std::array<double, most_rows * most_rows> memory;
+  std::array<double, most_rows> inverses;                                // of D
+  const auto upper = [&](Size row) { return memory.data() + row * n; };  // D L'
   std::fill_n(lower, n * n, 0.0);
   for (Size j = 0; j < n; ++j) {
     for_each_strip(n - j, [&](Size first, auto width) {
       Strip<width> rest = strip<width>(a + j * n + j + first);
       for (Size k = 0; k < j; ++k)
-        rest -= upper[k][j] * inverses[k] * strip<width>(&upper[k][j + first]);
-      strip<width>(&upper[j][j + first]) = rest;
+        rest -= upper(k)[j] * inverses[k] * strip<width>(&upper(k)[j + first]);
+      strip<width>(&upper(j)[j + first]) = rest;
     });
-    if (!(upper[j][j] > 0)) {
+    if (!(upper(j)[j] > 0)) {
       for (Size i = 0; i < n; ++i) std::fill_n(lower + i * n, i + 1, NAN);
       return;
     }
-    inverses[j] = 1 / upper[j][j];
-    const double root = std::sqrt(upper[j][j]);
+    inverses[j] = 1 / upper(j)[j];
+    const double root = std::sqrt(upper(j)[j]);
     lower[j * n + j] = root;
-    for (Size i = j + 1; i < n; ++i) lower[i * n + j] = upper[j][i] * (1 / root);
+    for (Size i = j + 1; i < n; ++i) lower[i * n + j] = upper(j)[i] * (1 / root);
   }
 }
 

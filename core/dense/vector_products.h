@@ -8,12 +8,15 @@
 
 namespace Eigen::small {
 
+// Two sums of such a row fill the registers.
+inline constexpr Size longest_short_row = 24;
+
 // Eigen reads eight rows at a time, an order that memory does not foresee.
 inline void short_rows_by_vector(Size rows, Size inner, const double* x, const double* y,
                                  double* out) {
   constexpr Size ahead = 512;
   constexpr Size cache_line = 8;
-  for_each_strip<most_rows>(inner, [&](Size /*first*/, auto width) {
+  for_each_strip<longest_short_row>(inner, [&](Size /*first*/, auto width) {
     const Strip<width> vector = strip<width>(y);
     for (Size i = 0; i < rows; ++i) {
       for (Size k = 0; k < width; k += cache_line) __builtin_prefetch(x + i * width + ahead + k);
@@ -42,7 +45,7 @@ void rows_by_vector(Size inner, const double* x, const double* y, double* out) {
 }
 
 inline void matrix_by_vector(Size rows, Size inner, const double* x, const double* y, double* out) {
-  if (inner <= most_rows) return short_rows_by_vector(rows, inner, x, y, out);
+  if (inner <= longest_short_row) return short_rows_by_vector(rows, inner, x, y, out);
   Size i = 0;
   for (; i + 4 <= rows; i += 4) rows_by_vector<4>(inner, x + i * inner, y, out + i);
   for (; i < rows; ++i) rows_by_vector<1>(inner, x + i * inner, y, out + i);
@@ -95,7 +98,7 @@ inline void vector_by_matrix(Size inner, Size columns, const double* x, const do
   constexpr std::array by_groups{vector_by_short_rows<1>, vector_by_short_rows<2>,
                                  vector_by_short_rows<3>, vector_by_short_rows<4>,
                                  vector_by_short_rows<5>, vector_by_short_rows<6>};
-  if (columns <= most_rows) return by_groups[(columns - 1) / 4](inner, columns, x, y, out);
+  if (columns <= longest_short_row) return by_groups[(columns - 1) / 4](inner, columns, x, y, out);
   std::fill_n(out, columns, 0.0);
   // Long rows are taken from the last, which the product has left in the cache. Memory foresees
   // short ones only in their own order.

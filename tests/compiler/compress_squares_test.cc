@@ -143,6 +143,17 @@ TEST(CompressSquares, TakesManySlopesByGroupAndSeveralResponses) {
   EXPECT_TRUE(compresses(responses, seeded(4, {24}), 900));
 }
 
+TEST(CompressSquares, JoinsTheRunsOfALongTable) {
+  constexpr std::int64_t rows = 140'000;
+  const Array x = seeded(1, {rows});
+  const Array y = seeded(2, {rows});
+  const Array group = groups(3, rows, 6);
+  const Function f = [&](const Array& p) {
+    return sum(square((y - p[group] - p[6] * x) * exp(p[7 + (group > 3)])));
+  };
+  EXPECT_TRUE(compresses(f, seeded(4, {9}), rows));
+}
+
 TEST(CompressSquares, MaskedRowsAddNothingEvenThroughATable) {
   const Array group = groups(1, 500, 4);
   const Array counted = group != 2 && seeded(2, {500}) > -0.8;

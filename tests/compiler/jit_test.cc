@@ -95,7 +95,7 @@ TEST(Jit, StagesOnceForEachShape) {
 TEST(Jit, NewDataOfTheSameShapeReusesTheMachineCode) {
   const auto code_for = [](const Array& data) {
     const auto loops = loops_of([&](Array x) { return sum(x * data) + mean(data); }, {20});
-    return detail::compile_llvm(print_llvm(loops, detail::host_machine(), {}));
+    return detail::compile_llvm(print_llvm(loops, detail::host_machine(), {}).text);
   };
   EXPECT_EQ(code_for(seeded(1, {20})), code_for(seeded(2, {20})));
 }
@@ -103,12 +103,13 @@ TEST(Jit, NewDataOfTheSameShapeReusesTheMachineCode) {
 TEST(Jit, MachineCodeLivesWithItsOwnerOrAmongTheLatest) {
   const auto code_for = [](double factor) {
     const auto loops = loops_of([&](Array x) { return x * factor; }, {});
-    return detail::compile_llvm(print_llvm(loops, detail::host_machine(), {}));
+    return detail::compile_llvm(print_llvm(loops, detail::host_machine(), {}).text);
   };
   const auto owned = code_for(0.25);
   const std::weak_ptr<const detail::MachineCode> dropped = code_for(0.5);
   EXPECT_FALSE(dropped.expired());
-  for (std::size_t i = 0; i < detail::spare_modules; ++i) code_for(2.0 + static_cast<double>(i));
+  for (std::size_t i = 0; i < detail::spare_modules; ++i)
+    code_for(2.0 + static_cast<double>(i) / 4);
   EXPECT_TRUE(dropped.expired());
   EXPECT_EQ(code_for(0.25), owned);
 }

@@ -12,11 +12,11 @@ using detail::Switches;
 
 constexpr std::int64_t parameters = 60;
 
-void expect_gain(Pass pass, double gain, const Function& f) {
+void expect_gain(Pass pass, double gain, const Function& f, Switches others = {}) {
   const auto work = [&](Switches switches) {
     return count_operations(*with_gradient(f, {parameters}, switches).program);
   };
-  EXPECT_LT(gain * work({}), work(Switches().without(pass)));
+  EXPECT_LT(gain * work(others), work(others.without(pass)));
   expect_unchanged_by(pass, f, seeded(5, {parameters}), 1e-9);
 }
 
@@ -63,6 +63,65 @@ TEST(DropIdentities, LetsASumOfSquaresShow) {
     const Array slopes = p.slice(0, 5);
     return sum(square(matmul(x, slopes * on) * (1 + matmul(x, slopes * off)) - seeded(2, {2000})));
   });
+}
+
+TEST(TabulateCalls, ComputesAFunctionOnceForEachGroup) {
+  const Array group = codes(1, {200}, 6);
+  expect_gain(Pass::tabulate_calls, 2, [&](const Array& p) {
+    return sum(lgamma(square(p)[group]) * seeded(2, {200}) +
+               pow(square(p)[group], p[7]) * seeded(3, {200}));
+  });
+}
+
+TEST(TabulateCalls, LeavesOutTheEntriesThatAreNotPicked) {
+  const Array group = 2 * codes(1, {200}, 6);
+  const Array is_even = arange(parameters) % 2 == 0;
+  expect_gain(Pass::tabulate_calls, 1.5, [&](const Array& p) {
+    return sum(log((square(p) * is_even)[group]) * seeded(2, {200}));
+  });
+}
+
+TEST(TabulateCalls, TakesTheLogarithmOfAnExponentialFromItsExponent) {
+  const Array row = codes(1, {100}, 30);
+  const Array is_picked = arange(2) == codes(2, {100, 1}, 2);
+  expect_gain(Pass::tabulate_calls, 2, [&](const Array& p) {
+    const Array picked = sum(where(is_picked, exp(reshape(p, {30, 2}))[row], 0.0), -1);
+    return sum(log(picked) * seeded(3, {100}));
+  });
+}
+
+TEST(BandedProducts, SkipTheCornersOnEitherSide) {
+  const Array full = seeded(1, {parameters, parameters});
+  for (const Array& matrix : {tril(full), triu(full, 3), tril(triu(full, -4), 4)}) {
+    expect_gain(Pass::banded_products, 1.2, [&](const Array& p) {
+      return sum(square(matmul(matrix, p)) * seeded(2, {parameters}) * p) +
+             sum(matmul(p, matrix) * p);
+    });
+  }
+}
+
+TEST(BandedProducts, FollowAHistoryAsItGrows) {
+  const Array weights = tril(seeded(1, {parameters, parameters}), -1) / 10;
+  for (const bool weights_first : {true, false}) {
+    expect_gain(Pass::banded_products, 1.1, [&](const Array& p) {
+      const auto step = [&](const Array& history, const std::pair<Array, Array>& day) {
+        const Array load =
+            weights_first ? matmul(day.second, history) : matmul(transpose(history), day.second);
+        return std::pair{history.at(day.first).set(load * p[0] + p.slice(0, 14)), sum(load)};
+      };
+      const auto [last, loads] =
+          scan(step, outer(p, ones({14})), std::pair{arange(parameters), weights});
+      return sum(square(last)) + sum(sin(loads));
+    });
+  }
+}
+
+TEST(NarrowLookups, LooksUpARepeatedLineOfIndicesOnce) {
+  const Array indices = codes(1, {3, 10}, parameters)[codes(2, {40}, 3)];
+  expect_unchanged_by(
+      Pass::narrow_lookups,
+      [&](const Array& p) { return sum(sin(sum(p[indices] * seeded(3, {40, 10}), 1))); },
+      seeded(5, {parameters}));
 }
 
 TEST(NarrowLookups, PicksOneEntryOfAnIndexedArray) {
@@ -124,9 +183,13 @@ TEST(SparseProducts, OfBandsDummiesAndScatteredEntries) {
   for (const Array& is_nonzero :
        {abs(lag) < 2, one_hot(codes(1, {100}, parameters), parameters) > 0, dense > 0.95}) {
     const Array matrix = where(is_nonzero, dense, 0.0);
-    expect_gain(Pass::sparse_products, 2, [&](const Array& p) {
-      return sum(sin(matmul(matrix, p))) + sum(cos(matmul(stack({p, p * p}), transpose(matrix))));
-    });
+    expect_gain(
+        Pass::sparse_products, 2,
+        [&](const Array& p) {
+          return sum(sin(matmul(matrix, p))) +
+                 sum(cos(matmul(stack({p, p * p}), transpose(matrix))));
+        },
+        Switches().without(Pass::banded_products));
   }
 }
 

@@ -123,6 +123,10 @@ Array sparse(const Parts& at) {
       at.blend(matmul(where(is_nonzero, seeded(at.seed, is_nonzero.shape()), 0.0), at.p), 0.7));
 }
 
+Array triangular(const Parts& at) {
+  return sum(sin(matmul(tril(seeded(at.seed, {at.size, at.size})), at.rows())));
+}
+
 std::vector<Threshold> thresholds() {
   using enum Pass;
   namespace limit = detail;
@@ -149,6 +153,10 @@ std::vector<Threshold> thresholds() {
       from("PoolRows", pool_rows, limit::fewest_pooled_rows,
            [](const Parts& at) { return sum(at.blend(round(at.data() * 4) + 0.5, at.p[0])); }),
       from("SparseProducts", sparse_products, limit::fewest_entries_a_nonzero, sparse),
+      from(
+          "TabulateCalls", tabulate_calls, limit::fewest_tabulated_calls,
+          [](const Parts& at) { return sum(at.blend(at.data(), exp(at.p[arange(at.size) % 5]))); }),
+      from("BandedProducts", banded_products, limit::fewest_banded_rows, triangular),
       up_to("SplitScans", split_scans, limit::widest_split_step, wide_scan),
       // It applies where the factor is less work than the rows, so there is no one size.
       {"CompressSquares", compress_squares, 600, parameters / 2, regression},
@@ -166,6 +174,8 @@ std::vector<Threshold> thresholds() {
       from("InlineExp", inline_exp, limit::shortest_long_loop, calls),
       from("StripMining", cut_phases, limit::shortest_long_loop, calls),
       from("InlineRandom", inline_random, limit::shortest_long_loop, draws),
+      from("OpenSizes", open_sizes, limit::shortest_long_loop,
+           [](const Parts& at) { return sum(sin(at.data() * at.p[at.seed])); }),
       from("ShareRows", share_rows, limit::fewest_shared_rows, heavy_rows),
   };
 }
@@ -179,7 +189,7 @@ std::string code_of(const Function& f, Pass pass, Switches switches) {
   const detail::Machine& machine = detail::host_machine();
   if (switches.has(Pass::share_rows) && split_rows(closure, switches, machine, Array::max_size))
     return "blocks of rows";
-  return print_llvm(loops_of(closure, switches), machine, switches);
+  return print_llvm(loops_of(closure, switches), machine, switches).text;
 }
 
 class PassCoverage : public ::testing::TestWithParam<Threshold> {};

@@ -147,6 +147,39 @@ TEST(RerollLoops, TheStatesOfAForwardPassAreLanesOfOneStep) {
 }
 
 // Each turn applies one of a few random statements to a pool of recent values.
+TEST(RerollLoops, AScanForEachSubjectBecomesOne) {
+  expect_rerolled([](const Array& p, int turns) {
+    const Array y = seeded(1, {turns, 9});
+    Array total = 0.0;
+    for (int i = 0; i < turns; ++i) {
+      const auto step = [&](const Array& h, const Array& x) {
+        // Every third subject has another body, which must stay apart.
+        return std::pair{sin(p[0] * h + (i % 3 == 0 ? 0.5 : 0.25) * x), h * p[1]};
+      };
+      const auto [last, all] = scan(step, p[i % parameters], y[i], {.reverse = true});
+      total += last * sum(square(all - y[i]));
+    }
+    return total;
+  });
+}
+
+TEST(RerollLoops, ScansThatFollowEachOtherKeepTheirOrder) {
+  const Function f = [](const Array& p) {
+    const auto step = [&](const Array& h, const Array& x) {
+      return std::pair{sin(p[0] * h + x), h};
+    };
+    Array h = p[1];
+    Array total = 0.0;
+    for (int i = 0; i < 20; ++i) {
+      const auto [last, all] = scan(step, h * p[2], seeded(i, {3}));
+      h = last;
+      total += sum(all);
+    }
+    return total;
+  };
+  expect_unchanged_by(Pass::reroll_loops, f, seeded(3, {parameters}));
+}
+
 TEST(RerollLoops, ChangesNoResultOfRandomLoops) {
   for (int seed = 0; seed < 24; ++seed) {
     SCOPED_TRACE(seed);
@@ -227,6 +260,40 @@ TEST(ForwardStores, ReadsOfEarlierEntriesBecomeShortCarries) {
         return sum(sin(fori_loop(1, 100, step, ones({100, 3}))));
       },
       6);
+}
+
+using Cell = std::function<Array(const Array& p, const Array& i, const Array& j, const Array& x)>;
+
+Function grid(const Cell& cell) {
+  return [=](const Array& p) {
+    const auto row = [&](const Array& i, const Array& before) {
+      const auto step = [&](const Array& j, const Array& x) { return cell(p, i, j, x); };
+      return fori_loop(1, 24, step, before.at(i, 0).set(p[i]));
+    };
+    return sum(sin(fori_loop(1, 30, row, seeded(1, {30, 30}) * p[0])) * seeded(2, {30, 30}));
+  };
+}
+
+TEST(ForwardStores, NestedLoopsTakeOnlyTheirEntries) {
+  using A = const Array&;
+  expect_forwarded(grid([](A p, A i, A j, A x) { return x.at(i, j).set(p[i] * p[j]); }), 0);
+  for (const Cell& cell : std::vector<Cell>{
+           [](A p, A i, A j, A x) { return x.at(i, j).set(tanh(p[1] * x[i][j - 1] + p[j])); },
+           [](A p, A i, A j, A x) {
+             return x.at(i, j).add(tanh(x[i - 1][j] * x[i][j - 1]) * p[2]);
+           }}) {
+    expect_forwarded(grid(cell), 100);
+  }
+}
+
+TEST(ForwardStores, NestedLoopsWhoseEntriesMeetKeepTheirOrder) {
+  using A = const Array&;
+  for (const Cell& cell : std::vector<Cell>{
+           [](A p, A i, A j, A x) { return x.at(i, j).set(sin(x[j][i] + p[j])); },
+           [](A p, A i, A j, A x) { return x.at(j, i).set(sin(x[j][i - 1] + p[i])); },
+           [](A p, A i, A j, A x) { return x.at(i, (i * j) % 30).add(sin(x[i][j]) * p[3]); }}) {
+    expect_unchanged_by(Pass::forward_stores, grid(cell), seeded(3, {parameters}), 1e-10);
+  }
 }
 
 TEST(ForwardStores, ReadsFromAnywhereKeepTheArrayInPlace) {

@@ -14,7 +14,7 @@ Array definite(const Shape& batch, int n) {
 }
 
 TEST(Linalg, FactorsAndSolutionsReproduceTheirInputs) {
-  for (const int n : {1, 3, 11, 24, 40}) {
+  for (const int n : {1, 3, 11, 24, 25, 96, 97}) {
     SCOPED_TRACE(n);
     const Array a = definite({2}, n);
     const Array general = seeded(7, {2, n, n});
@@ -46,6 +46,53 @@ TEST(Linalg, SmallProductsAndSolvesCoverEveryNumberOfColumns) {
     const Array product = sum(expand_dims(lower, -1) * x, 1);
     EXPECT_TRUE(close(matmul(lower, x), product)) << columns;
     EXPECT_TRUE(close(solve_triangular(lower, product), x)) << columns;
+  }
+}
+
+TEST(Linalg, ProductsWithAVectorCoverEveryRemainder) {
+  for (const int rows : {1, 2, 5, 8, 11}) {
+    for (const int columns : {4, 5, 8, 9, 14, 17, 23, 24, 25, 31, 40, 257}) {
+      SCOPED_TRACE(::testing::Message() << rows << " by " << columns);
+      const Array a = seeded(1, {rows, columns});
+      const Array right = seeded(2, {columns});
+      const Array left = seeded(3, {3, rows});
+      EXPECT_TRUE(close(matmul(a, right), sum(a * right, 1)));
+      EXPECT_TRUE(close(matmul(left, a), sum(expand_dims(left, 2) * a, 1)));
+    }
+  }
+}
+
+TEST(Linalg, EighIsAccurateOnHardMatricesOfAnyScale) {
+  for (const int n : {1, 2, 3, 15, 16, 17, 41, 70}) {
+    const Array i = astype(arange(n), DType::f64);
+    const Array gaps = abs(expand_dims(i, 1) - i);
+    const Array grades = pow(10.0, -4 * i);
+    const Array turn = eigh(definite({}, n)).eigenvectors;
+    const std::vector<Array> matrices{
+        seeded(n, {n, n}) + transpose(seeded(n, {n, n})),
+        zeros({n, n}),
+        ones({n, n}),
+        diag(flip(i)),
+        1.0 * (gaps == 1),
+        diag(abs(i - (n - 1) / 2.0)) +
+            (gaps == 1),  // Wilkinson's, with pairs that all but coincide
+        exp(-square(gaps) / 50),
+        outer(grades, grades) * definite({}, n),
+        outer(flip(grades), flip(grades)) * definite({}, n),
+        matmul(turn * (i % 3), transpose(turn))};
+    for (std::size_t kind = 0; kind < matrices.size(); ++kind) {
+      for (const double scale : {1.0, 1e-200, 1e200}) {
+        SCOPED_TRACE(::testing::Message()
+                     << "size " << n << ", kind " << kind << ", scale " << scale);
+        const auto [values, vectors] = eigh(scale * matrices[kind]);
+        const double limit = 1e-14 * n * max(abs(matrices[kind])).item();
+        EXPECT_LE(max(abs(matmul(vectors * (values / scale), transpose(vectors)) - matrices[kind]))
+                      .item(),
+                  limit);
+        EXPECT_LE(max(abs(matmul(transpose(vectors), vectors) - eye(n))).item(), 1e-14 * n);
+        EXPECT_TRUE(same(values, sort(values)));
+      }
+    }
   }
 }
 

@@ -123,5 +123,17 @@ TEST(OdeScales, APowerOfAStateAtZeroHasFiniteDerivatives) {
   for (const double power : {0.5, 1.0, 2.5}) expect_like(found, exact, array({1.5, power}));
 }
 
+TEST(OdeScales, AnInfiniteTermThatLevelsOffHasFiniteDerivatives) {
+  // The first state stays at zero, so both inhibitions are zero and the second state only decays.
+  const auto found = [](const Array& p) {
+    const auto rate = [&](const Array& y, const Array&) {
+      const Array ratio = p[1] / y[0];
+      return stack({-p[0] * y[0], 1 / (1 + square(ratio)) + exp(-ratio) - p[0] * y[1]});
+    };
+    return odeint(rate, array({0.0, 1.0}), array({0.0, 1.0, 2.0}))[2][1];
+  };
+  expect_like(found, [](const Array& p) { return exp(-2 * p[0]); }, array({0.7, 1.5}));
+}
+
 }  // namespace
 }  // namespace tracery::testing::ode_switches_test

@@ -2,6 +2,8 @@
 #include "llvm/exponential.h"
 
 #include <array>
+#include <cmath>
+#include <cstdint>
 #include <numbers>
 
 namespace tracery::detail::inline compiler {
@@ -16,8 +18,9 @@ constexpr std::array exp_coefficients{
 // The first part has 32 bits, so that its multiples are exact.
 constexpr double ln2_high = 0x1.62e42feep-1;
 constexpr double ln2_low = 0x1.a39ef35793c76p-33;
-// Adding this rounds to a whole number, and leaves it in the last bits with two exponent biases.
-constexpr double rounder = 0x1.8p52 + 2 * 1023;
+// Adding this rounds to a whole number, and leaves it in the last bits.
+constexpr double rounder = 0x1.8p52;
+constexpr std::int64_t exponent_bias = 1023;
 
 }  // namespace
 
@@ -30,16 +33,10 @@ IrValue inline_exp(IrText& text, Operations& operations, const IrValue& argument
   const auto multiply_add = [&](const IrValue& x, const IrValue& y, const IrValue& z) {
     return real(Op::add, real(Op::multiply, x, y), z);
   };
-  const auto less = [&](const IrValue& x, const IrValue& y) {
-    return operations.apply(Op::less, DType::boolean, {x, y});
-  };
 
-  // Past these the result is zero or infinite anyway. NaN passes.
-  IrValue x = text.select(less(argument, number(-746)), number(-746), argument);
-  x = text.select(less(number(710), x), number(710), x);
-  const IrValue biased = multiply_add(x, number(std::numbers::log2e), number(rounder));
+  const IrValue biased = multiply_add(argument, number(std::numbers::log2e), number(rounder));
   const IrValue n = real(Op::subtract, biased, number(rounder));
-  const IrValue r = multiply_add(n, number(-ln2_low), multiply_add(n, number(-ln2_high), x));
+  const IrValue r = multiply_add(n, number(-ln2_low), multiply_add(n, number(-ln2_high), argument));
 
   // Even and odd powers are two chains that run side by side.
   const IrValue square = real(Op::multiply, r, r);
@@ -49,19 +46,39 @@ IrValue inline_exp(IrText& text, Operations& operations, const IrValue& argument
     even = multiply_add(even, square, number(exp_coefficients[k]));
     odd = multiply_add(odd, square, number(exp_coefficients[k + 1]));
   }
-  IrValue result = real(Op::add, multiply_add(multiply_add(odd, r, even), square, r), number(1));
+  const IrValue near_one =
+      real(Op::add, multiply_add(multiply_add(odd, r, even), square, r), number(1));
 
-  // 2^n as two factors, each of which a double can hold.
-  const auto word = [&](const auto&... parts) { return text.value(DType::i64, width, parts...); };
-  const auto count = [&](int bits) { return IrText::constant(DType::i64, bits, width); };
-  const IrValue bits = word("bitcast ", biased.typed(), " to ", count(0).type());
-  const IrValue half = word("lshr ", bits.typed(), ", ", count(1).name);
-  for (const IrValue& exponent : {half, word("sub ", bits.typed(), ", ", half.name)}) {
-    const IrValue power = word("shl ", exponent.typed(), ", ", count(52).name);
-    result = real(Op::multiply, result,
-                  text.value(DType::f64, width, "bitcast ", power.typed(), " to ", x.type()));
-  }
-  return result;
+  const auto count = [&](std::int64_t number) {
+    return IrText::constant(DType::i64, number, width);
+  };
+  const auto word = [&](const char* instruction, const IrValue& x, const IrValue& y) {
+    return text.value(DType::i64, width, instruction, x.typed(), ", ", y.name);
+  };
+  const auto as = [&](DType dtype, const IrValue& x) {
+    return text.value(dtype, width, "bitcast ", x.typed(), " to ",
+                      IrValue{"", dtype, width}.type());
+  };
+  const auto less = [&](const IrValue& x, const IrValue& y) {
+    return operations.apply(Op::less, DType::boolean, {x, y});
+  };
+
+  // Unless the result is near an end of a double's range, n goes straight into the exponent.
+  const IrValue bits = as(DType::i64, biased);
+  const std::string result = text.reserve(argument.type());
+  text.store(result,
+             as(DType::f64, word("add ", as(DType::i64, near_one), word("shl ", bits, count(52)))));
+  text.unless_all(less(operations.apply(Op::abs, DType::f64, {argument}), number(708)), [&] {
+    // 2^n as two factors, each of which a double can hold. NaN passes.
+    const IrValue both = word("add ", bits, count(2 * exponent_bias));
+    const IrValue half = word("lshr ", both, count(1));
+    IrValue scaled = near_one;
+    for (const IrValue& exponent : {half, word("sub ", both, half)})
+      scaled = real(Op::multiply, scaled, as(DType::f64, word("shl ", exponent, count(52))));
+    scaled = text.select(less(argument, number(-746)), number(0), scaled);
+    text.store(result, text.select(less(number(710), argument), number(INFINITY), scaled));
+  });
+  return text.load(result, DType::f64, width);
 }
 
 }  // namespace tracery::detail::inline compiler

@@ -91,8 +91,9 @@ class Fusion {
     std::vector<std::vector<int>> readers(owners.size());
     for (int index = 0; index < std::ssize(group_); ++index) {
       const Equation& equation = program_.equations[index];
-      const bool updates = equation.op == Op::replace_row || equation.op == Op::scatter_add;
-      if (updates && program_.types[equation.operands[1]].shape.elements() == 1) {
+      if (equation.op == Op::replace_row ||
+          (equation.op == Op::scatter_add &&
+           program_.types[equation.operands[1]].shape.elements() == 1)) {
         for (const int reader : std::exchange(readers[owners[equation.operands[0]]], {}))
           consumers_[reader].push_back({index, false});
       }

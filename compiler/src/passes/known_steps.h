@@ -5,10 +5,24 @@
 
 namespace tracery::detail::inline compiler {
 
-// By value of the body: whether it depends on a carry or on a symbolic operand.
-Flags unknown_values(const Call& scan);
+class KnownSteps {
+ public:
+  // The concrete operands are known.
+  explicit KnownSteps(const Call& scan);
+  // In an inner loop, so are those that the outer one knows.
+  KnownSteps(const Call& scan, Flags known_operands);
 
-// The concrete stack of one of the others.
-Array known_for_all_steps(const Call& scan, ValueId id);
+  bool has(ValueId id) const { return !unknown_[id]; }
+  // Those values in a step of `loop`; the others have none.
+  Leaves enter(Loop& loop) const;
+  // One of them for all steps, which is concrete if the known operands are.
+  Array stacked(ValueId id) const;
+
+ private:
+  const Call& scan_;
+  LoopLayout layout_;
+  Flags known_operands_;
+  Flags unknown_;
+};
 
 }  // namespace tracery::detail::inline compiler

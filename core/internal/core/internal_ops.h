@@ -24,7 +24,7 @@ Array still_selected(const Array& total);
 // `op` is the user's name for the way of indexing.
 Array checked_indices(const char* op, const Array& given, std::int64_t size);
 
-// `base` with another row at one index, which must be in range.
+// `base` with another row at each index. They must be distinct and in range.
 Array replace_row(const Array& base, const Array& index, const Array& row);
 
 // Of operands with equal batch axes.

@@ -161,8 +161,12 @@ class ReplaceRow final : public Primitive {
   Type type(const Call& call) const override { return type_of(call[0]); }
   Array evaluate(const Call& call, const Type& /*type*/) const override {
     const NewArray result = copy_of(call[0]);
-    std::copy_n(packed_words(call[2]), call[2].size(),
-                result.words + call[1].integers()[0] * call[2].size());
+    const std::int64_t width = call[0].shape().drop_first(1).elements();
+    const Word* row = packed_words(call[2]);
+    for (const std::int64_t index : call[1].integers()) {
+      std::copy_n(row, width, result.words + index * width);
+      row += width;
+    }
     return result.array;
   }
   Array jvp(const Call& call, const Array& result, Arrays tangents) const override {
@@ -178,10 +182,13 @@ class ReplaceRow final : public Primitive {
   }
   Array batch(const Call& call, const Flags& batched, std::int64_t size) const override {
     const Array bases = Batched{call[0], batched[0]}.with_axis(size);
-    const Array flags =
-        expand_dims(Batched{call[1], batched[1]}.with_axis(size), 1) == arange(bases.shape()[1]);
-    return where(reshape(flags, flags.shape() + Shape().padded(bases.rank() - 2)),
-                 expand_dims(Batched{call[2], batched[2]}.with_axis(size), 1), bases);
+    const Array indices = Batched{call[1], batched[1]}.with_axis(size);
+    const std::int64_t rows = bases.shape()[1];
+    const Array firsts =
+        reshape(rows * arange(size), Shape{size} + Shape().padded(indices.rank() - 1));
+    return reshape(replace_row(reshape(bases, Shape{size * rows} + bases.shape().drop_first(2)),
+                               firsts + indices, Batched{call[2], batched[2]}.with_axis(size)),
+                   bases.shape());
   }
 };
 
@@ -193,7 +200,8 @@ std::int64_t slice_bound(std::int64_t bound, std::int64_t size) {
 }  // namespace
 
 Array replace_row(const Array& base, const Array& index, const Array& row) {
-  return apply_op(Op::replace_row, {base, index, broadcast_to(row, base.shape().drop_first(1))});
+  return apply_op(Op::replace_row,
+                  {base, index, broadcast_to(row, index.shape() + base.shape().drop_first(1))});
 }
 
 const Primitive* indexing_rules(Op op) {

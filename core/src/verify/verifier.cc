@@ -99,8 +99,7 @@ void verify_indexing(const Call& call) {
   need(call[0].shape()[0] > 0 || call[1].size() == 0, "rows to index");
   if (call.op == Op::gather) return;
   const Type rows{call[0].dtype(), call[1].shape() + call[0].shape().drop_first(1)};
-  if (call.op == Op::replace_row)
-    return need(call[1].rank() == 0 && type_of(call[2]) == rows, "one index, and its row");
+  if (call.op == Op::replace_row) return need(type_of(call[2]) == rows, "a row for each index");
   need(is_number(call[0]) && type_of(call[2]) == rows, "numbers to add, a row for each index");
 }
 

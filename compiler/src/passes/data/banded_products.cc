@@ -5,12 +5,14 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
 #include <vector>
 
 #include "core/interpreter.h"
 #include "passes/data/lookups.h"
 #include "passes/known_steps.h"
 #include "passes/passes.h"
+#include "passes/scan_steps.h"
 
 namespace tracery::detail::inline compiler {
 namespace {
@@ -57,7 +59,7 @@ bool is_plain_product(Op op, const Attributes& attributes, const Shape& left) {
   return op == Op::matmul && attributes == attr::Product{} && left.rank() == 2;
 }
 
-// A vector that is multiplied from the right is a matrix of one column.
+// With the axis that is summed over last.
 Array data_first(const Array& data, std::size_t side) {
   return side == 0 ? data : matrix_transpose(data);
 }
@@ -82,17 +84,17 @@ using Bands = std::map<const Equation*, std::vector<Range>>;
 Bands bands_in_body(const Call& scan) {
   const LoopLayout layout(scan.op, scan.attributes);
   if (layout.reverse || layout.body.equations.size() > longest_copied_body) return {};
-  const Flags unknown = unknown_values(scan);
+  const KnownSteps known(scan);
   Bands bands;
   for (const Equation& equation : layout.body.equations) {
     if (equation.op != Op::matmul) continue;
     const std::vector<ValueId>& in = equation.operands;
-    const std::size_t side = unknown[in[0]] ? 1 : 0;
+    const std::size_t side = known.has(in[0]) ? 0 : 1;
     const Shape& shape = layout.body.types[in[side]].shape;
-    if (!is_plain_product(equation.op, equation.attributes, shape) || unknown[in[side]] ||
+    if (!is_plain_product(equation.op, equation.attributes, shape) || !known.has(in[side]) ||
         shape[side] != 1)
       continue;
-    std::vector<Range> ranges = used_columns(data_first(known_for_all_steps(scan, in[side]), side));
+    std::vector<Range> ranges = used_columns(data_first(known.stacked(in[side]), side));
     if (!ranges.empty()) bands.emplace(&equation, std::move(ranges));
   }
   return bands;
@@ -101,26 +103,17 @@ Bands bands_in_body(const Call& scan) {
 Leaves run_block(const Call& scan, const Bands& bands, std::int64_t block, Arrays carries) {
   const LoopLayout layout(scan.op, scan.attributes);
   const Range steps = rows_of_block(layout.length, block);
+  Leaves operands = joined(carries, scan.operands.subspan(layout.carries));
+  for (Array& series : std::span(operands).subspan(layout.carries, layout.series))
+    series = series.slice(steps.begin, steps.end);
   Loop loop(steps.size());
-  Leaves inputs{loop.position() + steps.begin};
-  for (std::size_t i = 0; i < scan.operands.size(); ++i) {
-    inputs.push_back(i < layout.carries ? loop.carry(carries[i])
-                     : i < layout.first_constant()
-                         ? loop.element(scan[i].slice(steps.begin, steps.end))
-                         : scan[i]);
-  }
-  Leaves values = environment<Array>(layout.body, inputs);
-  for (const Equation& equation : layout.body.equations) {
-    const OriginScope origin(equation.origin);
-    const Leaves in = pick(values, equation.operands);
-    const auto band = bands.find(&equation);
-    assign(values, equation.results,
-           band == bands.end() ? apply_equation({equation.op, in, equation.attributes})
-                               : Leaves{product_within(band->second[block], in[0], in[1])});
-  }
-  const Leaves outputs = pick(values, layout.body.outputs);
-  return loop.finish_scan(Arrays(outputs).first(layout.carries),
-                          Arrays(outputs).subspan(layout.carries));
+  return restage_steps(loop, {scan.op, operands, scan.attributes}, loop.position() + steps.begin,
+                       [&](const Equation& equation, const Call& call) {
+                         const auto band = bands.find(&equation);
+                         return band == bands.end()
+                                    ? apply_equation(call)
+                                    : Leaves{product_within(band->second[block], call[0], call[1])};
+                       });
 }
 
 Leaves in_blocks(const Call& scan, const Bands& bands) {

@@ -53,10 +53,10 @@ std::int64_t steps_for(const Call& scan, std::size_t result, std::int64_t count)
            equation.operands[0] == body.inputs[1 + result];
   };
   const auto update = std::ranges::find_if(body.equations, replaces_a_row);
-  if (update == body.equations.end() || unknown_values(scan)[update->operands[1]])
-    return layout.length;
-  const Array firsts =
-      known_for_all_steps(scan, update->operands[1]) * shape.drop_first(1).elements();
+  const KnownSteps known(scan);
+  if (update == body.equations.end() || !known.has(update->operands[1])) return layout.length;
+  const Array firsts = min(reshape(known.stacked(update->operands[1]), {layout.length, -1}), 1) *
+                       shape.drop_first(1).elements();
   return max(where(firsts < count, arange(layout.length) + 1, 0)).item<std::int64_t>();
 }
 

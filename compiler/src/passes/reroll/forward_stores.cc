@@ -7,6 +7,7 @@
 
 #include "core/internal_ops.h"
 #include "passes/passes.h"
+#include "passes/reroll/inner_window.h"
 #include "passes/reroll/row_lookup.h"
 #include "passes/reroll/stored_array.h"
 
@@ -61,12 +62,10 @@ class ScanWithoutArray {
   }
 
  private:
-  static std::int64_t width(const EntryAccess& access) { return access.addresses.shape()[1]; }
-
   Batched before(int write, int lag) const {
     const auto found = array_.before.find({write, lag});
     std::vector<std::int64_t> addresses = found == array_.before.end()
-                                              ? std::vector<std::int64_t>(width(*writes_[write]))
+                                              ? std::vector<std::int64_t>(writes_[write]->width())
                                               : found->second;
     std::ranges::replace(addresses, -1, 0);
     return addresses.size() == 1 ? Batched{first_[addresses[0]]}
@@ -75,7 +74,7 @@ class ScanWithoutArray {
 
   // A scalar, or a vector of the lanes.
   Array read(const EntryAccess& access) {
-    const bool has_lanes = width(access) > 1;
+    const bool has_lanes = access.width() > 1;
     Batched outside;
     if (std::ranges::count(access.sources, LaggedSource::outside, &LaggedSource::producer) > 0) {
       const Array all = rows_of(first_, access.addresses.integers());
@@ -83,16 +82,14 @@ class ScanWithoutArray {
                  has_lanes};
     }
     const Batched found = lagged_.read(access.sources, outside);
-    return has_lanes ? found.with_axis(width(access)) : found.value;
+    return has_lanes ? found.with_axis(access.width()) : found.value;
   }
 
   Array write(const EntryAccess& access) {
-    Array value = Runner().complete(layout_.body, values_, {&access.stored, 1})[0];
-    if (access.kind == EntryAccess::Kind::set)
-      value = broadcast_to(value, layout_.body.types[access.result].shape.with(0, 1));
-    value = reshape(value, width(access) > 1 ? Shape{width(access)} : Shape());
+    Array value = access.stored_lanes(layout_.body, values_);
+    if (access.width() == 1) value = value[0];
     if (access.kind == EntryAccess::Kind::add && !array_.only_sums) value = read(access) + value;
-    lagged_.produce(access.after, {value, width(access) > 1});
+    lagged_.produce(access.after, {value, access.width() > 1});
     return value;
   }
 
@@ -154,6 +151,21 @@ class RowReplacer final : public Runner {
   mutable int depth_ = 0;
 };
 
+// x[i][j] reads one entry, and not all of a row that changes with every step.
+class LookupJoiner final : public Runner {
+  Array on_op(const Call& call) const override {
+    const std::optional<Leaves> row =
+        call.op == Op::gather ? operands_of(call[0], Op::gather) : std::nullopt;
+    if (!row || (*row)[0].is_concrete() || (*row)[1].rank() != 0 || call[1].is_concrete() ||
+        node_of((*row)[0]).stage != node_of(call[1]).stage)
+      return apply_op(call);
+    const Shape& shape = (*row)[0].shape();
+    return apply_op(Op::gather,
+                    {reshape((*row)[0], Shape{shape[0] * shape[1]} + shape.drop_first(2)),
+                     (*row)[1] * shape[1] + call[1]});
+  }
+};
+
 class StoreForwarder final : public Runner {
  public:
   bool has_changed() const { return has_changed_; }
@@ -167,6 +179,10 @@ class StoreForwarder final : public Runner {
         has_changed_ = true;
         return ScanWithoutArray(call, i, *array).run();
       }
+    }
+    if (std::optional<Leaves> results = is_whole ? with_a_window(call) : std::nullopt) {
+      has_changed_ = true;
+      return *results;
     }
     return Runner::on_control(call, wanted);
   }
@@ -182,7 +198,7 @@ Closure forward_stores(const Closure& closure) {
   const auto is_loop = [](Op op) { return op == Op::scan || op == Op::while_loop; };
   if (!contains_op(*closure.program, is_loop)) return closure;
   const StoreForwarder forwarder;
-  const Closure next = restage(restage(closure, Runner()), forwarder);
+  const Closure next = restage(restage(closure, LookupJoiner()), forwarder);
   return forwarder.has_changed() ? forward_stores(next) : restage(next, RowReplacer());
 }
 

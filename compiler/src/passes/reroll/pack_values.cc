@@ -46,6 +46,25 @@ Array apply_node(const PackNode& node, Arrays operands) {
   return moveaxis(rows, 0, window.axis);
 }
 
+std::vector<Batched> apply_batched(const std::function<Leaves(Arrays)>& f,
+                                   const std::vector<Batched>& operands, std::int64_t count) {
+  Leaves arrays;
+  Flags batched;
+  std::vector<Type> types;
+  for (const auto& [value, has_axis] : operands) {
+    arrays.push_back(value);
+    batched.push_back(has_axis);
+    types.push_back({value.dtype(), value.shape().drop_first(has_axis ? 1 : 0)});
+  }
+  if (any_of(batched)) {
+    const Closure single = stage_function(types, f);
+    return run_batched(*single.program, joined(arrays, single.captures), batched, count);
+  }
+  std::vector<Batched> results;
+  for (const Array& result : f(arrays)) results.push_back({result});
+  return results;
+}
+
 }  // namespace
 
 PackValues::PackValues(const Program& program, const Packs& packs, Arrays inputs)
@@ -121,25 +140,15 @@ Batched PackValues::starts(std::span<const int> nodes) const {
 Batched PackValues::apply(const PackNode& node, const std::vector<Batched>& operands,
                           std::int64_t count) const {
   const OriginScope origin(node.equation->origin);
-  Leaves arrays;
-  Flags batched;
-  std::vector<Type> types;
-  for (const auto& [value, has_axis] : operands) {
-    arrays.push_back(value);
-    batched.push_back(has_axis);
-    types.push_back({value.dtype(), value.shape().drop_first(has_axis ? 1 : 0)});
-  }
-  if (!any_of(batched)) return {apply_node(node, arrays)};
-  const Closure single =
-      stage_function(types, [&](Arrays given) { return Leaves{apply_node(node, given)}; });
-  return run_batched(*single.program, joined(arrays, single.captures), batched, count)[0];
+  return apply_batched([&](Arrays given) { return Leaves{apply_node(node, given)}; }, operands,
+                       count)[0];
 }
 
-void PackValues::place(std::span<const int> nodes, const Array& rows) {
+void PackValues::place(std::span<const int> nodes, const Array& rows, std::size_t result) {
   for (std::int64_t row = 0; row < std::ssize(nodes); ++row) {
     if (nodes[row] >= 0)
-      homes_[packs_.nodes[nodes[row]].equation->results[0]] = {static_cast<int>(arrays_.size()),
-                                                               row};
+      homes_[packs_.nodes[nodes[row]].equation->results[result]] = {
+          static_cast<int>(arrays_.size()), row};
   }
   arrays_.push_back(rows);
 }
@@ -159,8 +168,19 @@ void PackValues::compute(std::span<const int> nodes) {
                            [&](int node) { return packs_.nodes[node].operands[k]; });
     operands.push_back(many(ids));
   }
+  if (first.equation->op == Op::scan) return compute_scans(nodes, operands);
   if (const Batched moved = starts(nodes); moved.has_axis) operands.push_back(moved);
   place(nodes, apply(first, operands, std::ssize(nodes)).with_axis(std::ssize(nodes)));
+}
+
+// They run side by side, as one scan.
+void PackValues::compute_scans(std::span<const int> nodes, const std::vector<Batched>& operands) {
+  const Attributes& attributes = packs_.nodes[nodes[0]].equation->attributes;
+  const std::vector<Batched> results =
+      apply_batched([&](Arrays given) { return apply_control({Op::scan, given, attributes}); },
+                    operands, std::ssize(nodes));
+  for (std::size_t k = 0; k < results.size(); ++k)
+    place(nodes, results[k].with_axis(std::ssize(nodes)), k);
 }
 
 void PackValues::compute_alone(const PackNode& node) {

@@ -29,7 +29,7 @@ class PackValues {
   Batched apply(const PackNode& node, const std::vector<Batched>& operands,
                 std::int64_t count) const;
   // Each node's value is that row of the array. A negative node leaves its row unused.
-  void place(std::span<const int> nodes, const Array& rows);
+  void place(std::span<const int> nodes, const Array& rows, std::size_t result = 0);
 
  private:
   struct Home {
@@ -37,6 +37,7 @@ class PackValues {
     std::int64_t row = 0;
   };
 
+  void compute_scans(std::span<const int> nodes, const std::vector<Batched>& operands);
   void compute_alone(const PackNode& node);
   Array totals(std::span<const int> nodes);
   Array total(const PackNode& node);

@@ -9,6 +9,7 @@
 #include <map>
 #include <numeric>
 #include <optional>
+#include <string_view>
 #include <utility>
 
 #include "core/op_traits.h"
@@ -91,6 +92,35 @@ class TreeFlattener {
   std::vector<std::int64_t> leaves_;
 };
 
+void append_type(const Type& type, std::vector<std::int64_t>& key) {
+  key.insert(key.end(), {static_cast<int>(type.dtype), type.shape.rank()});
+  key.insert(key.end(), type.shape.begin(), type.shape.end());
+}
+
+// Each turn stages the body of a scan anew, so bodies are compared by what they say.
+void append_op(const Equation& equation, std::string_view ignored_field,
+               std::vector<std::int64_t>& key) {
+  const auto append = [&](const auto& numbers) {
+    key.push_back(std::ssize(numbers));
+    key.insert(key.end(), numbers.begin(), numbers.end());
+  };
+  key.push_back(static_cast<int>(equation.op));
+  for (const AttributeField& field : equation.attributes.fields()) {
+    if (field.name != ignored_field) append(equation.attributes.words_of(field));
+  }
+  for (const auto& body : equation.attributes.programs()) {
+    append(body->inputs);
+    append(body->outputs);
+    key.insert(key.end(), {std::ssize(body->types), std::ssize(body->equations)});
+    for (const Type& type : body->types) append_type(type, key);
+    for (const Equation& inner : body->equations) {
+      append_op(inner, "", key);
+      append(inner.operands);
+      append(inner.results);
+    }
+  }
+}
+
 // A union-find that also unites the operands of what it unites.
 class PackFinder {
  public:
@@ -146,26 +176,19 @@ class PackFinder {
   // Nodes of one form can run as one batched op.
   int form_of(const PackNode& node) {
     const Equation& equation = *node.equation;
-    if (is_control(equation.op) || equation.op == Op::external) return no_form;
+    if ((is_control(equation.op) && equation.op != Op::scan) || equation.op == Op::external)
+      return no_form;
     const ValueId result = equation.results[0];
-    if (!varies_[result] || is_wide(result)) return no_form;
+    if (!any_of(pick(varies_, equation.results)) ||
+        std::ranges::any_of(equation.results, [&](ValueId id) { return is_wide(id); }))
+      return no_form;
     // What all turns share stays apart from what belongs to one, even if it has the same op.
     std::vector<std::int64_t> key{static_cast<int>(node.kind), is_shared(result) ? 1 : 0};
-    const auto add_type = [&](ValueId id) {
-      const auto& [dtype, shape] = program_.types[id];
-      key.insert(key.end(), {static_cast<int>(dtype), shape.rank()});
-      key.insert(key.end(), shape.begin(), shape.end());
-    };
-    add_type(result);
+    append_type(program_.types[result], key);
     if (node.kind != NodeKind::sum) {
-      key.push_back(static_cast<int>(equation.op));
-      for (const AttributeField& field : equation.attributes.fields()) {
-        if (equation.op == Op::slice && field.name == "start") continue;
-        const auto words = equation.attributes.words_of(field);
-        key.insert(key.end(), words.begin(), words.end());
-      }
+      append_op(equation, equation.op == Op::slice ? "start" : "", key);
       for (const ValueId id : node.operands) {
-        add_type(id);
+        append_type(program_.types[id], key);
         key.push_back(is_wide(id) && (varies_[id] || uses_[id] > 1) ? id : -1);
       }
     }
