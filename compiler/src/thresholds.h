@@ -33,8 +33,8 @@ inline constexpr std::int64_t shortest_blocked_scan = 32;
 inline constexpr std::int64_t shortest_product_of_logs = 32;
 // Shorter loops are not worth the longer code of inlined functions and of strip mining.
 inline constexpr std::int64_t shortest_long_loop = 64;
-// An overlapping last vector serves every length, but costs shorter loops up to a tenth.
-inline constexpr std::int64_t shortest_overlapped_loop = 256;
+// An overlapping last vector serves every length, but costs shorter inner loops up to a quarter.
+inline constexpr std::int64_t shortest_overlapped_inner_loop = 256;
 inline constexpr std::int64_t fewest_shared_rows = 8192;
 
 }  // namespace tracery::detail::inline compiler

@@ -48,15 +48,11 @@ std::size_t count_codes(const Model& model, const std::vector<std::int64_t>& siz
 
 TEST(OpenSizes, AnotherNumberOfRowsNeedsNoNewCode) {
   for (const Model& model : {Model(logistic), Model(in_place)})
-    EXPECT_EQ(count_codes(model, {256, 257, 263, 264, 1000, 1024, 3021}), 1U);
-}
-
-TEST(OpenSizes, FewRowsNeedACodeForEachRemainder) {
-  EXPECT_EQ(count_codes(logistic, {131, 147, 163, 243}), 1U);
+    EXPECT_EQ(count_codes(model, {72, 73, 150, 256, 263, 1000, 1024, 3021}), 1U);
 }
 
 TEST(OpenSizes, RowsInTheOverlapCountOnce) {
-  for (const std::int64_t rows : {255, 256, 257, 263, 271}) {
+  for (const std::int64_t rows : {64, 65, 255, 256, 257, 263}) {
     SCOPED_TRACE(rows);
     const Model scattered = [](const Array& p, std::int64_t count) {
       const Array group = rng::randint(rng::key(3), {count}, 0, parameters);

@@ -172,6 +172,8 @@ std::vector<Threshold> thresholds() {
            [](const Parts& at) { return sum(log(3 + at.rows()) + at.data(1) * at.p[2]); }),
       from("MultiplyLogs", multiply_logs, limit::shortest_product_of_logs, logarithms),
       from("InlineExp", inline_exp, limit::shortest_long_loop, calls),
+      from("InlineLog", inline_log, limit::shortest_long_loop,
+           [](const Parts& at) { return sum(log(3 + at.rows()) * log1p(square(at.rows()))); }),
       from("StripMining", cut_phases, limit::shortest_long_loop, calls),
       from("InlineRandom", inline_random, limit::shortest_long_loop, draws),
       from("OpenSizes", open_sizes, limit::shortest_long_loop,

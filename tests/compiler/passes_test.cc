@@ -204,6 +204,18 @@ TEST(InlineExp, IsWithinTwoUnitsInTheLastPlace) {
       close(compiled(f, at, Switches().without(Pass::inline_exp)), exp(at), 0x1p-50, 0x1p-1074));
 }
 
+TEST(InlineLog, IsWithinTwoUnitsInTheLastPlace) {
+  const Array edges =
+      array({NAN, INFINITY, -INFINITY, 0.0, -0.0, -1.0, -2.0, 1.0, 1e-310, 1e-307, 1e307, 1.7e308});
+  const Array near_zero = exp(seeded(3, {10000}, -60, 0));
+  const Array at =
+      concatenate({edges, exp(seeded(1, {20000}, -745, 709)), seeded(2, {20004}, -1, 3), near_zero,
+                   -near_zero, 1 + near_zero, 1 - near_zero, near_zero - 1});
+  for (const Function& f :
+       {Function([](Array x) { return log(x); }), Function([](Array x) { return log1p(x); })})
+    EXPECT_TRUE(close(compiled(f, at), f(at), 0x1p-51, 0x1p-1074));
+}
+
 TEST(InlineRandom, GivesTheInterpretersDraws) {
   const auto key_at = [](const Array& x) { return rng::key(astype(x, DType::i64)); };
   const Function normal = [&](Array x) { return rng::normal(key_at(x), {100'003}); };

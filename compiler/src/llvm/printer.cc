@@ -6,7 +6,7 @@
 #include <optional>
 #include <unordered_map>
 
-#include "llvm/exponential.h"
+#include "llvm/exp_log.h"
 #include "llvm/memory.h"
 #include "llvm/open_numbers.h"
 #include "llvm/overlap.h"
@@ -106,10 +106,14 @@ class Printer {
         return;
       }
     }
-    values_[statement.result] =
-        statement.op == Op::exp && in_long_loop_ && switches_.has(Pass::inline_exp)
-            ? inline_exp(text_, operations_, operands[0])
-            : operations_.apply(statement.op, program_.registers[statement.result], operands);
+    IrValue& result = values_[statement.result];
+    if (in_long_loop_ && statement.op == Op::exp && switches_.has(Pass::inline_exp)) {
+      result = inline_exp(text_, operations_, operands[0]);
+    } else if (in_long_loop_ && is_logarithm(statement.op) && switches_.has(Pass::inline_log)) {
+      result = inline_log(text_, operations_, statement.op, operands[0]);
+    } else {
+      result = operations_.apply(statement.op, program_.registers[statement.result], operands);
+    }
   }
 
   void print_load(const Statement& statement) {
@@ -186,7 +190,8 @@ class Printer {
     }
     if (loop.kind == Kind::outer_loop) {
       print_loop(loop);
-    } else if (numbers_.is_open(loop.number) && loop.number >= shortest_overlapped_loop) {
+    } else if (numbers_.is_open(loop.number) &&
+               (exits_.empty() || loop.number >= shortest_overlapped_inner_loop)) {
       print_overlapped_loop(loop);
     } else {
       print_parallel_loop(loop);
