@@ -4,6 +4,7 @@
 #include <tracery/tracery.h>
 
 #include <chrono>
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -81,6 +82,32 @@ void loops_filled_array(benchmark::State& state, bool with_loop) {
   });
 }
 
+enum class Panel : std::uint8_t { nested, scan_for_each, one_scan };
+
+void loops_panel(benchmark::State& state, Panel form) {
+  constexpr int subjects = 200;
+  constexpr int visits = 20;
+  const Array y = rng::normal(rng::key(1), {subjects, visits});
+  time_gradient(state, [&] {
+    const Array first = sample("first", Normal(0, 1).expand({subjects}));
+    const Array decay = sample("decay", Uniform(0, 1));
+    const auto step = [&](const Array& h, const Array& input) { return std::pair{decay * h + input, h}; };
+    const auto fill = [&](const Array& i, const Array& before) {
+      const auto visit = [&](const Array& j, const Array& m) { return m.at(i, j).set(decay * m[i][j - 1] + y[i][j - 1]); };
+      return fori_loop(1, visits, visit, before.at(i, 0).set(first[i]));
+    };
+    std::vector<Array> rows;
+    for (int i = 0; form == Panel::scan_for_each && i < subjects; ++i) rows.push_back(scan(step, first[i], y[i]).second);
+    const Array expected = form == Panel::nested     ? fori_loop(0, subjects, fill, zeros(y.shape()))
+                           : form == Panel::one_scan ? transpose(scan(step, first, transpose(y)).second)
+                                                     : stack(rows);
+    sample("y", StudentT(4, expected, 1), {.obs = y});
+  });
+}
+
+BENCHMARK_CAPTURE(loops_panel, nested, Panel::nested)->Unit(benchmark::kMicrosecond);
+BENCHMARK_CAPTURE(loops_panel, scan_for_each, Panel::scan_for_each)->Unit(benchmark::kMicrosecond);
+BENCHMARK_CAPTURE(loops_panel, one_scan, Panel::one_scan)->Unit(benchmark::kMicrosecond);
 BENCHMARK_CAPTURE(loops_site_for_each_row, loop, true)->Unit(benchmark::kMicrosecond);
 BENCHMARK_CAPTURE(loops_site_for_each_row, arrays, false)->Unit(benchmark::kMicrosecond);
 BENCHMARK_CAPTURE(loops_kalman_filter, loop, true)->Unit(benchmark::kMicrosecond);
