@@ -170,7 +170,10 @@ Views lower_program(LoopBuilder& builder, const Program& program, const Views& i
   assign(scope.views, program.inputs, inputs);
   const std::size_t kept = program.outputs.size() - destinations.size();
   for (std::size_t i = 0; i < destinations.size(); ++i) {
-    scope.destinations[program.outputs[kept + i]] = destinations[i].shared();
+    // A scalar that is used again stays in its register. Memory at an open offset would be read
+    // back.
+    const ValueId id = program.outputs[kept + i];
+    if (program.types[id].shape.elements() > 1) scope.destinations[id] = destinations[i].shared();
   }
   pass_destinations_back(scope);
   for (const Step& step : fuse(program)) {
