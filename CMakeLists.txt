@@ -25,8 +25,8 @@ include(cmake/TraceryModel.cmake)
 add_custom_target(tracery_lint_inputs)
 
 # The one list of the library's folders. Each may use only those before it.
-set(TRACERY_FOLDERS support pytree core compiler distributions handlers data fit model infer io
-                    exchange report cli)
+set(TRACERY_FOLDERS support pytree core compiler distributions handlers data terms fit model infer
+                    io exchange report cli)
 add_library(tracery INTERFACE)
 add_library(Tracery::tracery ALIAS tracery)
 foreach(folder IN LISTS TRACERY_FOLDERS)

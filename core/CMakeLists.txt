@@ -13,13 +13,14 @@ add_custom_command(
   DEPENDS tracery_generate_ops ops.yaml)
 add_custom_target(tracery_generated DEPENDS ${op_header} ${op_spellings})
 
-tracery_add_library(COLD "axes/|control/|ode/|transforms/|verify/")
+tracery_add_library(COLD "axes/|control/|custom/|functions/|ode/|solvers/|sparse/|transforms/|verify/")
 list(JOIN TRACERY_FOLDERS "\",\"" folders)
 target_compile_definitions(tracery_core PRIVATE "TRACERY_FOLDERS=\"${folders}\"")
 # Elements of every type are moved as 64-bit words.
 target_compile_options(tracery_core PRIVATE -fno-strict-aliasing)
 add_dependencies(tracery_core tracery_generated)
 target_link_libraries(tracery_core PRIVATE absl::hash $<BUILD_INTERFACE:Boost::headers>
+                                           $<BUILD_INTERFACE:Eigen3::Eigen>
                                            $<BUILD_INTERFACE:tracery_xtensor>)
 target_include_directories(tracery_core SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 

@@ -147,7 +147,8 @@ slogdet: {family: factorisation, operands: [a]}
 eigh: {family: factorisation, operands: [a]}
 
 # Calls a function of this process, so it is in no saved or exported program.
-external: {family: external, operands: [x], attributes: {External: {address: integer}}}
+external: {family: external, operands: [x],
+           attributes: {External: {address: integer, results: integer}}}
 
 # Operands: the carries, the series, then constants. The body takes the position first.
 scan: {family: control, operands: [inputs...],
@@ -161,3 +162,7 @@ cond: {family: control, operands: [predicate, inputs...],
        attributes: {Cond: {true_inputs: integer, if_true: program, if_false: program}}}
 ode_flow: {family: control, operands: [y, step, constants...],
            attributes: {Flow: {rtol: real, atol: real, max_steps: integer, system: program}}}
+# The value itself, whose derivative in the first `arguments` of the inputs is what the rule says. It
+# has none in `others`, which must not vary.
+custom_derivative: {family: control, operands: [value, others, inputs...],
+                    attributes: {Rule: {arguments: integer, is_pullback: flag, rule: program}}}

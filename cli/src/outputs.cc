@@ -86,12 +86,18 @@ struct Outputs::Streams final : Sink {
   std::vector<Sink*> sinks;
 };
 
+Flag notes_flag(std::vector<std::string>& notes) {
+  return {"--note", "TEXT", "A paragraph of your own for the report; may be repeated",
+          [&notes](const std::string& words) { notes.push_back(words); }};
+}
+
 void OutputFlags::add_to(Flags& flags) {
-  flags.insert(flags.end(), {path_flag("--csv", "DIR", "Write one Stan CSV file a chain", csv),
-                             path_flag("--netcdf", "FILE", "Write a netCDF file for ArviZ", netcdf),
-                             path_flag("--report", "FILE", "Write a report in HTML", report),
-                             names_flag("--keep", "Show and write only these sites", keep),
-                             limit_flag(max_pointwise_gb)});
+  flags.insert(flags.end(),
+               {path_flag("--csv", "DIR", "Write one Stan CSV file a chain", csv),
+                path_flag("--netcdf", "FILE", "Write a netCDF file for ArviZ", netcdf),
+                path_flag("--report", "FILE", "Write a report in HTML", report), notes_flag(notes),
+                names_flag("--keep", "Show and write only these sites", keep),
+                limit_flag(max_pointwise_gb)});
 }
 
 Outputs::Outputs(OutputFlags flags, Subject subject, Paths paths)
@@ -196,7 +202,8 @@ void Outputs::finish_report(const Fit& fit, const std::vector<std::string>& warn
        .seed = subject_.seed,
        .sites = flags_.keep,
        .coords = subject_.coords,
-       .warnings = warnings});
+       .warnings = warnings,
+       .notes = flags_.notes});
   out << "Wrote " << file << '\n';
   note_if_apart(out, file, flags_.report);
 }

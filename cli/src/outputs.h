@@ -16,12 +16,15 @@
 
 namespace tracery::cli {
 
+Flag notes_flag(std::vector<std::string>& notes);
+
 struct OutputFlags {
   std::string csv{};
   std::string netcdf{};
   std::string report{};
   std::vector<std::string> keep{};
   double max_pointwise_gb = NetcdfOptions().max_pointwise_gb;
+  std::vector<std::string> notes{};
 
   void add_to(Flags& flags);
 };

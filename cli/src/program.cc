@@ -20,7 +20,8 @@ int run_tool(std::vector<std::string> words, const Console& console) {
   if (!words.empty()) words.erase(words.begin());
   const Menu menu{.name = "tracery",
                   .description = "Works on Tracery's files, without a model's source.",
-                  .commands = {summary_command(), sample_saved_command(), inspect_saved_command()}};
+                  .commands = {summary_command(), compare_command(), sample_saved_command(),
+                               inspect_saved_command()}};
   return run_command(menu, std::move(words), console);
 }
 

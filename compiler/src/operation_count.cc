@@ -75,6 +75,7 @@ double cost_of(const Program& program, const Equation& equation) {
 double count_turns(const Equation& equation) {
   if (equation.op == Op::scan)
     return static_cast<double>(equation.attributes.as<attr::Scan>().length);
+  if (equation.op == Op::custom_derivative) return 0;  // its rule is no part of the value
   return equation.op == Op::cond ? 1 : guessed_turns;
 }
 

@@ -18,7 +18,8 @@ std::span<const std::int64_t> Attributes::words_of(const AttributeField& field) 
 }
 
 Attributes Attributes::with_leading_axis(std::int64_t size) const {
-  Attributes moved(fields_, {}, programs_);
+  Attributes moved = *this;
+  moved.words_.clear();
   for (const AttributeField& field : fields_) {
     using enum AttributeType;
     if (field.type == shape) moved.pack(size);

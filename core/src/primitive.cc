@@ -79,6 +79,7 @@ const Primitive& rules(Op op) {
 const ControlPrimitive& control_rules(Op op) {
   if (op == Op::cond) return cond_rules();
   if (op == Op::ode_flow) return ode_rules();
+  if (op == Op::custom_derivative) return custom_derivative_rules();
   return op == Op::scan ? scan_rules() : while_rules();
 }
 

@@ -71,5 +71,6 @@ const ControlPrimitive& scan_rules();
 const ControlPrimitive& while_rules();
 const ControlPrimitive& cond_rules();
 const ControlPrimitive& ode_rules();
+const ControlPrimitive& custom_derivative_rules();
 
 }  // namespace tracery::detail::inline core

@@ -7,6 +7,7 @@
 
 #include "codes.h"
 #include "core/origin.h"
+#include "csv/calendar.h"
 #include "csv/cells.h"
 #include "csv/table.h"
 #include "data/column_scope.h"
@@ -237,6 +238,23 @@ Array Data::codes(detail::DataKey key) const {
 std::vector<std::string> Data::labels(detail::DataKey key) const {
   const detail::ColumnPointer column = detail::column_of(categories(key.name));
   return column ? ColumnScope::labels_of(column) : find(key.name).second.labels;
+}
+
+Array Data::days(detail::DataKey key) const {
+  const DataEntry& entry = usable_entry(key.name);
+  const detail::ColumnPointer column = detail::column_of(entry.value);
+  if (!column || column->labels.empty())
+    fail(described(key.name, entry), " holds numbers, and not dates such as 2024-01-31");
+  const detail::csv::Days found = detail::csv::days_of(column->labels);
+  if (found.culprit) {
+    fail(described(key.name, entry), " has ", column->cited(*found.culprit), ", which ",
+         found.is_ambiguous ? "could be either of two dates. Write dates as 2024-01-31"
+                            : "is no date");
+  }
+  std::vector<double> days = entry.value.to_vector();
+  for (double& code : days)
+    code = std::isnan(code) ? code : found.days[static_cast<std::size_t>(code)];
+  return {std::move(days), entry.value.shape()};
 }
 
 Coords Data::coords() const {

@@ -22,4 +22,7 @@ std::optional<Preimage> preimage(const Transform::Step& step, const Constraint& 
 Array log_simplex(const Array& x);
 Array log_correlation_diagonal(const Array& x);
 
+// Onto constraints::zero_sum_within(groups), with a coordinate less for each group.
+Transform onto_zero_sums(const std::vector<std::int64_t>& groups);
+
 }  // namespace tracery::detail::inline distributions

@@ -1,6 +1,8 @@
 #include <tracery/core/ops.h>
 #include <tracery/distributions/constraints.h>
 
+#include <algorithm>
+
 #include "core/internal_ops.h"
 #include "validity.h"
 
@@ -29,6 +31,16 @@ Array sums_to_zero(const Array& x, int axes) {
     fine = fine && all(abs(sum(x, axis, true)) <= slack, Axes::last(axes), true);
   }
   return reshape(fine, x.shape().drop_last(axes));
+}
+
+Array sums_to_zero_within(const Array& x, const Array& groups) {
+  if (x.shape().back() != groups.size())
+    detail::fail("a value of shape ", x.shape(), " does not fit the ", groups.size(),
+                 " entries of its groups");
+  const Array totals =
+      segment_sum(moveaxis(x, -1, 0), groups + 1, max(groups).item<std::int64_t>() + 2);
+  const Array slack = tolerance * max(abs(x), -1);
+  return all(abs(totals.slice(1, totals.shape()[0])) <= slack, 0) && isfinite(slack);
 }
 
 Array is_lower_factor(const Array& x) {
@@ -81,6 +93,8 @@ Array check_events(const Constraint& set, const Array& x) {
       return all(x >= 0.0, -1) && ascends(x, 1 - 1e-14);
     case Kind::zero_sum:
       return sums_to_zero(x, set.zero_sum_axes());
+    case Kind::zero_sum_groups:
+      return sums_to_zero_within(x, array(set.groups()));
     case Kind::lower_cholesky:
       return is_lower_factor(x);
     case Kind::corr_cholesky:
@@ -120,18 +134,30 @@ std::optional<Array> if_present(const Array& bound) {
 }  // namespace
 
 Constraint::Constraint(Kind kind, const Array& lower, const Array& upper, int independent_axes,
-                       int zero_sum_axes)
+                       int zero_sum_axes, std::vector<std::int64_t> groups)
     : kind_(kind),
       independent_axes_(independent_axes),
       zero_sum_axes_(zero_sum_axes),
       lower_(real_or_none(lower)),
-      upper_(real_or_none(upper)) {}
+      upper_(real_or_none(upper)) {
+  if (kind != Kind::zero_sum_groups) return;
+  const Shape size{groups.size()};
+  if (groups.empty() || std::ranges::min(groups) < -1 || std::ranges::max(groups) >= size[0])
+    detail::fail(
+        "zero_sum_within: needs a vector of groups that count from 0, with -1 for a free entry");
+  groups_ = Array(std::move(groups), size);
+}
+
+std::vector<std::int64_t> Constraint::groups() const {
+  if (!groups_.has_value()) return {};
+  return {groups_.integers().begin(), groups_.integers().end()};
+}
 
 int Constraint::event_rank() const {
   if (kind_ == Kind::zero_sum) return independent_axes_ + zero_sum_axes_;
   if (is_of_matrices(kind_)) return independent_axes_ + 2;
   const bool of_vectors = kind_ == Kind::simplex || kind_ == Kind::ordered_vector ||
-                          kind_ == Kind::positive_ordered_vector;
+                          kind_ == Kind::positive_ordered_vector || kind_ == Kind::zero_sum_groups;
   return independent_axes_ + (of_vectors ? 1 : 0);
 }
 
@@ -193,6 +219,8 @@ std::string to_string(const Constraint& constraint) {
       if (constraint.zero_sum_axes() == 1) return "a vector that sums to 0";
       return detail::text("an array that sums to 0 along each of its last ",
                           constraint.zero_sum_axes(), " axes");
+    case Kind::zero_sum_groups:
+      return "a vector that sums to 0 within each group";
     case Kind::lower_cholesky:
       return "a lower triangular matrix with a positive diagonal";
     case Kind::corr_cholesky:
@@ -239,17 +267,24 @@ Constraint zero_sum(int axes) {
   return {Kind::zero_sum, {}, {}, 0, axes};
 }
 
+Constraint zero_sum_within(const Operand& groups) {
+  if (groups.rank() != 1 || !groups.is_concrete() || groups.dtype() != DType::i64)
+    detail::fail("zero_sum_within: the groups must be a vector of integer data");
+  return {
+      Kind::zero_sum_groups, {}, {}, 0, 1, {groups.integers().begin(), groups.integers().end()}};
+}
+
 Constraint independent(const Constraint& base, int axes) {
   if (axes < 0) detail::fail("independent: the number of axes is ", axes);
-  return {base.kind(), base.lower(), base.upper(), base.independent_axes() + axes,
-          base.zero_sum_axes()};
+  return {base.kind(),          base.lower(), base.upper(), base.independent_axes() + axes,
+          base.zero_sum_axes(), base.groups()};
 }
 
 }  // namespace constraints
 
 std::ostream& detail::operator<<(std::ostream& out, const ConstraintLayout& layout) {
-  return out << to_string(
-             Constraint(layout.kind, {}, {}, layout.independent_axes, layout.zero_sum_axes));
+  return out << to_string(Constraint(layout.kind, {}, {}, layout.independent_axes,
+                                     layout.zero_sum_axes, layout.groups));
 }
 
 using ConstraintNode = tree::Node<Constraint>;
@@ -257,12 +292,17 @@ using ConstraintNode = tree::Node<Constraint>;
 std::pair<ConstraintNode::Children, ConstraintNode::Aux> ConstraintNode::flatten(
     const Constraint& constraint) {
   return {{if_present(constraint.lower()), if_present(constraint.upper())},
-          {constraint.kind(), constraint.independent_axes(), constraint.zero_sum_axes()}};
+          {constraint.kind(), constraint.independent_axes(), constraint.zero_sum_axes(),
+           constraint.groups()}};
 }
 
 Constraint ConstraintNode::unflatten(const Aux& layout, const Children& bounds) {
-  return {layout.kind, std::get<0>(bounds).value_or(Array()), std::get<1>(bounds).value_or(Array()),
-          layout.independent_axes, layout.zero_sum_axes};
+  return {layout.kind,
+          std::get<0>(bounds).value_or(Array()),
+          std::get<1>(bounds).value_or(Array()),
+          layout.independent_axes,
+          layout.zero_sum_axes,
+          layout.groups};
 }
 
 std::vector<tree::Key> ConstraintNode::keys(const Aux& /*layout*/) {

@@ -126,6 +126,12 @@ Array log_mass(const Distribution& distribution, const Array& from, const Array&
   return where(excess >= whole, -unbounded, whole + log1mexp(excess - whole));
 }
 
+// A Newton step of length zero.
+Array with_slopes_of_quantile(const Array& x, const Array& miss, const Array& log_run) {
+  const Array step = (miss - stop_gradient(miss)) * stop_gradient(exp(log_run));
+  return x - where(isfinite(step), step, 0.0);
+}
+
 Array search_tail(const Family& family, Family::Parameters parameters, const Array& log_p,
                   const Array& upper) {
   std::vector<Array> fixed;
@@ -149,11 +155,8 @@ Array search_tail(const Family& family, Family::Parameters parameters, const Arr
   const Array at_least = where(upper, log_p == 0.0, log_p == -unbounded);
   const Array x = stop_gradient(where(at_most, most, where(at_least, least, found)));
   if (discrete) return x;
-  // A Newton step of length zero, for its derivatives.
-  const Array miss = level(parameters, x) - target;
-  const Array step =
-      (miss - stop_gradient(miss)) * stop_gradient(exp(log_p - family.log_prob(fixed, x)));
-  return x - where(isfinite(step), step, 0.0);
+  return with_slopes_of_quantile(x, level(parameters, x) - target,
+                                 log_p - family.log_prob(fixed, x));
 }
 
 Array icdf_by_search(const Family& family, Family::Parameters parameters,

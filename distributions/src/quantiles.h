@@ -29,6 +29,10 @@ Array sharper_tail(const Array& tail, const Array& opposite);
 // log P(from < X <= to), also when both lie far into one tail.
 Array log_mass(const Distribution& distribution, const Array& from, const Array& to);
 
+// x, which has no derivative, moving so that `miss` stays as it is. That grows by exp(-log_run) for
+// each unit of x.
+Array with_slopes_of_quantile(const Array& x, const Array& miss, const Array& log_run);
+
 // The least value at which the lower tail has grown to exp(log_p) or, where `upper`, the upper tail
 // has shrunk to it. Found by bisection; a continuous one has its first derivatives.
 Array search_tail(const Family& family, Family::Parameters parameters, const Array& log_p,

@@ -93,6 +93,9 @@ SharedFamily make_family(const Recipe& recipe) {
       {"Truncated", make_truncated},
       {"Folded", make_folded},
       {"Flat", make_flat},
+      {"Ordered", make_ordered},
+      {"ICAR", make_spatial},
+      {"CAR", make_spatial},
       {"LKJ", [](const Recipe& r) { return LKJ(r.number(0)).family(); }},
       {"LKJCholesky", [](const Recipe& r) { return LKJCholesky(r.number(0)).family(); }},
       {"GaussianRandomWalk",
@@ -168,15 +171,19 @@ std::string ConstraintLayout::serialize() const {
   PartWriter out;
   for (const int number : {static_cast<int>(kind), independent_axes, zero_sum_axes})
     out.number(number);
+  if (kind == Constraint::Kind::zero_sum_groups)
+    out.list(groups, [&](std::int64_t group) { out.number(group + 1); });
   return out.bytes();
 }
 
 ConstraintLayout ConstraintLayout::deserialize(std::string_view bytes) {
   PartReader in(bytes);
   const auto axes = [&] { return static_cast<int>(in.number(0, Shape::max_rank)); };
-  const ConstraintLayout layout{
-      static_cast<Constraint::Kind>(in.number(0, static_cast<int>(Constraint::Kind::circular))),
-      axes(), axes()};
+  ConstraintLayout layout{static_cast<Constraint::Kind>(
+                              in.number(0, static_cast<int>(Constraint::Kind::zero_sum_groups))),
+                          axes(), axes()};
+  if (layout.kind == Constraint::Kind::zero_sum_groups)
+    in.list([&] { layout.groups.push_back(in.number(0, Array::max_size) - 1); });
   in.require_end();
   return layout;
 }

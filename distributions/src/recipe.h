@@ -46,6 +46,8 @@ SharedFamily make_transformed(const Recipe& recipe);
 SharedFamily make_truncated(const Recipe& recipe);
 SharedFamily make_folded(const Recipe& recipe);
 SharedFamily make_flat(const Recipe& recipe);
+SharedFamily make_ordered(const Recipe& recipe);
+SharedFamily make_spatial(const Recipe& recipe);
 
 // The library's own families without state, so that a program need not have used one to restore it.
 Families built_in_families();

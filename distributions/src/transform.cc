@@ -4,6 +4,7 @@
 
 #include <limits>
 
+#include "bijectors.h"
 #include "circle.h"
 #include "core/internal_ops.h"
 
@@ -124,6 +125,8 @@ Transform biject_to(const Constraint& constraint) {
       return transforms::positive_ordered();
     case Kind::zero_sum:
       return transforms::zero_sum(constraint.zero_sum_axes());
+    case Kind::zero_sum_groups:
+      return detail::onto_zero_sums(constraint.groups());
     case Kind::lower_cholesky:
       return transforms::lower_cholesky();
     case Kind::corr_cholesky:

@@ -73,6 +73,16 @@ Array deterministic(std::string name, const Operand& value) {
   return HandlerStack::dispatch(site);
 }
 
+Array remembered(std::string name, const Operand& value) {
+  Site site = named_site(std::move(name), SiteKind::deterministic);
+  const detail::OriginScope origin(site.location, &site.name);
+  if (!value.is_concrete()) fail("a remembered value must depend on the data alone");
+  site.value = value;
+  site.infer[detail::remembered_hint] = "true";
+  site.transit.shared = true;
+  return HandlerStack::dispatch(site);
+}
+
 void factor(std::string name, const Operand& log_factor) {
   sample(std::move(name), Unit(log_factor), {.obs = zeros({0})});
 }

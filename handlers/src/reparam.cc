@@ -1,4 +1,6 @@
 #include <tracery/core/ops.h>
+#include <tracery/distributions/continuous.h>
+#include <tracery/distributions/multivariate.h>
 #include <tracery/handlers/reparam.h>
 
 #include <algorithm>
@@ -19,9 +21,45 @@ std::size_t position_of(const Distribution& distribution, const char* name) {
   const auto found = std::ranges::find(declared, name, &Parameter::name);
   if (found == declared.end() || distribution.support().kind() != Constraint::Kind::real) {
     detail::fail("LocScaleReparam: ", distribution.name(),
-                 " is not a family on the whole real line with a loc and a scale");
+                 " is not a family on the whole real line with a loc and a scale, nor a LogNormal, "
+                 "MultivariateNormal or MultivariateStudentT");
   }
   return found - declared.begin();
+}
+
+// The lower factor of a multivariate family's scale, from the last of its parameters.
+Array scale_factor(const Distribution& distribution) {
+  const std::string& form = distribution.family()->parameters().back().name;
+  const Array& matrix = distribution.parameters().back();
+  return form == "scale_tril" ? matrix
+                              : cholesky(form == "precision_matrix" ? inv(matrix) : matrix);
+}
+
+Array times_vectors(const Array& matrix, const Array& x) {
+  return matrix.rank() == 2 && x.rank() <= 2 ? matmul(x, transpose(matrix))
+                                             : squeeze(matmul(matrix, expand_dims(x, -1)), -1);
+}
+
+// Each row of the factor goes its own share of the way to that of the identity.
+Array decenter_vectors(const Distribution& whole, const Distribution& members,
+                       const Array& centered, const AuxiliarySampler& sample) {
+  const Array loc = members.parameter("loc");
+  const Array factor = scale_factor(members);
+  const bool is_normal = members.name() == "MultivariateNormal";
+  const auto draw = [&](const Distribution& decentered) {
+    return sample("_decentered", with_events_of(whole, decentered.expand(members.batch_shape())));
+  };
+  if (is_normal && centered.is_concrete() && all(centered == 0.0).item<bool>())
+    return loc + times_vectors(factor, draw(Normal(0, 1).expand(members.event_shape()).to_event()));
+  const Array new_loc = guarded_multiply(centered, loc);
+  const Array new_factor =
+      expand_dims(centered, -1) * tril(factor, -1) + diag(pow(diagonal(factor), centered));
+  const Array drawn =
+      is_normal ? draw(MultivariateNormal::scale_tril(new_loc, new_factor))
+                : draw(MultivariateStudentT(members.parameter("df"), new_loc, new_factor));
+  return loc +
+         times_vectors(factor,
+                       squeeze(solve_triangular(new_factor, expand_dims(drawn - new_loc, -1)), -1));
 }
 
 }  // namespace
@@ -29,6 +67,13 @@ std::size_t position_of(const Distribution& distribution, const char* name) {
 Array LocScaleReparam::operator()(const Distribution& distribution,
                                   const AuxiliarySampler& sample) const {
   const Distribution members = detail::without_event_axes(distribution);
+  if (members.name() == "MultivariateNormal" || members.name() == "MultivariateStudentT")
+    return decenter_vectors(distribution, members, centered, sample);
+  if (members.name() == "LogNormal") {
+    const Normal logarithm(members.parameter("loc"), members.parameter("scale"));
+    return exp(
+        (*this)(with_events_of(distribution, logarithm.expand(members.batch_shape())), sample));
+  }
   std::vector<Array> parameters = members.parameters();
   Array& new_loc = parameters[position_of(members, "loc")];
   Array& new_scale = parameters[position_of(members, "scale")];

@@ -103,4 +103,18 @@ Fit read_fit(const std::string& folder_or_file) {
   return detail::read_stored_fit({folder_or_file}).fit;
 }
 
+Values read_log_likelihood(const std::string& folder_or_file) {
+  constexpr const char* stans_name = "log_lik";
+  if (detail::is_netcdf(folder_or_file)) {
+    if (Values found = detail::read_netcdf_log_likelihood(folder_or_file); !found.empty())
+      return found;
+  }
+  const Fit fit = read_fit(folder_or_file);
+  if (fit.contains(stans_name)) return {{stans_name, fit[stans_name]}};
+  throw Error(detail::text(
+      "fit: '", folder_or_file,
+      "' has no log likelihood. Run its model with --netcdf FILE, which holds one unless ",
+      "--keep leaves out the observed sites, or record a deterministic site named ", stans_name));
+}
+
 }  // namespace tracery

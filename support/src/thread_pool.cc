@@ -2,7 +2,9 @@
 
 #include <sched.h>
 
+#include <algorithm>
 #include <chrono>
+#include <exception>
 #include <system_error>
 
 #include <tracery/support/error.h>
@@ -25,6 +27,28 @@ int threads_or_processors(int threads) {
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0) return CPU_COUNT(&allowed);
   return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+}
+
+void parallel_for(std::int64_t count, std::int64_t run, int threads,
+                  const std::function<void(std::int64_t, std::int64_t)>& job) {
+  const std::int64_t runs = (count + run - 1) / run;
+  std::vector<std::exception_ptr> failures(runs);
+  std::atomic<std::int64_t> next = 0;
+  const auto serve = [&](int /*member*/) {
+    for (std::int64_t own = next++; own < runs; own = next++) {
+      try {
+        job(own * run, std::min(count, (own + 1) * run));
+      } catch (...) {
+        failures[own] = std::current_exception();
+        next = runs;
+      }
+    }
+  };
+  ThreadPool(static_cast<int>(std::min<std::int64_t>(runs, threads_or_processors(threads))), serve)
+      .run();
+  for (const std::exception_ptr& failure : failures) {
+    if (failure) std::rethrow_exception(failure);
+  }
 }
 
 ThreadPool::ThreadPool(int size, std::function<void(int)> job) : job_(std::move(job)) {

@@ -107,7 +107,7 @@ TEST(Verdict, WarnsOfEnergyThatMovesSlowly) {
   const Summary summary = summary_of({vector_site(1)});
   EXPECT_THAT(warnings(fit_of({lively, slow}, 20), summary),
               ElementsAre(AllOf(HasSubstr("E-BFMI is below 0.3 in 1 of 2 chains (lowest 0.03)"),
-                                HasSubstr("non-centred"))));
+                                HasSubstr("lighter tails"))));
   EXPECT_THAT(warnings(fit_of({lively, {}}, 20), summary), ElementsAre());
 }
 

@@ -388,5 +388,22 @@ TEST_F(Workflow, PredictRefusesFlagsThatWouldDoNothing) {
   EXPECT_EQ(model_program({"--warmup", "5", "predict", "--prior"}), 2);
 }
 
+TEST_F(Workflow, ComparesStoredFits) {
+  ASSERT_EQ(fit_with({"--netcdf", folder / "by_group.nc", "--csv", stored}), 0);
+  model = [](const Data& data) {
+    sample("y", Normal(sample("mu", Normal(0, 50)), 30), {.obs = data["y"]});
+  };
+  ASSERT_EQ(fit_with({"--netcdf", folder / "pooled.nc"}), 0);
+  ASSERT_EQ(tool({"compare", folder / "pooled.nc", folder / "by_group.nc", "--report",
+                  folder / "both.html", "--note", "Mine."}),
+            0)
+      << err.str();
+  EXPECT_THAT(out.str(), ::testing::ContainsRegex("elpd_diff.*by_group\n.*pooled\n"));
+  EXPECT_THAT(contents_of(folder / "both.html"), HasSubstr("<title>by_group</title>"));
+  EXPECT_EQ(tool({"compare", folder / "pooled.nc", stored}), 1);
+  EXPECT_THAT(err.str(), AllOf(HasSubstr("no log likelihood"), HasSubstr("--netcdf")));
+  EXPECT_EQ(tool({"compare", folder / "pooled.nc", "--report", folder / "pooled.nc"}), 2);
+}
+
 }  // namespace
 }  // namespace tracery::cli::workflow_test

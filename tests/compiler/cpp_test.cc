@@ -123,7 +123,6 @@ TEST(PrintedCpp, EveryOpAndItsGradientMatchTheInterpreter) {
     const auto [x, y] = op.point(1);
     batch.add(op.name, {x, y}, [&](Arrays in) {
       const std::pair at{in[0], in[1]};
-      if (!op.reverse_mode) return Leaves{op(at)};
       const auto slopes =
           grad([&](const std::pair<Array, Array>& p) { return sum(sin(op(p))); })(at);
       return Leaves{op(at), slopes.first, slopes.second};

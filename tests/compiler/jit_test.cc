@@ -20,7 +20,6 @@ class CompiledOps : public ::testing::TestWithParam<OpCase> {};
 TEST_P(CompiledOps, MatchTheInterpreter) {
   const OpCase& op = GetParam();
   const auto results = [&](const Point& at) {
-    if (!op.reverse_mode) return std::vector{op(at), jvp(op, at, at).second};
     const auto [x, y] = grad([&](const Point& p) { return sum(square(op(p))); })(at);
     return std::vector{op(at), x, y};
   };

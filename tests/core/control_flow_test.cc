@@ -1,3 +1,4 @@
+#include <tracery/compiler/jit.h>
 #include <tracery/core/control_flow.h>
 #include <tracery/core/transforms.h>
 
@@ -48,7 +49,22 @@ TEST(Scan, NamesWhatDoesNotFit) {
               fails_with("give the length"));
 }
 
-TEST(WhileLoop, RunsUntilItsConditionFailsAndHasNoReverseMode) {
+TEST(Scan, SpreadsTuplesOverTheStepsArguments) {
+  const auto [total, product, before] =
+      scan([](Array a, Array b, Array x, Array y) { return std::tuple{a + x, b * y, a}; },
+           std::tuple{0, 1}, std::pair{array({1, 2, 3}), array({2.0, 3.0, 4.0})});
+  EXPECT_TRUE(same(total, 6));
+  EXPECT_TRUE(same(product, 24.0));
+  EXPECT_TRUE(same(before, array({0, 1, 3})));
+  const auto [eighth, ninth] = scan([](Array a, Array b) { return std::pair{b, a + b}; },
+                                    std::tuple{0, 1}, none, {.length = 8});
+  EXPECT_TRUE(same(stack({eighth, ninth}), array({21, 34})));
+  const auto [inner] = scan([](Array a, Array x, Array y) { return a + x * y; }, 0.0,
+                            std::tuple{arange(3), arange(3)});
+  EXPECT_TRUE(same(inner, 5.0));
+}
+
+TEST(WhileLoop, RunsUntilItsConditionFails) {
   const auto doubled = [](Array x) {
     return while_loop([](Array y) { return y < 10; }, [](Array y) { return 2 * y; }, x);
   };
@@ -56,7 +72,27 @@ TEST(WhileLoop, RunsUntilItsConditionFailsAndHasNoReverseMode) {
   EXPECT_TRUE(same(doubled(11.0), 11.0));
   EXPECT_TRUE(same(vmap(doubled)(array({1.5, 11.0, 6.0})), array({12.0, 11.0, 12.0})));
   EXPECT_TRUE(same(jvp(doubled, 1.5, 1.0).second, 8.0));
-  EXPECT_THAT([&] { grad(doubled)(1.5); }, fails_with("while_loop", "reverse mode"));
+  EXPECT_TRUE(same(vmap(grad(doubled))(array({1.5, 11.0, 6.0})), array({8.0, 1.0, 2.0})));
+}
+
+TEST(WhileLoop, HasTheGradientOfAScanOfAsManySteps) {
+  const auto body = [](const Array& p) {
+    return [=](const Array& i, const Array& x) {
+      return sin(flip(x) * p[0] + 0.1 * i) + 0.7 * x * p[1];
+    };
+  };
+  const auto staged = jit([&](const Array& p, const Array& steps) {
+    return grad([&](const Array& at, const Array& count) {
+      return sum(fori_loop(0, count, body(at), at));
+    })(p, steps);
+  });
+  const Array at = array({0.3, 1.1});
+  for (const int steps : {0, 1, 2, 3, 4, 7, 8, 9, 37, 100}) {
+    EXPECT_TRUE(close(staged(at, Array(steps)), grad([&](const Array& p) {
+                        return sum(fori_loop(0, steps, body(p), p));
+                      })(at)))
+        << steps;
+  }
 }
 
 TEST(ForiLoop, TakesConcreteAndSymbolicBounds) {

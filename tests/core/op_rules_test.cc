@@ -39,7 +39,6 @@ TEST_P(OpRules, DerivativesMatchFiniteDifferences) {
   const auto [value, change] = jvp(op, at, direction);
   EXPECT_TRUE(close(value, op(at)));
   EXPECT_TRUE(close(change, central_difference(op, at, direction), 1e-6, 1e-7));
-  if (!op.reverse_mode) return;
 
   const Point slopes = grad(weighted)(at);
   for (const Point& along : {Point{direction.first, 0 * direction.second},
@@ -55,7 +54,6 @@ TEST_P(OpRules, DerivativesMatchFiniteDifferences) {
 
 TEST_P(OpRules, BatchingMatchesALoop) {
   const auto value_and_slopes = [&](const Array& x, const Array& y) {
-    if (!op.reverse_mode) return op({x, y});
     return op({x, y}) + inner(grad(weighted)(Point{x, y}), direction);
   };
   const std::vector<Point> members{op.point(5), op.point(6), op.point(7)};
@@ -87,7 +85,6 @@ TEST(OpTable, EveryOpHasACase) {
     const std::vector<detail::Type> types{{DType::f64, op.x_shape}, {DType::f64, op.y_shape}};
     const auto both = [&](detail::Arrays in) {
       const Point at{in[0], in[1]};
-      if (!op.reverse_mode) return detail::Leaves{op(at)};
       const auto [x, y] = grad([&](const Point& p) { return sum(op(p)); })(at);
       return detail::Leaves{op(at), x, y};
     };

@@ -30,6 +30,18 @@ Trace seeded_trace(const std::function<void()>& model) {
   });
 }
 
+TEST(SavedTrace, HoldsMapsAndOrderedVectors) {
+  expect_restored(seeded_trace([] {
+    const Adjacency map(4, array({0, 1}), array({1, 3}));
+    param("free", zeros({4}), ICAR(map).support());
+    sample("intrinsic", ICAR::scaled(map, 2.0));
+    sample("proper", CAR(0.0, 0.5, 2.0, map));
+    sample("cuts", RestrictedDistribution(Normal(array({0.0, 1.0}), 1.0),
+                                          constraints::positive_ordered_vector));
+    sample("series", LinearGaussianStateSpace(components::level(1.0, 1.0), 3));
+  }));
+}
+
 // With a family of every kind that has state.
 void every_kind() {
   const Normal normal(0.5, 2.0);

@@ -3,7 +3,10 @@
 #pragma once
 
 #include <tracery/core/control_flow.h>
+#include <tracery/core/custom.h>
 #include <tracery/core/odeint.h>
+#include <tracery/core/solvers.h>
+#include <tracery/core/sparse.h>
 #include <tracery/core/transforms.h>
 
 #include <string>
@@ -18,7 +21,6 @@ struct OpCase {
   Array (*f)(const Array& x, const Array& y);
   Shape x_shape{2, 5};
   Shape y_shape{5};
-  bool reverse_mode = true;
   bool twice = true;  // unless its first derivative is itself a finite difference
 
   // Both in (0.1, 0.9).
@@ -163,6 +165,31 @@ inline Array until_large(const Array& x, const Array& y) {
                     [&](Array state) { return state * (1 + y) + x[0]; }, x[1]);
 }
 
+inline Array with_own_jvp(const Array& x, const Array& y) {
+  using Pair = std::pair<Array, Array>;
+  return custom_jvp([](const Pair& in) { return exp(in.first * in.second); },
+                    [](const Pair& in, const Array& out, const Pair& change) {
+                      return out * (change.first * in.second + in.first * change.second);
+                    })(Pair{x, y});
+}
+
+inline Array with_own_vjp(const Array& x, const Array& y) {
+  using Pair = std::pair<Array, Array>;
+  const auto [sine, cosine] =
+      custom_vjp([](const Array& in) { return Pair{sin(in), cos(in)}; },
+                 [](const Array&, const Pair& out, const Pair& slope) {
+                   return slope.first * out.second - slope.second * out.first;
+                 })(x * y);
+  return sine * y + square(cosine);
+}
+
+// A ring of five, whose factor fills in.
+inline Array with_sparse_factor(const Array& x, const Array& y) {
+  const SparseMatrix ring({5, 5}, arange(5), (arange(5) + 1) % 5, x);
+  const SparseCholesky factor = cholesky(ring + transpose(ring) + SparseMatrix::diagonal(3 + y));
+  return factor.log_det() * matmul(ring, y) + factor.solve(x * y);
+}
+
 inline std::vector<OpCase> op_cases() {
   std::vector<OpCase> all{
       {"scan", OF_X_Y(recurrence(x, y, false))},
@@ -170,7 +197,29 @@ inline std::vector<OpCase> op_cases() {
       {"nested_scans", nested_scans},
       {"cond", branches},
       {"odeint", decay, {2}, {2}},
-      {.name = "while_loop", .f = until_large, .reverse_mode = false},
+      {"while_loop", until_large},
+      {"custom_jvp", with_own_jvp},
+      {"custom_vjp", with_own_vjp},
+      {"find_root",
+       OF_X_Y(find_root([&](Array z) { return z + x * sin(flip(z)) - y; }, y, {.rtol = 1e-14})),
+       {2},
+       {2}},
+      {"integrate",
+       OF_X_Y(integrate([&](Array t) { return exp(-x * t) * sqrt(t); }, y[0], 1 + y[1])),
+       {2},
+       {2}},
+      {"sparse", with_sparse_factor, {5}, {5}},
+      {"expm", OF_X_Y(expm(x * y * array({{-9.0, 2.0}, {8.0, -14.0}}))), {2, 2}, {2}},
+      {"qr", OF_X_Y(qr(x).q * sum(qr(x * y).r)), {3, 2}, {2}},
+      {"svd", OF_X_Y(square(svd(x * y).u) * svd(x).s), {3, 2}, {2}},
+      {"convolve", OF_X_Y(square(convolve(x, y))), {2, 5}, {9}},
+      {"fft", OF_X_Y(square(fft({x, x * y}).imag)), {34}, {}},
+      {"interp", OF_X_Y(square(interp(3 * x, cumsum(y), y)) + expand_dims(quantile(x, y[0]), 1))},
+      {"segment_max",
+       OF_X_Y(square(segment_max(x * y, array({1, 0, 1, 1, 0}), 2)) +
+              segment_logsumexp(x, array({0, 0, 1, 0, 0}), 2)),
+       {5},
+       {5}},
   };
   for (const auto& family : {elementwise_cases(), structural_cases(), matrix_cases()}) {
     all.insert(all.end(), family.begin(), family.end());

@@ -5,9 +5,12 @@
 #include <tracery/compiler/inspect.h>
 #include <tracery/compiler/jit.h>
 #include <tracery/core/control_flow.h>
+#include <tracery/core/custom.h>
 #include <tracery/core/odeint.h>
 #include <tracery/core/ops.h>
 #include <tracery/core/ravel.h>
+#include <tracery/core/solvers.h>
+#include <tracery/core/sparse.h>
 #include <tracery/core/transforms.h>
 #include <tracery/data/data.h>
 #include <tracery/distributions/distributions.h>
@@ -19,6 +22,7 @@
 #include <tracery/fit/summary.h>
 #include <tracery/fit/warnings.h>
 #include <tracery/handlers/handlers.h>
+#include <tracery/infer/checking.h>
 #include <tracery/infer/kernel.h>
 #include <tracery/infer/nuts.h>
 #include <tracery/infer/optimize.h>
@@ -40,3 +44,7 @@
 #include <tracery/pytree/subtrees.h>
 #include <tracery/report/inspect_files.h>
 #include <tracery/report/report.h>
+#include <tracery/terms/bym2.h>
+#include <tracery/terms/design.h>
+#include <tracery/terms/gp.h>
+#include <tracery/terms/splines.h>

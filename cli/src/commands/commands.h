@@ -15,6 +15,7 @@ Command export_command(const Program& program);
 Command inspect_command(const Program& program);
 
 Command summary_command();
+Command compare_command();
 Command sample_saved_command();
 Command inspect_saved_command();
 

@@ -52,7 +52,8 @@ void show(const std::string& name, const std::string& sites, const Inspection& i
   if (arguments.prints_program) out << printable_lines(inspection.program()) << '\n';
   out << printable_lines(inspection.statistics(arguments.rows));
   if (!arguments.html_file.empty()) {
-    write_html(arguments.html_file, inspection, {.title = title});
+    write_html(arguments.html_file, inspection,
+               {.title = title, .quotes_source = arguments.program_file.empty()});
     out << "Wrote the page to " << arguments.html_file << '\n';
   }
   if (!arguments.pprof_file.empty()) {

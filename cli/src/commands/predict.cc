@@ -150,7 +150,7 @@ Prediction predict(const Program& program, const Data& data, const Fitted* fitte
   for (std::size_t i = 0; i < chains.size(); ++i) {
     chains[i].id = fitted == nullptr ? static_cast<int>(i) : fitted->fit.chains()[i].id;
   }
-  return {Fit(predictor.variables(), predictor(block), chains).with_coords(data.coords()),
+  return {Fit(predictor.variables(), predictor(block, 0), chains).with_coords(data.coords()),
           std::move(observed)};
 }
 

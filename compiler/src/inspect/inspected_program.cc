@@ -142,7 +142,7 @@ class Lister {
       add_branches(equation, operands, nesting.inner(equation));
     } else if (equation.op == Op::ode_flow) {
       add_rate(*equation.attributes.programs()[0], operands, nesting.inner(equation));
-    } else if (is_control(equation.op)) {
+    } else if (equation.op == Op::scan || equation.op == Op::while_loop) {
       add_body(LoopLayout(equation.op, equation.attributes), operands, nesting.inner(equation));
     }
   }

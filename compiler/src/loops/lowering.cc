@@ -82,7 +82,9 @@ Views lower_loop(LoweringScope& scope, const Equation& equation) {
   Views state;
   Views stacks;
   for (std::size_t i = 0; i < layout.carries; ++i) {
-    state.push_back(builder.allocate(operands[i].type));
+    // An array that passes through an inner loop is then not copied for each step of the outer one.
+    const std::optional<View> own = scope.reusable(equation.operands[i]);
+    state.push_back(own ? *own : builder.allocate(operands[i].type));
     builder.copy(operands[i], state[i]);
   }
   for (std::size_t i = layout.carries; i < equation.results.size(); ++i) {

@@ -112,7 +112,8 @@ class Expander final : public Runner {
   }
 
   Leaves on_control(const Call& call, const Flags& wanted) const override {
-    return call.op == Op::ode_flow ? integrate(call, *this) : Runner::on_control(call, wanted);
+    if (call.op == Op::custom_derivative) return {call[0]};
+    return call.op == Op::ode_flow ? solve_flow(call, *this) : Runner::on_control(call, wanted);
   }
 };
 

@@ -77,6 +77,9 @@ class Attributes {
   const Programs& programs() const { return programs_; }
   void set_programs(Programs programs) { programs_ = std::move(programs); }
 
+  // Keeps alive what an address among the fields points to.
+  void set_owner(std::shared_ptr<void> owner) { owner_ = std::move(owner); }
+
   // For the same op on operands that have one more axis, in front.
   Attributes with_leading_axis(std::int64_t size) const;
 
@@ -107,6 +110,7 @@ class Attributes {
   std::span<const AttributeField> fields_;
   std::vector<std::int64_t> words_;
   Programs programs_;
+  std::shared_ptr<void> owner_;
 };
 
 }  // namespace tracery::detail::inline core

@@ -74,6 +74,47 @@ Leaves ode_flow(const OdeBody& body, const Array& y, const Array& memory,
 OdeOptions ode_options(const Attributes& attributes);
 
 // The op as a while loop, which goes through the runner.
-Leaves integrate(const Call& call, const Runner& runner);
+Leaves solve_flow(const Call& call, const Runner& runner);
+
+// A rule takes the arguments, the value and then seeds. A pushforward's seeds are the tangents of
+// the arguments, and it gives that of the value. A pullback's is the cotangent of the value, and it
+// gives those of the arguments. Either must be linear in its seeds, and the other kind follows from
+// it.
+struct DerivativeRule {
+  bool is_pullback = false;
+  std::function<Leaves(Arrays arguments, const Array& value, Arrays seeds)> apply;
+};
+
+// `value`, with the rule's derivative in the real `arguments`. It is an error to ask for one in
+// `others`, a scalar made of whatever else the value depends on.
+Array with_derivative(const Array& value, Arrays arguments, const DerivativeRule& rule,
+                      const Array& others = 0.0);
+
+// The operands of custom_derivative, and the inputs of its rule.
+struct RuleLayout {
+  static constexpr std::size_t first_argument = 2;
+
+  explicit RuleLayout(const Call& call);
+
+  // With one entry for each input of the rule.
+  template <class T>
+  std::vector<T> inputs(const std::vector<T>& operands, const T& value,
+                        const std::vector<T>& seeds) const {
+    const std::size_t constants = first_argument + arguments;
+    return joined(
+        joined(part(operands, first_argument, constants), joined(std::vector<T>{value}, seeds)),
+        part(operands, constants, operands.size()));
+  }
+  // Of the operands, those whose types the seeds have, and those whose types the rule gives.
+  template <class T>
+  std::vector<T> side(const std::vector<T>& operands, bool of_seeds) const {
+    return of_seeds == is_pullback ? part(operands, 0, 1)
+                                   : part(operands, first_argument, first_argument + arguments);
+  }
+
+  const Program& rule;
+  std::size_t arguments;
+  bool is_pullback;
+};
 
 }  // namespace tracery::detail::inline core

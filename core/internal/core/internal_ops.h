@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 
 #include "core/op_traits.h"
@@ -36,15 +37,18 @@ Array reparameterized_gamma(const Array& concentration, const Array& draw);
 // A function that a program calls, and that is no part of it.
 class ExternalFunction {
  public:
-  // Gives the value, and then its gradient. Once it has thrown, it must throw the same on every
-  // call.
+  // Once it has thrown, it must throw the same when it is called there again.
   virtual void evaluate(std::span<const double> at, std::span<double> results) = 0;
 
  protected:
   ~ExternalFunction() = default;
 };
 
-// The function's value at a vector, with its first derivative. It must outlive the program.
+// So many results of the function at a vector, without a derivative. The program keeps `owner`.
+Array external_results(ExternalFunction& function, const Array& at, std::int64_t count,
+                       std::shared_ptr<void> owner = {});
+// The value of a function whose results are that and its gradient, with its first derivative. The
+// function must outlive the program.
 Array call_external(ExternalFunction& function, const Array& at);
 
 }  // namespace tracery::detail::inline core

@@ -222,7 +222,7 @@ RowUse RowAxes::use(std::size_t equation) const {
 
 RowUse RowAxes::use_in_control(std::size_t equation) const {
   const Equation& own = program_->equations[equation];
-  if (is_unbounded(own.op)) return RowUse::other;
+  if (own.op != Op::scan && own.op != Op::cond) return RowUse::other;
   if (own.op == Op::scan) {
     const LoopLayout layout(own.op, own.attributes);
     const auto steps_are_rows = [&](ValueId id) { return axis_of(id) == 0; };

@@ -88,10 +88,18 @@ class Scan final : public LoopRules {
   }
 
   Leaves record(const Call& call, const Flags& active) const override {
-    if (is_trajectory(call, active)) return record_trajectory(call, active);
+    if (is_trajectory(call.attributes, active)) return record_trajectory(call, active);
     const LoopLayout layout(call.op, call.attributes);
     Loop loop(layout.length, layout.reverse);
     const Leaves inputs = enter(loop, layout, call.operands);
+    // The way back then need not solve these equations again.
+    if (const auto solved = trajectories_in(call.attributes, active); !solved.empty()) {
+      const Tape tape(layout.body, inputs, joined(Flags{false}, active));
+      Leaves outputs = tape.outputs();
+      for (const Equation* equation : solved)
+        outputs = joined(outputs, tape.records().at(equation));
+      return finish(loop, {}, outputs);
+    }
     Program body = layout.body;
     body.outputs =
         joined(body.outputs, joined(part(body.inputs, 1, 1 + layout.carries), parts_read(layout)));
@@ -102,7 +110,7 @@ class Scan final : public LoopRules {
 
   void vjp(const Call& call, Arrays recorded, std::span<const Cotangent> cotangents,
            Adjoints& into) const override {
-    if (is_trajectory(call, into.wanted()))
+    if (is_trajectory(call.attributes, into.wanted()))
       return pull_back_trajectory(call, recorded, cotangents, into);
     const LoopLayout layout(call.op, call.attributes);
     Flags has_cotangent;
@@ -123,6 +131,18 @@ class Scan final : public LoopRules {
     const Arrays saved = recorded.subspan(cotangents.size());
     while (!pull_back(call, saved, cotangents, flows, marks, into)) {
     }
+  }
+
+  // Each member solves its differential equation from the first time to the last, with its own
+  // steps.
+  std::vector<Batched> batch(const Call& call, const Flags& batched,
+                             std::int64_t size) const override {
+    const LoopLayout layout(call.op, call.attributes);
+    const auto is_flow = [](const Equation& equation) { return equation.op == Op::ode_flow; };
+    if (layout.carries > 0 && std::ranges::any_of(layout.body.equations, is_flow) &&
+        dependent_results(call.attributes, batched, Dependence::value)[0])
+      return one_member_at_a_time(call, batched, size);
+    return LoopRules::batch(call, batched, size);
   }
 
  private:
@@ -152,10 +172,17 @@ class Scan final : public LoopRules {
     Leaves known(layout.body.types.size());
     for (std::size_t next = layout.carries; const ValueId id : parts_read(layout))
       known[id] = loop.element(saved[next++]);
+    Tape::Records records;
+    for (std::size_t next = 0;
+         const Equation* equation : trajectories_in(call.attributes, into.wanted())) {
+      for (const Array& rows : saved.subspan(next, 2 * equation->results.size()))
+        records[equation].push_back(rows.has_value() ? loop.element(rows) : rows);
+      next += 2 * equation->results.size();
+    }
+    const Flags active = joined(Flags{false}, records.empty() ? flows : into.wanted());
     const std::vector<Cotangent> pulled =
-        Tape(layout.body, inputs, joined(Flags{false}, flows),
-             hazards_in_loop(call.op, call.attributes, into.hazards()), /*finite_outputs=*/false,
-             std::move(known))
+        Tape(layout.body, inputs, active, hazards_in_loop(call.op, call.attributes, into.hazards()),
+             /*finite_outputs=*/false, std::move(known), std::move(records))
             .pull_back(seeds, totals);
 
     Leaves steps(count);

@@ -34,16 +34,30 @@ Array combine(const Weights& weights, const Leaves& rates) {
   return total;
 }
 
+// The last two stages are at the same time, so their differences tell the steepest slope of the
+// rate in the state (Hairer and Wanner, 1996). The method is unstable once that slope times the
+// step is 3.3, and accuracy alone keeps it well below 1.
+Array is_stiff(const StepProblem& problem, const Array& y, const Array& next,
+               const Array& state_change, const Array& rate_change, const Array& step) {
+  const auto own = [&](const Array& x) { return abs(x.slice(0, problem.own_size)); };
+  const Array weights = 1.0 / (own(y) + own(next) + 1e-280);
+  return abs(step) * sum(weights * own(rate_change)) > 1.5 * sum(weights * own(state_change));
+}
+
 TrialStep written_out(const StepProblem& problem, const Array& s, const Array& y,
                       const Array& first_rate, const Array& step) {
   Leaves rates{problem.counted(first_rate)};
   TrialStep trial;
+  Array before;
   for (std::size_t stage = 1; stage < stages; ++stage) {
+    before = trial.next;
     trial.next = y + step * combine(tableau[stage], rates);
     trial.last_rate = problem.rate(s + nodes[stage] * step, trial.next);
     rates.push_back(problem.counted(trial.last_rate));
   }
   trial.error = step * combine(error_weights, rates);
+  trial.is_stiff = is_stiff(problem, y, trial.next, trial.next - before,
+                            rates[stages - 1] - rates[stages - 2], step);
   return trial;
 }
 
@@ -70,7 +84,9 @@ TrialStep in_a_loop(const StepProblem& problem, const Array& s, const Array& y,
   const Array rate = problem.rate(s + loop.element(later_nodes) * step, next);
   const Array known = where(rows == loop.position() + 1, problem.counted(rate), rates);
   const Leaves last = loop.finish_scan(Leaves{known, next, rate}, {});
-  return {last[1], weighted(errors, last[0]), last[2]};
+  return {last[1], weighted(errors, last[0]), last[2],
+          is_stiff(problem, y, last[1], weighted(later_rows[-1] - later_rows[-2], last[0]),
+                   last[0][-1] - last[0][-2], step)};
 }
 
 }  // namespace
@@ -80,8 +96,8 @@ TrialStep dormand_prince(const StepProblem& problem, const Array& s, const Array
   return (problem.is_large ? in_a_loop : written_out)(problem, s, y, first_rate, step);
 }
 
-Array dormand_prince_resize(const Array& step, const Array& error) {
-  return step * where(isnan(error), 0.2, clip(0.9 * pow(error, -0.2), 0.2, 10.0));
+Array resized_step(const Array& step, const Array& error, const Array& power) {
+  return step * where(isnan(error), 0.2, clip(0.9 * pow(error, -1.0 / power), 0.2, 10.0));
 }
 
 }  // namespace tracery::detail::inline core

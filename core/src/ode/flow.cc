@@ -12,8 +12,9 @@ namespace {
 
 // Saved programs hold this order.
 constexpr std::array stored_parts{
-    &OdeParts::rate,       &OdeParts::own_rate, &OdeParts::negligible, &OdeParts::longest_step,
-    &OdeParts::resolution, &OdeParts::guards,   &OdeParts::next_modes, &OdeParts::jump};
+    &OdeParts::rate,         &OdeParts::own_rate,   &OdeParts::negligible,
+    &OdeParts::longest_step, &OdeParts::resolution, &OdeParts::guards,
+    &OdeParts::next_modes,   &OdeParts::jump,       &OdeParts::order};
 
 std::size_t position_of(OdePart part) {
   return std::ranges::find(stored_parts, part) - stored_parts.begin();
@@ -57,7 +58,7 @@ bool fit_together(Arrays outputs, const Array& y, std::int64_t modes) {
   const std::int64_t own = has_rows ? parts.own_rate.size() : y.size();
   return own > 0 && y.size() % own == 0 && (own < y.size()) == has_rows &&
          is(parts.rate, true, y.shape()) && is(parts.own_rate, has_rows, {own}) &&
-         is(parts.negligible, has_rows, {y.size() / own - 1}) &&
+         is(parts.order, has_rows, {}) && is(parts.negligible, has_rows, {y.size() / own - 1}) &&
          is(parts.longest_step, parts.longest_step.has_value(), {}) &&
          is(parts.resolution, modes > 0, {}) && is(parts.guards, modes > 0, {2 * modes}) &&
          is(parts.next_modes, modes > 0, {modes}) &&
@@ -129,6 +130,15 @@ bool OdeFlow::has(OdePart part) const {
 std::int64_t OdeFlow::own_size() const {
   const OdePart rate = has(&OdeParts::own_rate) ? &OdeParts::own_rate : &OdeParts::rate;
   return program_.types[program_.outputs[position_of(rate)]].shape.elements();
+}
+
+int OdeFlow::order(const OdePoint& at) const {
+  constexpr double highest = 8;
+  if (!has(&OdeParts::order)) return 0;
+  const Array given = (*this)(&OdeParts::order, at);
+  return given.is_concrete() && given.item() >= 1
+             ? static_cast<int>(std::min(given.item(), highest))
+             : 1;
 }
 
 Array OdeFlow::evaluate(OdePart part, const OdePoint& at, Arrays constants) const {

@@ -38,13 +38,15 @@ struct OdeParts {
   // The modes and the state once the point's guard is crossed. By default the state stays.
   Array next_modes{};
   Array jump{};
+  // With sensitivities: how many times the equation has been differentiated.
+  Array order{};
 };
 using OdePart = Array OdeParts::*;
 using OdeSystem = std::function<OdeParts(const OdePoint&)>;
 
 // What one interval hands to the next. As an operand it is the step alone, or one vector of both.
 struct OdeMemory {
-  Array step;
+  Array step;  // negative while the equation is stiff
   Array modes{};
 
   static OdeMemory unpack(const Array& packed);
@@ -72,6 +74,7 @@ class OdeFlow {
   bool has(OdePart part) const;
   // The length of the equation's own state.
   std::int64_t own_size() const;
+  int order(const OdePoint& at) const;
 
   Array operator()(OdePart part, const OdePoint& at) const;
   OdeParts all_parts(const OdePoint& at) const;

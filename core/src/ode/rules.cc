@@ -5,6 +5,7 @@
 #include "control/loop_rules.h"
 #include "core/control.h"
 #include "core/program.h"
+#include "ode/adjoint.h"
 #include "ode/flow.h"
 #include "ode/sensitivities.h"
 #include "transforms/reverse.h"
@@ -18,7 +19,7 @@ class OdeRules final : public ControlPrimitive {
   std::vector<Type> types(const Call& call) const override {
     return {type_of(call[0]), type_of(call[1])};
   }
-  Leaves evaluate(const Call& call) const override { return integrate(call, Runner()); }
+  Leaves evaluate(const Call& call) const override { return solve_flow(call, Runner()); }
 
   Flags needed_operands(const Attributes& attributes, Flags) const override {
     return Flags(attributes.programs()[0]->inputs.size(), true);
@@ -45,15 +46,25 @@ class OdeRules final : public ControlPrimitive {
     return {{end[0], end[1]}, {end[2][0], {}}};
   }
 
-  // One direction for each number that is wanted, so the cost grows with their count.
+  // One direction for each number that is wanted, unless they are many.
   void vjp(const Call& call, Arrays, std::span<const Cotangent> cotangents,
            Adjoints& into) const override {
     Flags active = into.wanted();
     active[memory_operand] = false;
     const auto [directions, count] = unit_directions(call, active);
-    if (count == 0 || !cotangents[0].value.has_value()) return;
-    pull_back_directions(call, active, flow_with_sensitivities(call, directions, count)[2],
-                         cotangents[0], into);
+    const Array& seed = cotangents[0].value;
+    if (count == 0 || !seed.has_value()) return;
+    const auto forwards = [&, &directions = directions, count = count] {
+      return slopes_from_directions(call, active,
+                                    flow_with_sensitivities(call, directions, count)[2], seed);
+    };
+    if (!adjoint_pays(call.attributes, type_of(call[memory_operand]), count))
+      return add_slopes(active, forwards(), cotangents[0], into);
+    const Leaves backwards = pull_back_by_adjoint(call, active, seed);
+    const auto slopes = [&](bool has_succeeded) {
+      return has_succeeded ? part(backwards, 1, backwards.size()) : forwards();
+    };
+    add_slopes(active, choose_branch(backwards[0], slopes), cotangents[0], into);
   }
 
   std::vector<Batched> batch(const Call& call, const Flags& batched,

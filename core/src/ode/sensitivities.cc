@@ -119,15 +119,22 @@ std::pair<Leaves, std::int64_t> unit_directions(const Call& call, const Flags& a
 
 // A state that rests at a singular point has an infinite sensitivity to its own value. That must
 // harm neither a result that ignores the state, nor a parameter that does not move it.
-void pull_back_directions(const Call& call, const Flags& active, const Array& rows,
-                          const Cotangent& cotangent, Adjoints& into) {
-  const Array counted = where(cotangent.value == 0.0 && !isfinite(rows), 0.0, rows);
-  const Array slopes = sum(guarded_multiply(counted, cotangent.value), Axes::last(rows.rank() - 1));
+Leaves slopes_from_directions(const Call& call, const Flags& active, const Array& rows,
+                              const Array& cotangent) {
+  const Array counted = where(cotangent == 0.0 && !isfinite(rows), 0.0, rows);
+  const Array slopes = sum(guarded_multiply(counted, cotangent), Axes::last(rows.rank() - 1));
+  Leaves found;
   for (std::int64_t k = 0, start = 0; k < std::ssize(active); ++k) {
     if (!active[k]) continue;
-    into.add(k,
-             cotangent.with(reshape(slopes.slice(start, start + call[k].size()), call[k].shape())));
+    found.push_back(reshape(slopes.slice(start, start + call[k].size()), call[k].shape()));
     start += call[k].size();
+  }
+  return found;
+}
+
+void add_slopes(const Flags& active, Arrays slopes, const Cotangent& cotangent, Adjoints& into) {
+  for (std::size_t k = 0, next = 0; k < active.size(); ++k) {
+    if (active[k]) into.add(k, cotangent.with(slopes[next++]));
   }
 }
 
@@ -161,6 +168,7 @@ Leaves flow_with_sensitivities(const Call& call, const Leaves& directions, std::
                              }));
     }
     if (!parts.own_rate.has_value()) parts.own_rate = parts.rate;
+    parts.order = flow.order(at) + 1.0;
     parts.negligible = negligible_changes(parts.negligible, negligible);
     parts.rate = with_rows(parts.rate, in_each_direction([&](const Leaves& tangents) {
                              return change_of_rate(call, at, tangents);

@@ -15,8 +15,10 @@ Leaves flow_with_sensitivities(const Call& call, const Leaves& directions, std::
 // One direction for each number of the active operands: for each operand its rows, and their count.
 std::pair<Leaves, std::int64_t> unit_directions(const Call& call, const Flags& active);
 
-// Gives those operands their cotangents, from a result's changes in those directions.
-void pull_back_directions(const Call& call, const Flags& active, const Array& rows,
-                          const Cotangent& cotangent, Adjoints& into);
+// The cotangents of those operands, from a result's changes in those directions.
+Leaves slopes_from_directions(const Call& call, const Flags& active, const Array& rows,
+                              const Array& cotangent);
+// Gives them to those operands.
+void add_slopes(const Flags& active, Arrays slopes, const Cotangent& cotangent, Adjoints& into);
 
 }  // namespace tracery::detail::inline core

@@ -1,8 +1,8 @@
 // Whether a step is accurate enough.
 #pragma once
 
-#include "ode/dormand_prince.h"
 #include "ode/flow.h"
+#include "ode/trial_step.h"
 
 namespace tracery::detail::inline core {
 

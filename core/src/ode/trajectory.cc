@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/control.h"
+#include "ode/adjoint.h"
 #include "ode/flow.h"
 #include "ode/sensitivities.h"
 #include "primitive.h"
@@ -13,10 +14,10 @@
 namespace tracery::detail::inline core {
 namespace {
 
-Flags active_values(const Call& scan, const Flags& active) {
-  const LoopLayout layout(scan.op, scan.attributes);
+Flags active_values(const Attributes& scan, const Flags& active) {
+  const LoopLayout layout(Op::scan, scan);
   Flags inputs = joined(Flags{false}, active);
-  const Flags results = dependent_results(scan.op, scan.attributes, active, Dependence::derivative);
+  const Flags results = dependent_results(Op::scan, scan, active, Dependence::derivative);
   for (std::size_t i = 0; i < layout.carries; ++i) inputs[1 + i] = active[i] || results[i];
   return dependent_values(layout.body, inputs, Dependence::derivative);
 }
@@ -41,8 +42,8 @@ std::pair<Leaves, Leaves> with_changes(const Call& call, const Leaves& direction
 
 }  // namespace
 
-bool is_trajectory(const Call& scan, const Flags& active) {
-  const LoopLayout layout(scan.op, scan.attributes);
+bool is_trajectory(const Attributes& scan, const Flags& active) {
+  const LoopLayout layout(Op::scan, scan);
   const std::vector<Equation>& equations = layout.body.equations;
   const auto flow = std::ranges::find(equations, Op::ode_flow, &Equation::op);
   if (flow == equations.end() || std::ranges::count_if(equations, is_control, &Equation::op) > 1)
@@ -50,17 +51,38 @@ bool is_trajectory(const Call& scan, const Flags& active) {
   // Near a singular point, it is the sensitivity to the state that makes the steps short enough.
   if (contains_op(*flow->attributes.programs()[0], may_be_singular)) return false;
   const Flags varies = active_values(scan, active);
-  std::int64_t spare = 0;
+  const std::vector<Type>& types = layout.body.types;
+  std::int64_t of_interval = 0;
   for (const ValueId id : flow->operands)
-    spare += varies[id] ? layout.body.types[id].shape.elements() : 0;
-  for (std::size_t i = 0; i < active.size(); ++i) spare -= active[i] ? scan[i].size() : 0;
-  return spare >= 0;
+    of_interval += varies[id] ? types[id].shape.elements() : 0;
+  std::int64_t of_scan = 0;
+  for (std::size_t i = 0; i < active.size(); ++i) {
+    const bool is_series = i >= layout.carries && i < layout.first_constant();
+    if (active[i])
+      of_scan +=
+          types[layout.body.inputs[1 + i]].shape.elements() * (is_series ? layout.length : 1);
+  }
+  return of_scan <= of_interval &&
+         !adjoint_pays(flow->attributes, types[flow->operands[1]], of_scan);
+}
+
+std::vector<const Equation*> trajectories_in(const Attributes& scan, const Flags& active) {
+  const LoopLayout layout(Op::scan, scan);
+  std::vector<const Equation*> found;
+  if (layout.carries > 0 || !contains_op(layout.body, is_unbounded)) return found;
+  const Flags varies = active_values(scan, active);
+  for (const Equation& equation : layout.body.equations) {
+    if (equation.op == Op::scan && any_of(pick(varies, equation.results)) &&
+        is_trajectory(equation.attributes, pick(varies, equation.operands)))
+      found.push_back(&equation);
+  }
+  return found;
 }
 
 Leaves record_trajectory(const Call& scan, const Flags& active) {
   const LoopLayout layout(scan.op, scan.attributes);
   const Program& body = layout.body;
-  const Flags varies = active_values(scan, active);
+  const Flags varies = active_values(scan.attributes, active);
   const auto [seeds, count] = unit_directions(scan, active);
   const auto or_none = [&, count = count](const Array& rows, ValueId id) {
     return or_zeros(rows, Shape{count} + body.types[id].shape);
@@ -119,8 +141,10 @@ void pull_back_trajectory(const Call& scan, Arrays recorded, std::span<const Cot
                           Adjoints& into) {
   for (std::size_t i = 0; i < cotangents.size(); ++i) {
     const Array& rows = recorded[cotangents.size() + i];
-    if (rows.has_value() && cotangents[i].value.has_value())
-      pull_back_directions(scan, into.wanted(), rows, cotangents[i], into);
+    if (!rows.has_value() || !cotangents[i].value.has_value()) continue;
+    const Flags active = into.wanted();
+    add_slopes(active, slopes_from_directions(scan, active, rows, cotangents[i].value),
+               cotangents[i], into);
   }
 }
 

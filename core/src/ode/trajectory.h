@@ -11,7 +11,9 @@
 namespace tracery::detail::inline core {
 
 // Whether the scan has such a body, and no more active numbers than one interval would have.
-bool is_trajectory(const Call& scan, const Flags& active);
+bool is_trajectory(const Attributes& scan, const Flags& active);
+// The equations of that kind in a scan without carries, such as one over subjects.
+std::vector<const Equation*> trajectories_in(const Attributes& scan, const Flags& active);
 
 // The scan's results, and then the sensitivities of each, with an axis of directions in front.
 Leaves record_trajectory(const Call& scan, const Flags& active);

@@ -89,16 +89,6 @@ Array diff(const Operand& x, int axis) {
   return slice(x, {.start = 1, .axis = axis}) - slice(x, {.stop = -1, .axis = axis});
 }
 
-Array segment_sum(const Operand& data, const Operand& segments, detail::Position count) {
-  if (data.rank() < segments.rank() || data.shape().first(segments.rank()) != segments.shape()) {
-    detail::fail("segment_sum: data of shape ", data.shape(), " do not start with the shape ",
-                 segments.shape(), " of the segments");
-  }
-  return scatter_add(
-      zeros(Shape{count.value} + data.shape().drop_first(segments.rank()), data.dtype()), segments,
-      data);
-}
-
 Array scatter(const Operand& base, const Operand& indices, const Operand& updates) {
   if (indices.rank() == 0 && base.rank() > 0 && base.dtype() == DType::f64) {
     return base.at(detail::checked_indices("scatter", indices, base.shape()[0])).set(updates);

@@ -164,11 +164,13 @@ Tape::Tape(const Program& program, Arrays inputs, const Flags& active_inputs)
     : Tape(program, inputs, active_inputs, hazards_of(inputs, active_inputs), true) {}
 
 Tape::Tape(const Program& program, Arrays inputs, const Flags& active_inputs,
-           std::span<const Hazards> input_hazards, bool finite_outputs, Leaves known)
+           std::span<const Hazards> input_hazards, bool finite_outputs, Leaves known,
+           Records records)
     : program_(program),
       active_(dependent_values(program, active_inputs, Dependence::derivative)),
       hazards_(program, input_hazards, finite_outputs),
-      values_(std::move(known)) {
+      values_(std::move(known)),
+      recorded_(std::move(records)) {
   values_.resize(program.types.size());
   for (std::size_t i = 0; i < inputs.size(); ++i) values_[program.inputs[i]] = inputs[i];
   for (const Equation& equation : program.equations) {
@@ -178,6 +180,8 @@ Tape::Tape(const Program& program, Arrays inputs, const Flags& active_inputs,
     const Call call{equation.op, operands, equation.attributes};
     if (!is_control(call.op)) {
       values_[equation.results[0]] = apply_op(call);
+    } else if (const auto given = recorded_.find(&equation); given != recorded_.end()) {
+      assign(values_, equation.results, given->second);
     } else if (any_of(pick(active_, equation.results))) {
       assign(values_, equation.results,
              recorded_[&equation] =

@@ -71,14 +71,19 @@ class Adjoints {
 // Runs a program forwards, keeping what the way back needs.
 class Tape {
  public:
+  // What equations with nested programs have recorded.
+  using Records = std::unordered_map<const Equation*, Leaves>;
+
   // Of a whole function.
   Tape(const Program& program, Arrays inputs, const Flags& active_inputs);
   // Of a part of one, such as the body of a loop. `known` has, by value, those that need no
   // computing.
   Tape(const Program& program, Arrays inputs, const Flags& active_inputs,
-       std::span<const Hazards> input_hazards, bool finite_outputs = false, Leaves known = {});
+       std::span<const Hazards> input_hazards, bool finite_outputs = false, Leaves known = {},
+       Records records = {});
 
   Leaves outputs() const { return pick(values_, program_.outputs); }
+  const Records& records() const { return recorded_; }
   // The cotangents of the inputs, added to `totals` where these are given.
   std::vector<Cotangent> pull_back(std::span<const Cotangent> outputs,
                                    std::span<const Cotangent> totals = {}) const;
@@ -90,7 +95,7 @@ class Tape {
   Flags active_;
   HazardMap hazards_;
   Leaves values_;
-  std::unordered_map<const Equation*, Leaves> recorded_;
+  Records recorded_;
 };
 
 // Sums over the axes by which `x` is larger than `shape`.

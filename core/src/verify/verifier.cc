@@ -228,6 +228,19 @@ void verify_ode(const Call& call) {
                                types_of(call.operands.subspan(OdeFlow::first_constant))));
 }
 
+void verify_rule(const Call& call) {
+  const RuleLayout layout(call);
+  count_within(static_cast<std::int64_t>(layout.arguments),
+               call.operands.size() - RuleLayout::first_argument);
+  const std::vector<Type> operands = types_of(call.operands);
+  need(std::ranges::all_of(part(operands, 0, RuleLayout::first_argument + layout.arguments),
+                           [](const Type& type) { return type.dtype == DType::f64; }),
+       "a real value and real arguments");
+  verify_inputs(layout.rule, layout.inputs(operands, operands[0], layout.side(operands, true)));
+  if (output_types(layout.rule) != layout.side(operands, false))
+    fail("its rule gives other types than it should");
+}
+
 }  // namespace
 
 std::vector<Type> verify(const Call& call) {
@@ -238,9 +251,10 @@ std::vector<Type> verify(const Call& call) {
     check_extents(type.shape);
     return {type};
   }
-  call.op == Op::cond       ? verify_cond(call)
-  : call.op == Op::ode_flow ? verify_ode(call)
-                            : verify_loop(call);
+  call.op == Op::cond                ? verify_cond(call)
+  : call.op == Op::ode_flow          ? verify_ode(call)
+  : call.op == Op::custom_derivative ? verify_rule(call)
+                                     : verify_loop(call);
   return control_rules(call.op).types(call);
 }
 

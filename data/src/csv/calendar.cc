@@ -1,6 +1,7 @@
 #include "csv/calendar.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "csv/time_label.h"
@@ -105,6 +106,27 @@ std::optional<Chronology> chronology_of(std::span<const std::string> labels) {
     found.places[reading[next].second] =
         repeats ? found.places[reading[next - 1].second] : places++;
     ++next;
+  }
+  return found;
+}
+
+Days days_of(std::span<const std::string> labels) {
+  constexpr double seconds_a_day = 86'400;
+  std::vector<TimeLabel> parsed(labels.begin(), labels.end());
+  for (TimeLabel& label : parsed) label.as_first_day();
+  const std::vector<Reading> readings = best_readings(
+      parsed, TimeLabel::Kind::date, std::ranges::all_of(labels, may_start_with_year));
+  const auto in_days = [&](const Reading& reading) {
+    std::vector<double> days(labels.size(), NAN);
+    for (const auto& [time, label] : reading)
+      days[label] = (static_cast<double>(time.whole) + time.fraction) / seconds_a_day;
+    return days;
+  };
+  Days found{in_days(readings[0])};
+  for (const Reading& reading : readings) {
+    const auto differing = std::ranges::mismatch(found.days, in_days(reading)).in1;
+    if (differing == found.days.end()) continue;
+    return {.culprit = differing - found.days.begin(), .is_ambiguous = !std::isnan(*differing)};
   }
   return found;
 }

@@ -27,4 +27,12 @@ struct Chronology {
 // in which those that are no times keep their places.
 std::optional<Chronology> chronology_of(std::span<const std::string> labels);
 
+struct Days {
+  std::vector<double> days{};            // since 1970-01-01, for each label
+  std::optional<std::size_t> culprit{};  // a label that is no date, or that could be two
+  bool is_ambiguous = false;
+};
+
+Days days_of(std::span<const std::string> labels);
+
 }  // namespace tracery::detail::inline data::csv

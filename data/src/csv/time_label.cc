@@ -207,6 +207,15 @@ TimeLabel::Kind TimeLabel::classify() {
   return has_year && second.digits <= 3 ? Kind::part_of_year : Kind::none;
 }
 
+void TimeLabel::as_first_day() {
+  const bool is_quarter = std::abs(unit_) == quarter;
+  if (kind_ != Kind::part_of_year || numbers_[0].digits != 4 || !(is_quarter || unit_ == 0)) return;
+  if (is_quarter) numbers_[1].value = 3 * numbers_[1].value - 2;
+  numbers_[2] = {1, 1};
+  month_ = 0;
+  kind_ = Kind::date;
+}
+
 bool TimeLabel::needs_style() const {
   return (kind_ == Kind::date || kind_ == Kind::part_of_year) && numbers_[0].digits != 4;
 }

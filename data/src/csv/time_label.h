@@ -41,6 +41,8 @@ class TimeLabel {
   explicit TimeLabel(std::string_view label);
 
   Kind kind() const { return kind_; }
+  // Makes a month or a quarter of some year the date of its first day.
+  void as_first_day();
   // Whether its time can depend on the style.
   bool needs_style() const;
   // Nothing if it is no time in that style.

@@ -1,7 +1,9 @@
 // Distributions with a mass at one point: Delta, and the zero-inflated and hurdle ones.
+#include <tracery/distributions/continuous.h>
 #include <tracery/distributions/discrete.h>
 
 #include "combinators/wrapper.h"
+#include "core/internal_ops.h"
 #include "families/counting.h"
 
 namespace tracery {
@@ -27,6 +29,51 @@ struct DeltaFamily final : PriorFamily {
     return {{false,
              "it has mass at a single point. Use a deterministic site for that value; in a "
              "mixture, choose it with a Categorical marked {.enumerate = true}"}};
+  }
+};
+
+struct ZeroOneInflatedBetaFamily final : PriorFamily {
+  ZeroOneInflatedBetaFamily()
+      : PriorFamily("ZeroOneInflatedBeta", {{"mean", constraints::unit_interval},
+                                            {"concentration", constraints::positive},
+                                            {"gate", constraints::unit_interval},
+                                            {"ones", constraints::unit_interval}}) {}
+  Constraint support(Parameters) const override { return constraints::unit_interval; }
+  std::vector<Requirement> requirements(Parameters p) const override {
+    return between(p).family()->requirements(p.first(2));
+  }
+  std::vector<Requirement> latent_requirements(Parameters p) const override {
+    return {{p[2] == 0.0, "it has mass at exactly 0 and 1. Drop missing observations with Mask"}};
+  }
+  Array log_prob(Parameters p, const Array& x) const override {
+    const Array is_end = x == 0.0 || x == 1.0;
+    return where(is_end, log(p[2]) + where(x == 0.0, log1p(-p[3]), log(p[3])),
+                 log1p(-p[2]) + between(p).log_prob(where(is_end, 0.5, x)));
+  }
+  Array sample(Parameters p, const Array& key, const Shape& shape) const override {
+    const Array keys = rng::split(key);
+    const Array level = rng::uniform(keys[0], shape);
+    return where(level < p[2], as_real(level < p[2] * p[3]),
+                 between(p).expand(shape).sample(keys[1]));
+  }
+  Array mean(Parameters p) const override { return p[2] * p[3] + (1.0 - p[2]) * p[0]; }
+  Array variance(Parameters p) const override {
+    return p[2] * p[3] * (1.0 - p[3]) +
+           (1.0 - p[2]) * (between(p).variance() + p[2] * square(p[3] - p[0]));
+  }
+  Array log_cdf(Parameters p, const Array& x) const override { return log_tail(p, x, false); }
+  Array log_sf(Parameters p, const Array& x) const override { return log_tail(p, x, true); }
+  Array icdf(Parameters p, const Array& q) const override {
+    const Array level = (q - p[2] * (1.0 - p[3])) / (1.0 - p[2]);
+    return where(level > 0.0, where(level < 1.0, between(p).icdf(clip(level, 0.0, 1.0)), 1.0), 0.0);
+  }
+
+ private:
+  static Distribution between(Parameters p) { return BetaProportion(p[0], p[1]); }
+  static Array log_tail(Parameters p, const Array& x, bool upper) {
+    const Array at_the_end = log(p[2]) + (upper ? log(p[3]) : log1p(-p[3]));
+    return tail_or_limit(logaddexp(at_the_end, log1p(-p[2]) + steady_tail(between(p), x, upper)),
+                         x < 0.0, x >= 1.0, upper);
   }
 };
 
@@ -151,6 +198,11 @@ using detail::gated;
 
 Delta::Delta(const Operand& value, const Operand& log_density)
     : Distribution(family_of<detail::DeltaFamily>(), {value, log_density}) {}
+
+ZeroOneInflatedBeta::ZeroOneInflatedBeta(const Operand& mean, const Operand& concentration,
+                                         const Operand& gate, const Operand& ones)
+    : Distribution(family_of<detail::ZeroOneInflatedBetaFamily>(),
+                   {mean, concentration, gate, ones}) {}
 
 ZeroInflatedDistribution::ZeroInflatedDistribution(const Distribution& base, const Operand& gate)
     : Distribution(gated<Distribution>(base, Gate::inflates, {gate})) {}

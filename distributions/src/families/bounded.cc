@@ -1,9 +1,5 @@
-// Distributions on an interval between two parameters, and on the circle.
-#include <cmath>
-#include <numbers>
-
+// Distributions on an interval between two parameters.
 #include "circle.h"
-#include "draws.h"
 #include "families/continuous_family.h"
 
 namespace tracery {
@@ -12,7 +8,6 @@ namespace {
 using constraints::positive;
 using constraints::real;
 using detail::log_ratio;
-using std::numbers::pi;
 
 // Uniform in some measure of distance.
 struct IntervalFamily : detail::ContinuousFamily {
@@ -76,35 +71,11 @@ struct LogUniformFamily final : IntervalFamily {
   static Array width(Parameters p) { return log_ratio(p[1], p[0]); }
 };
 
-Array wrapped(const Array& angle) {
-  return where(abs(angle) <= pi, angle, (angle + pi) % (2 * pi) - pi);
-}
-
-struct VonMisesFamily final : Family {
-  VonMisesFamily() : Family("VonMises", {{"loc", real}, {"concentration", positive}}) {}
-  Constraint support(Parameters) const override { return constraints::circular(-pi, pi); }
-  Array log_prob(Parameters p, const Array& x) const override {
-    return -2.0 * p[1] * square(sin(0.5 * (x - p[0]))) - (log_ive(0.0, p[1]) + std::log(2 * pi));
-  }
-  Array sample(Parameters p, const Array& key, const Shape& shape) const override {
-    return wrapped(p[0] + detail::von_mises_draw(key, p[1], shape));
-  }
-  Array mean(Parameters p) const override { return wrapped(p[0]); }
-  // 1 - I1 / I0, which cancels for a large concentration; there its asymptotic series takes over.
-  Array variance(Parameters p) const override {
-    const Array t = 1.0 / p[1];
-    return where(t < 1e-3, t * (0.5 + t * (0.125 + t * (0.125 + t * 25.0 / 128))),
-                 -expm1(log_ive(1.0, p[1]) - log_ive(0.0, p[1])));
-  }
-};
-
 }  // namespace
 
 Uniform::Uniform(const Operand& low, const Operand& high)
     : Distribution(family_of<UniformFamily>(), {low, high}) {}
 LogUniform::LogUniform(const Operand& low, const Operand& high)
     : Distribution(family_of<LogUniformFamily>(), {low, high}) {}
-VonMises::VonMises(const Operand& loc, const Operand& concentration)
-    : Distribution(family_of<VonMisesFamily>(), {loc, concentration}) {}
 
 }  // namespace tracery

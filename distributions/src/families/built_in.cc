@@ -62,7 +62,20 @@ Families built_in_families() {
                                               MatrixNormal(matrix, matrix, matrix),
                                               Wishart(x, matrix),
                                               Wishart::rate(x, matrix),
-                                              Wishart::scale_tril(x, matrix)};
+                                              Wishart::scale_tril(x, matrix),
+                                              InverseWishart(x, matrix),
+                                              HalfStudentT(x, x),
+                                              SkewNormal(x, x, x),
+                                              SkewStudentT(x, x),
+                                              ExponentiallyModifiedNormal(x, x, x),
+                                              GeneralizedExtremeValue(x, x, x),
+                                              GeneralizedPareto(x, x, x),
+                                              InverseGaussian(x, x),
+                                              LogLogistic(x, x),
+                                              Wiener(x, x, x, x),
+                                              ZeroOneInflatedBeta(x, x, x, x),
+                                              OrderedProbit(x, vector),
+                                              LinearGaussianStateSpace(components::level(x, x), 1)};
   Families families;
   families.reserve(one_of_each.size());
   for (const Distribution& one : one_of_each) families.push_back(one.family());

@@ -111,39 +111,77 @@ class CategoricalFamily : public ChoiceFamily {
   bool are_logits_;
 };
 
-class OrderedLogisticFamily final : public ChoiceFamily {
+// How many cutpoints lie below a predictor plus some noise.
+class OrderedFamily : public ChoiceFamily {
  public:
-  OrderedLogisticFamily()
-      : ChoiceFamily("OrderedLogistic",
+  explicit OrderedFamily(std::string name)
+      : ChoiceFamily(std::move(name),
                      {{"predictor", constraints::real}, {"cutpoints", constraints::real_vector}}) {}
-  Constraint support(Parameters p) const override {
+  Constraint support(Parameters p) const final {
     return constraints::integer_interval(0, p[1].shape().back());
   }
+  std::vector<Requirement> requirements(Parameters p) const final {
+    const auto [from, to] = edges(p);
+    return {{all(from < to, -1), "the cutpoints must increase"}};
+  }
+
+ protected:
+  // Where each category begins and ends.
+  static std::pair<Array, Array> edges(Parameters p) {
+    const Array end = full(p[1].shape().drop_last(1) + Shape{1}, unbounded);
+    return {concatenate({-end, p[1]}, -1), concatenate({p[1], end}, -1)};
+  }
+
+ private:
+  virtual Array log_noise_below(const Array& level) const = 0;
+
+  Array log_tail(Parameters p, const Array& k, bool upper) const final {
+    const Array gap = pick(edges(p).second, k) - p[0];
+    return log_noise_below(upper ? -gap : gap);
+  }
+};
+
+class OrderedLogisticFamily final : public OrderedFamily {
+ public:
+  OrderedLogisticFamily() : OrderedFamily("OrderedLogistic") {}
   // The difference of two sigmoids as a product, which does not cancel.
   Array log_prob(Parameters p, const Array& x) const override {
     const auto [from, to] = edges(p);
     return log_sigmoid(pick(to, x) - p[0]) + log_sigmoid(p[0] - pick(from, x)) +
            pick(log1mexp(from - to), x);
   }
-  std::vector<Requirement> requirements(Parameters p) const override {
-    const auto [from, to] = edges(p);
-    return {{all(from < to, -1), "the cutpoints must increase"}};
-  }
 
  private:
-  // Where each category begins and ends.
-  static std::pair<Array, Array> edges(Parameters p) {
-    const Array end = full(p[1].shape().drop_last(1) + Shape{1}, unbounded);
-    return {concatenate({-end, p[1]}, -1), concatenate({p[1], end}, -1)};
-  }
   Array probs(Parameters p) const override {
     const auto [from, to] = edges(p);
     const Array predictor = expand_dims(p[0], -1);
     return sigmoid(to - predictor) * sigmoid(predictor - from) * -expm1(from - to);
   }
-  Array log_tail(Parameters p, const Array& k, bool upper) const override {
-    const Array gap = pick(edges(p).second, k) - p[0];
-    return log_sigmoid(upper ? -gap : gap);
+  Array log_noise_below(const Array& level) const override { return log_sigmoid(level); }
+};
+
+class OrderedProbitFamily final : public OrderedFamily {
+ public:
+  OrderedProbitFamily() : OrderedFamily("OrderedProbit") {}
+  Array log_prob(Parameters p, const Array& x) const override {
+    const auto [from, to] = edges(p);
+    return log_noise_between(pick(from, x) - p[0], pick(to, x) - p[0]);
+  }
+
+ private:
+  // The interval is mirrored to the left, where the cdf keeps its digits.
+  static Array log_noise_between(const Array& from, const Array& to) {
+    const Array is_right = from > -to;
+    const Array low = where(is_right, -to, from);
+    const Array whole = log_ndtr(where(is_right, -from, to));
+    return whole + where(low == -unbounded, 0.0, log1mexp(log_ndtr(low) - whole));
+  }
+  Array probs(Parameters p) const override {
+    const auto [from, to] = edges(p);
+    return exp(log_noise_between(from - expand_dims(p[0], -1), to - expand_dims(p[0], -1)));
+  }
+  Array log_noise_below(const Array& level) const override {
+    return where(level == unbounded, 0.0, log_ndtr(level));
   }
 };
 
@@ -247,6 +285,8 @@ Categorical Categorical::logits(const Operand& logits) {
 }
 OrderedLogistic::OrderedLogistic(const Operand& predictor, const Operand& cutpoints)
     : Distribution(family_of<OrderedLogisticFamily>(), {predictor, cutpoints}) {}
+OrderedProbit::OrderedProbit(const Operand& predictor, const Operand& cutpoints)
+    : Distribution(family_of<OrderedProbitFamily>(), {predictor, cutpoints}) {}
 Multinomial::Multinomial(const Operand& total_count, const Operand& probs)
     : Distribution(family_of<MultinomialFamily>(), {total_count, probs}) {}
 Multinomial Multinomial::logits(const Operand& total_count, const Operand& logits) {

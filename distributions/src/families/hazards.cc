@@ -1,4 +1,6 @@
 // Distributions with a cumulative hazard H in closed form: P(X > x) = exp(-H(x)).
+#include <numbers>
+
 #include "families/continuous_family.h"
 
 namespace tracery {
@@ -123,6 +125,44 @@ struct ParetoFamily final : HazardFamily {
   }
 };
 
+struct LogLogisticFamily final : detail::ContinuousFamily {
+  LogLogisticFamily()
+      : ContinuousFamily("LogLogistic", {{"scale", positive}, {"concentration", positive}}) {}
+  Constraint support(Parameters) const override { return positive; }
+  Array log_prob(Parameters p, const Array& x) const override { return density(p, log(x)); }
+  Array log_prior(Parameters p, const Unrounded& x) const override {
+    return density(p, x.log_distance(0.0));
+  }
+  Array sample(Parameters p, const Array& key, const Shape& shape) const override {
+    return detail::above_zero(icdf(p, detail::open_uniform(key, shape)));
+  }
+  Array mean(Parameters p) const override {
+    return where(p[1] > 1.0, p[0] * angle(p) / sin(angle(p)), infinity);
+  }
+  Array variance(Parameters p) const override {
+    const Array t = 1.0 / p[1];
+    return where(
+        p[1] > 2.0,
+        square(mean(p)) * expm1(lgamma_curvature(1.0, t) + lgamma_curvature(1.0 - 2.0 * t, t)),
+        infinity);
+  }
+  Array log_below(Parameters p, const Array& x) const override {
+    return log_sigmoid(log_odds(p, log(x)));
+  }
+  Array log_above(Parameters p, const Array& x) const override {
+    return log_sigmoid(-log_odds(p, log(x)));
+  }
+  Array icdf(Parameters p, const Array& q) const override { return p[0] * exp(logit(q) / p[1]); }
+
+ private:
+  static Array angle(Parameters p) { return std::numbers::pi / p[1]; }
+  static Array log_odds(Parameters p, const Array& log_x) { return p[1] * (log_x - log(p[0])); }
+  static Array density(Parameters p, const Array& log_x) {
+    const Array z = log_odds(p, log_x);
+    return log_sigmoid(z) + log_sigmoid(-z) + log(p[1]) - log_x;
+  }
+};
+
 struct KumaraswamyFamily final : HazardFamily {
   KumaraswamyFamily()
       : HazardFamily("Kumaraswamy", {{"concentration1", positive}, {"concentration0", positive}}) {}
@@ -173,6 +213,8 @@ Gompertz::Gompertz(const Operand& concentration, const Operand& rate)
     : Distribution(family_of<GompertzFamily>(), {concentration, rate}) {}
 Pareto::Pareto(const Operand& scale, const Operand& alpha)
     : Distribution(family_of<ParetoFamily>(), {scale, alpha}) {}
+LogLogistic::LogLogistic(const Operand& scale, const Operand& concentration)
+    : Distribution(family_of<LogLogisticFamily>(), {scale, concentration}) {}
 Kumaraswamy::Kumaraswamy(const Operand& concentration1, const Operand& concentration0)
     : Distribution(family_of<KumaraswamyFamily>(), {concentration1, concentration0}) {}
 

@@ -19,8 +19,12 @@ class FlatFamily final : public Family, public detail::HasRecipe {
         event_(event) {}
 
   Constraint support(Parameters p) const override {
-    return {layout_.kind, has_lower_ ? p.front() : Array(), has_upper_ ? p.back() : Array(),
-            layout_.independent_axes, layout_.zero_sum_axes};
+    return {layout_.kind,
+            has_lower_ ? p.front() : Array(),
+            has_upper_ ? p.back() : Array(),
+            layout_.independent_axes,
+            layout_.zero_sum_axes,
+            layout_.groups};
   }
   Array log_prob(Parameters, const Array&) const override { return 0.0; }
   Array sample(Parameters, const Array&, const Shape&) const override {
@@ -85,13 +89,14 @@ struct UnitFamily final : Family {
 
 detail::SharedFamily detail::distributions::make_flat(const Recipe& recipe) {
   if (recipe.words.size() != 3) throw Error("the saved family 'Flat' is damaged");
-  const auto [kind, independent_axes, zero_sum_axes] =
+  const auto [kind, independent_axes, zero_sum_axes, groups] =
       ConstraintLayout::deserialize(recipe.words[0]);
   const auto bound = [&](std::size_t word) {
     return recipe.words[word].empty() ? Array() : Array(0.0);
   };
   return std::make_shared<FlatFamily>(
-      Constraint(kind, bound(1), bound(2), independent_axes, zero_sum_axes), recipe.shape());
+      Constraint(kind, bound(1), bound(2), independent_axes, zero_sum_axes, groups),
+      recipe.shape());
 }
 
 Flat::Flat(const Constraint& support, const Shape& shape, Location where)

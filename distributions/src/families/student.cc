@@ -150,8 +150,45 @@ struct StudentTFamily final : detail::LocationScaleFamily {
   static Array df(Parameters p) { return detail::short_of_infinity(p[0]); }
 };
 
+struct HalfStudentTFamily final : ContinuousFamily {
+  HalfStudentTFamily()
+      : ContinuousFamily("HalfStudentT", {{"df", positive}, {"scale", positive}}) {}
+  Constraint support(Parameters) const override { return constraints::nonnegative; }
+  Array log_prob(Parameters p, const Array& x) const override {
+    return t_log_prob(df(p), x, p[1]) + ln2;
+  }
+  Array sample(Parameters p, const Array& key, const Shape& shape) const override {
+    return abs(StudentT(p[0], 0.0, p[1]).expand(shape).sample(key));
+  }
+  Array mean(Parameters p) const override {
+    return where(p[0] > 1.0, 2.0 * p[1] * df(p) / (df(p) - 1.0) * exp(t_log_peak(df(p))), infinity);
+  }
+  Array variance(Parameters p) const override {
+    return where(p[0] > 2.0, square(p[1]) * df(p) / (df(p) - 2.0) - square(mean(p)), infinity);
+  }
+  // Near zero, one less the upper tail would cancel, and the density's series is exact.
+  Array log_below(Parameters p, const Array& x) const override {
+    const Array z = over(x, p[1]);
+    const Array bend = square(z) * (1.0 + 1.0 / df(p));
+    const Array series = log(z) + ln2 + t_log_peak(df(p)) +
+                         log1p(bend * (square(z) * (1.0 + 3.0 / df(p)) / 40.0 - 1.0 / 6));
+    return where(bend < 1e-5, series, log1mexp(t_log_cdf(df(p), -z) + ln2));
+  }
+  Array log_above(Parameters p, const Array& x) const override {
+    return detail::sharper_tail(t_log_cdf(df(p), -over(x, p[1])) + ln2, log_below(p, x));
+  }
+  Array icdf(Parameters p, const Array& q) const override {
+    return detail::icdf_by_search(*this, p, q);
+  }
+
+ private:
+  static Array df(Parameters p) { return detail::short_of_infinity(p[0]); }
+};
+
 }  // namespace
 
+HalfStudentT::HalfStudentT(const Operand& df, const Operand& scale)
+    : Distribution(family_of<HalfStudentTFamily>(), {df, scale}) {}
 Cauchy::Cauchy(const Operand& loc, const Operand& scale)
     : Distribution(family_of<CauchyFamily>(), {loc, scale}) {}
 HalfCauchy::HalfCauchy(const Operand& scale)

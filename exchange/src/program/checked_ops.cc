@@ -129,6 +129,17 @@ Leaves apply_checked_control(const NormalCall& given, std::int64_t longest_scan)
       return side ? bodies[0].run(inputs.first(split)) : bodies[1].run(inputs.subspan(split));
     });
   }
+  if (call.op == Op::custom_derivative) {
+    const RuleLayout layout(call);
+    const auto rule = [&](Arrays arguments, const Array& value, Arrays seeds) {
+      Leaves operands = given.operands;
+      std::ranges::copy(arguments, operands.begin() + RuleLayout::first_argument);
+      return bodies[0].run(layout.inputs(operands, value, Leaves(seeds.begin(), seeds.end())));
+    };
+    return {with_derivative(call[0],
+                            call.operands.subspan(RuleLayout::first_argument, layout.arguments),
+                            {layout.is_pullback, rule}, call[1])};
+  }
   if (call.op != Op::ode_flow) return staged_loop(call, bodies[0], longest_scan);
   const auto system = [&](const Array& clock, const Array& state) {
     return bodies[0].run(joined(Leaves{clock, state}, call.operands.subspan(2)));

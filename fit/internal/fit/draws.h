@@ -107,6 +107,8 @@ class LeftOutDraws {
   std::vector<Batches> chains_;
 };
 
+inline constexpr double least_good_bfmi = 0.3;  // Betancourt (2017)
+
 // Of the losses that are finite; NaN if none is.
 double finite_mean(std::span<const double> losses);
 

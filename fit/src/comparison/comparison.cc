@@ -11,9 +11,8 @@
 namespace tracery {
 namespace {
 
+using detail::name_of;
 using detail::text;
-
-const char* name_of(Elpd::Kind kind) { return kind == Elpd::Kind::loo ? "loo" : "waic"; }
 
 // The elpd of every entry: in the order of `first`'s sites if the model has the same ones.
 std::vector<double> entries_of(const Elpd& model, const Elpd& first) {

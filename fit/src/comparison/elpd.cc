@@ -8,10 +8,13 @@
 #include <functional>
 #include <iomanip>
 #include <limits>
+#include <memory>
 
 #include "comparison/pareto_tail.h"
 #include "diagnostics/chain_moments.h"
 #include "diagnostics/element_draws.h"
+#include "fit/elpd_totals.h"
+#include "support/thread_pool.h"
 
 namespace tracery {
 namespace {
@@ -30,7 +33,9 @@ struct Pointwise {
 struct Estimator {
   const char* name;
   std::int64_t least_draws;
+  // Each thread takes a copy.
   std::function<Pointwise(Draws log_likelihood, double lppd)> of_observation;
+  int threads = 0;
 };
 
 std::string element_name(const std::string& site, const Shape& shape, std::int64_t element) {
@@ -51,47 +56,50 @@ Shape common_layout(const Estimator& estimator, const Values& log_likelihood) {
   return layout_of(first);
 }
 
-// Fills in the figures, and returns the risk of each observation.
+void require_finite(const Estimator& estimator, Draws draws, std::int64_t chain_length,
+                    const std::function<std::string()>& name) {
+  const auto bad = std::ranges::find_if_not(draws, [](double x) { return std::isfinite(x); });
+  if (bad == draws.end()) return;
+  const std::int64_t at = bad - draws.begin();
+  throw Error(text(estimator.name, ": the log likelihood of ", name(), " is ", *bad, " in chain ",
+                   at / chain_length, ", draw ", at % chain_length,
+                   ". Check that these are the model and data that were fitted"));
+}
+
+// Fills in the pointwise elpd and the lppd, and returns the risk of each observation.
 Values estimate(const Estimator& estimator, const Values& log_likelihood, Elpd& result) {
+  constexpr std::int64_t elements_per_run = 64;
   const Shape layout = common_layout(estimator, log_likelihood);
   Values risks;
-  std::vector<double> counted;
-  for (const auto& [site, values] : log_likelihood) {
-    const detail::ElementDraws elements(text(estimator.name, ": site '", site, "'"), values,
+  for (const auto& entry : log_likelihood) {
+    const std::string& site = entry.first;
+    const detail::ElementDraws elements(text(estimator.name, ": site '", site, "'"), entry.second,
                                         estimator.least_draws);
-    std::vector<double> elpd;
-    std::vector<double> risk;
-    for (std::int64_t i = 0; i < elements.shape().elements(); ++i) {
-      const std::vector<double> draws = elements[i];
-      const auto bad = std::ranges::find_if_not(draws, [](double x) { return std::isfinite(x); });
-      if (bad != draws.end()) {
-        const std::int64_t at = bad - draws.begin();
-        throw Error(text(estimator.name, ": the log likelihood of ",
-                         element_name(site, elements.shape(), i), " is ", *bad, " in chain ",
-                         at / layout[1], ", draw ", at % layout[1],
-                         ". Check that these are the model and data that were fitted"));
-      }
-      Pointwise point;
-      if (std::ranges::any_of(draws, [](double x) { return x != 0; })) {
-        const double lppd = detail::log_sum_exp(draws) - std::log(draws.size());
-        point = estimator.of_observation(draws, lppd);
-        result.lppd += lppd;
-        counted.push_back(point.elpd);
-      }
-      elpd.push_back(point.elpd);
-      risk.push_back(point.risk);
-    }
+    const std::int64_t count = elements.shape().elements();
+    std::vector<double> elpd(count);
+    std::vector<double> lppd(count);
+    std::vector<double> risk(count, Pointwise().risk);
+    detail::parallel_for(
+        count, elements_per_run, estimator.threads, [&](std::int64_t begin, std::int64_t end) {
+          const auto of_observation =
+              estimator.of_observation;  // NOLINT(performance-unnecessary-copy-initialization)
+          const std::vector<double> run = elements.run(begin, end);
+          for (std::int64_t i = begin; i < end; ++i) {
+            const Draws draws =
+                Draws(run).subspan((i - begin) * layout.elements(), layout.elements());
+            require_finite(estimator, draws, layout[1],
+                           [&] { return element_name(site, elements.shape(), i); });
+            if (std::ranges::all_of(draws, [](double x) { return x == 0; })) continue;
+            lppd[i] = detail::log_sum_exp(draws) - std::log(draws.size());
+            const Pointwise point = of_observation(draws, lppd[i]);
+            elpd[i] = point.elpd;
+            risk[i] = point.risk;
+          }
+        });
+    result.lppd += sum(array(lppd)).item();
     result.elpd_i.set(site, Array(std::move(elpd), elements.shape()));
     risks.set(site, Array(std::move(risk), elements.shape()));
   }
-  if (counted.empty()) {
-    throw Error(text(estimator.name, ": there are no observations, or all of them are masked"));
-  }
-  const Array terms = array(counted);
-  result.observations = terms.size();
-  result.elpd = sum(terms).item();
-  result.se = detail::standard_error_of_sum(terms);
-  result.p = result.lppd - result.elpd;
   return risks;
 }
 
@@ -161,28 +169,49 @@ void add_pareto_warning(Elpd& result) {
   result.warnings.push_back(text(
       "Pareto k is above ", std::setprecision(2), result.good_k, " for ", doubtful,
       ", so the elpd may be too high. ",
-      draws_would_do ? "Try more draws."
-                     : "The fit depends strongly on them. Check them for errors, try a likelihood "
-                       "with heavier tails, or refit without them and score them as new data."));
+      draws_would_do
+          ? "Try more draws."
+          : "The fit depends strongly on them. Check them for errors, try a likelihood "
+            "with heavier tails, or call loo with the model and the fit, which repairs them."));
 }
 
 }  // namespace
 
+void detail::total_up(Elpd& estimate) {
+  std::vector<double> counted;
+  for (const auto& [site, terms] : estimate.elpd_i)
+    std::ranges::copy_if(terms.reals(), std::back_inserter(counted),
+                         [](double term) { return term != 0; });
+  if (counted.empty())
+    throw Error(
+        text(name_of(estimate.kind), ": there are no observations, or all of them are masked"));
+  const Array terms = array(counted);
+  estimate.observations = terms.size();
+  estimate.elpd = sum(terms).item();
+  estimate.se = standard_error_of_sum(terms);
+  estimate.p = estimate.lppd - estimate.elpd;
+  estimate.warnings.clear();
+  add_pareto_warning(estimate);
+}
+
 Elpd loo(const Values& log_likelihood, const LooOptions& options) {
   if (options.r_eff) detail::check_r_eff("loo", *options.r_eff);
-  std::optional<RelativeEfficiency> efficiency;
-  const auto of_observation = [&](Draws draws, double /*lppd*/) {
+  if (options.threads < 0)
+    throw Error(text("loo: threads must be at least 0, but is ", options.threads));
+  const auto of_observation = [&, efficiency = std::shared_ptr<RelativeEfficiency>()](
+                                  Draws draws, double /*lppd*/) mutable {
     if (options.r_eff) return leave_out(draws, *options.r_eff);
     const Shape& shape = log_likelihood.begin()->second.shape();
-    if (!efficiency) efficiency.emplace(shape[0], shape[1]);
+    if (!efficiency) efficiency = std::make_shared<RelativeEfficiency>(shape[0], shape[1]);
     return leave_out(draws, (*efficiency)(draws));
   };
   Elpd result{.kind = Elpd::Kind::loo};
   result.pareto_k =
-      estimate({"loo", detail::least_draws_to_smooth, of_observation}, log_likelihood, result);
+      estimate({"loo", detail::least_draws_to_smooth, of_observation, options.threads},
+               log_likelihood, result);
   result.good_k =
       detail::highest_good_k(log_likelihood.begin()->second.shape().first(2).elements());
-  add_pareto_warning(result);
+  detail::total_up(result);
   return result;
 }
 
@@ -193,6 +222,7 @@ Elpd waic(const Values& log_likelihood) {
   };
   Elpd result{.kind = Elpd::Kind::waic};
   const Values variances = estimate({"waic", 2, of_observation}, log_likelihood, result);
+  detail::total_up(result);
   const std::string doubtful =
       observations_above(highest_good_variance, variances, result.observations);
   if (!doubtful.empty()) {

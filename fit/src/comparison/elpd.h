@@ -2,10 +2,15 @@
 #pragma once
 
 #include <tracery/core/ops.h>
+#include <tracery/fit/comparison.h>
 
 #include <cmath>
 
 namespace tracery::detail::inline fit {
+
+inline const char* name_of(Elpd::Kind kind) {
+  return kind == Elpd::Kind::loo ? "loo" : kind == Elpd::Kind::waic ? "waic" : "kfold";
+}
 
 // Of the sum of independent terms, in a vector.
 inline double standard_error_of_sum(const Array& terms) {

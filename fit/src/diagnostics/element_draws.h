@@ -33,6 +33,11 @@ class ElementDraws {
   std::vector<double> operator[](std::int64_t element) const {
     return by_element_[element].to_vector();
   }
+  // Those of neighbouring elements, one after another. They share their cache lines.
+  std::vector<double> run(std::int64_t begin, std::int64_t end) const {
+    const Array by_draw = transpose(by_element_.slice(begin, end));
+    return transpose(Array(by_draw.to_vector(), by_draw.shape())).to_vector();
+  }
 
  private:
   Shape shape_;

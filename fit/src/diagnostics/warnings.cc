@@ -23,7 +23,7 @@ constexpr double highest_good_rhat = 1.01;
 constexpr double least_ess_per_chain = 100;
 constexpr std::int64_t least_draws_for_diagnostics = 4;
 
-constexpr double least_good_bfmi = 0.3;  // Betancourt (2017)
+using detail::least_good_bfmi;
 
 template <class Visit>
 void for_each_element(const Summary& summary, const Visit& visit) {
@@ -88,18 +88,22 @@ void add_sampler_warnings(std::vector<std::string>& found, const Fit& fit) {
   const RunSettings& settings = fit.settings();
   const std::string transitions = counted(total(fit, &ChainRecord::transitions), "transition");
   if (const std::int64_t count = total(fit, &ChainRecord::divergences); count > 0) {
-    found.push_back(text(
-        "Warning: ", count, " of ", transitions, " diverged, so the draws may be biased.\n  Try a ",
-        settings.target_accept ? text("--target-accept above ", *settings.target_accept)
-                               : "higher --target-accept",
-        ", or a non-centred form of the model."));
+    const double accept = settings.target_accept.value_or(0.8);
+    const char* next = accept < 0.95    ? "0.95"
+                       : accept < 0.99  ? "0.99"
+                       : accept < 0.999 ? "0.999"
+                                        : nullptr;
+    found.push_back(text("Warning: ", count, " of ", transitions,
+                         " diverged, so the draws may be biased.\n  Try ",
+                         next != nullptr ? text("--target-accept ", next, ", or ") : "",
+                         "tighter priors on the scales."));
   }
   if (const std::int64_t count = total(fit, &ChainRecord::depth_limited); count > 0) {
-    found.push_back(text("Warning: ", count, " of ", transitions,
-                         " stopped at the tree depth limit",
-                         settings.max_tree_depth ? text(" of ", *settings.max_tree_depth) : "",
-                         ".\n  The chains move slowly. Try a higher --max-tree-depth, or less "
-                         "correlated parameters."));
+    found.push_back(
+        text("Warning: ", count, " of ", transitions, " stopped at the tree depth limit",
+             settings.max_tree_depth ? text(" of ", *settings.max_tree_depth) : "",
+             ".\n  The chains move slowly. Try --max-tree-depth ",
+             settings.max_tree_depth.value_or(10) + 2, ", or less correlated parameters."));
   }
 }
 
@@ -107,11 +111,10 @@ void add_energy_warning(std::vector<std::string>& found, const Fit& fit) {
   std::vector<double> low = bfmi(fit).to_vector();
   std::erase_if(low, [](double value) { return !(value < least_good_bfmi); });
   if (low.empty()) return;
-  found.push_back(text("Warning: E-BFMI is below ", least_good_bfmi, " in ", low.size(), " of ",
-                       counted(std::ssize(fit.chains()), "chain"), " (lowest ",
-                       fixed(std::ranges::min(low), 2),
-                       "), so the tails may be poorly explored.\n  Try a non-centred form of the "
-                       "model, or priors with lighter tails."));
+  found.push_back(
+      text("Warning: E-BFMI is below ", least_good_bfmi, " in ", low.size(), " of ",
+           counted(std::ssize(fit.chains()), "chain"), " (lowest ", fixed(std::ranges::min(low), 2),
+           "), so the tails may be poorly explored.\n  Try priors with lighter tails."));
 }
 
 // Derived values, and single elements such as those of a triangle, are often constant by design.
@@ -131,20 +134,35 @@ void add_stuck_warning(std::vector<std::string>& found, const Summary& summary, 
 }
 
 void add_convergence_warnings(std::vector<std::string>& found, const Summary& summary,
-                              std::int64_t chains, Naming naming) {
-  const auto warn_of = [&](const Test& holds, const std::string& finding, const char* advice) {
+                              std::int64_t chains, Naming naming,
+                              const RunSettings& settings = {}) {
+  const auto warn_of = [&](const Test& holds, const std::string& finding,
+                           const std::string& advice) {
     const std::string elements = naming(summary, holds);
     if (!elements.empty()) found.push_back(text("Warning: ", finding, elements, ".\n  ", advice));
   };
+  const auto times = [](const char* flag, const std::optional<int>& count, double factor) {
+    return count > 0 ? text(flag, ' ', static_cast<std::int64_t>(*count * factor))
+                     : text("more ", flag);
+  };
   warn_of([](const ElementSummary& element) { return element.rhat > highest_good_rhat; },
           text("R-hat is above ", highest_good_rhat, " for "),
-          "The chains disagree. Try more --warmup and --draws, and look for several modes.");
+          text("The chains disagree. Try ", times("--warmup", settings.warmup, 2), " and ",
+               times("--draws", settings.draws, 2), ", and look for several modes."));
   const double least = least_ess_per_chain * chains;
+  double lowest = least;
+  for_each_element(summary, [&](const VariableSummary& variable, std::int64_t i) {
+    lowest =
+        std::fmin(lowest, std::fmin(variable.elements[i].ess_bulk, variable.elements[i].ess_tail));
+  });
   warn_of(
       [&](const ElementSummary& element) {
         return element.ess_bulk < least || element.ess_tail < least;
       },
-      text("ESS is below ", least, " for "), "Their estimates are rough. Try more --draws.");
+      text("ESS is below ", least, " for "),
+      text("Their estimates are rough. Try ",
+           times("--draws", settings.draws, std::min(std::ceil(1.25 * least / lowest), 20.0)),
+           "."));
   add_stuck_warning(found, summary, naming);
 }
 
@@ -210,20 +228,27 @@ std::string describe(const Approximation& approximation) {
 }
 
 std::vector<std::string> warnings(const Fit& fit, const Summary& summary) {
-  std::vector<std::string> found = fit.findings();
+  const std::vector<std::string> findings = fit.findings();
+  std::vector<std::string> found = findings;
   if (const std::optional<Approximation>& approximation = fit.approximation()) {
     found.insert(found.end(), approximation->warnings.begin(), approximation->warnings.end());
     add_nan_warning(found, summary);
     return found;
   }
+  // A note of the run says what the model's form may have to do with the sampler's trouble.
+  const auto is_note = [](const std::string& finding) { return finding.starts_with("Note: "); };
+  std::erase_if(found, is_note);
   add_sampler_warnings(found, fit);
+  if (fit.draws_per_chain() >= least_draws_for_diagnostics && !fit.chains()[0].stats.empty())
+    add_energy_warning(found, fit);
+  std::ranges::copy_if(findings, std::back_inserter(found), is_note);
   if (fit.draws_per_chain() < least_draws_for_diagnostics) {
     found.push_back(text("Warning: R-hat and ESS need at least ", least_draws_for_diagnostics,
                          " draws a chain. Try more --draws."));
     return found;
   }
-  if (!fit.chains()[0].stats.empty()) add_energy_warning(found, fit);
-  add_convergence_warnings(found, summary, std::ssize(fit.chains()), elements_where);
+  add_convergence_warnings(found, summary, std::ssize(fit.chains()), elements_where,
+                           fit.settings());
   add_nan_warning(found, summary);
   if (fit.chains().size() == 1) found.emplace_back("Note: R-hat needs at least 2 --chains.");
   return found;

@@ -21,6 +21,7 @@ inline constexpr const char* draw_dim = "draw";
 
 inline constexpr const char* posterior_group = "posterior";
 inline constexpr const char* predictions_group = "predictions";
+inline constexpr const char* likelihood_group = "log_likelihood";
 inline constexpr const char* stats_group = "sample_stats";
 inline constexpr const char* sampler_group = "sampler";
 // Each fit of the surplus has these three groups too, after a prefix.

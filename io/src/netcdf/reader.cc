@@ -139,17 +139,21 @@ Groups groups_of_fit(const Descriptor& file, const std::string& name) {
   return decode(file, wanted, name);
 }
 
-Fit read_fit_in(const Descriptor& file, const std::string& name) {
+void require_sound(const Descriptor& file, const std::string& name) {
   const std::string failure = "cannot read '" + name + "': ";
   std::string start(std::min(file.size(), std::ssize(netcdf_signature)), ' ');
   file.read_at(0, start, name);
   if (start != netcdf_signature) throw Error(failure + "it is not a netCDF-4 file");
   if (has_wrong_checksum(file, name)) throw Error(failure + "it is damaged: its checksum is wrong");
+}
+
+Fit read_fit_in(const Descriptor& file, const std::string& name) {
+  require_sound(file, name);
   const Groups groups = groups_of_fit(file, name);
   try {
     return FitReader(groups).read();
   } catch (const Error& error) {
-    throw Error(failure + error.what());
+    throw Error("cannot read '" + name + "': " + error.what());
   }
 }
 
@@ -158,6 +162,23 @@ Fit read_fit_in(const Descriptor& file, const std::string& name) {
 
 Fit parse_netcdf(std::string_view bytes, const std::string& name) {
   return netcdf::read_fit_in(Descriptor::of_bytes(bytes, name), name);
+}
+
+Values read_netcdf_log_likelihood(const std::string& path) {
+  using namespace netcdf;
+  const Descriptor file(path, O_RDONLY | O_NONBLOCK, path);
+  require_sound(file, path);
+  Values found;
+  for (const Group& group : decode(file, {likelihood_group}, path)) {
+    if (group.name != likelihood_group) continue;
+    for (const Field& stored : group.fields) {
+      const Field field = chain_and_draw_first(stored);
+      if (!field.texts && field.dims.size() >= 2 && field.dims[0] == chain_dim &&
+          field.dims[1] == draw_dim)
+        found.set(attribute(field.attributes, name_attribute, field.name), field.values);
+    }
+  }
+  return found;
 }
 
 Fit read_netcdf(const std::string& path) {

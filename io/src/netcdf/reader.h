@@ -12,6 +12,8 @@ namespace tracery::detail::inline io {
 inline constexpr std::string_view netcdf_signature = "\x89HDF\r\n\x1a\n";
 
 Fit read_netcdf(const std::string& path);
+// Empty if the file has none.
+Values read_netcdf_log_likelihood(const std::string& path);
 // Errors call the bytes `name`.
 Fit parse_netcdf(std::string_view bytes, const std::string& name);
 

@@ -79,7 +79,7 @@ Writer::Writer(const std::string& path, const Fit& fit, NetcdfOptions options,
       shown_(std::move(shown)),
       posterior_(options_.group, path),
       observed_("observed_data", path),
-      likelihood_("log_likelihood", path),
+      likelihood_(likelihood_group, path),
       predictive_("posterior_predictive", path) {
   if (!(options_.max_pointwise_gb >= 0)) throw Error("netCDF: max_pointwise_gb must be at least 0");
   std::vector<Variable> kept =

@@ -58,11 +58,13 @@ class Predictor {
 
   const std::vector<Variable>& variables() const { return variables_; }
   // An array of shape [chain, draw, ...] for each variable. May run on several threads at once.
-  Leaves operator()(const DrawBlock& block) const;
+  Leaves operator()(const DrawBlock& block, int threads = 1) const;
 
  private:
   Closure stage(const Report& report, const Shape& layout);
   std::vector<NewArray> allocate(const Shape& layout) const;
+  void run_rows(const DrawBlock& block, Arrays latents, const std::vector<NewArray>& results,
+                std::int64_t begin, std::int64_t end) const;
   [[noreturn]] void fail_on_size(const Shape& layout, const std::string& why) const;
 
   std::shared_ptr<const ForwardModel> model_;

@@ -4,6 +4,7 @@
 
 #include "fit/draws.h"
 #include "predict/forward_model.h"
+#include "support/thread_pool.h"
 
 namespace tracery::detail::inline model {
 
@@ -48,9 +49,9 @@ std::vector<NewArray> Predictor::allocate(const Shape& layout) const {
   return arrays;
 }
 
-Leaves Predictor::operator()(const DrawBlock& block) const {
-  const std::vector<NewArray> results = allocate(block.layout);
-  const Leaves latents = model_->latents(block);
+void Predictor::run_rows(const DrawBlock& block, Arrays latents,
+                         const std::vector<NewArray>& results, std::int64_t begin,
+                         std::int64_t end) const {
   Invocation call(executable_);
   std::int64_t chain = 0;
   std::int64_t draw = 0;
@@ -59,7 +60,7 @@ Leaves Predictor::operator()(const DrawBlock& block) const {
   call.set_argument(ForwardModel::chain_counter, &chain);
   call.set_argument(ForwardModel::draw_counter, &draw);
   call.set_result(results.size(), &valid);
-  for (std::int64_t row = 0; row < block.layout.elements(); ++row) {
+  for (std::int64_t row = begin; row < end; ++row) {
     chain = block.first_chain + row / block.layout[1];
     draw = block.first_draw + row % block.layout[1];
     for (std::size_t i = 0; i < latents.size(); ++i) {
@@ -73,6 +74,21 @@ Leaves Predictor::operator()(const DrawBlock& block) const {
     call.run();
     if (valid == 0) model_->explain_invalid(block, row);
   }
+}
+
+Leaves Predictor::operator()(const DrawBlock& block, int threads) const {
+  const std::vector<NewArray> results = allocate(block.layout);
+  const Leaves latents = model_->latents(block);
+  const std::int64_t rows = block.layout.elements();
+  // A thread takes longer to start than a small prediction does.
+  constexpr double least_shared_work = 1e6;
+  if (count_operations(*executable_.closure().program) * static_cast<double>(rows) <
+      least_shared_work)
+    threads = 1;
+  for (const Array& draws : latents) packed_words(draws);  // packs them, once
+  parallel_for(
+      rows, rows / threads_or_processors(threads) + 1, threads,
+      [&](std::int64_t begin, std::int64_t end) { run_rows(block, latents, results, begin, end); });
 
   Leaves arrays;
   arrays.reserve(results.size());

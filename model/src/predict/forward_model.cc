@@ -45,6 +45,7 @@ class FromFit final : public Handler {
         site.plates.back().subsample_size < site.plates.back().size) {
       fail(plan_.caller, " needs the same rows in every draw; leave out subsample_size");
     }
+    plan_.recall(site);
     site.key = {};  // a Seed in the model would make all draws the same
     if (site.observed && site.transit.covers.has_value() &&
         plan_.observations == Observations::scored) {

@@ -1,5 +1,7 @@
 #include "predict/forward_plan.h"
 
+#include <tracery/core/ops.h>
+
 #include <algorithm>
 
 #include "core/origin.h"
@@ -20,6 +22,22 @@ std::optional<std::string> ForwardPlan::source_of(const Site& site) const {
   // What obs_mask joined is the old data, and no latent.
   if (!fit->contains(site.name) || fit->contains(text(site.name, unobserved_suffix))) return {};
   return site.name;
+}
+
+void ForwardPlan::recall(Site& site) const {
+  // A fit without draws is a run that is still going, on the model's own data.
+  if (fit == nullptr || fit->draws_per_chain() == 0 || !site.infer.contains(remembered_hint))
+    return;
+  if (!fit->contains(site.name)) {
+    fail(caller,
+         ": the fit lacks this summary of its data, which new data must be coded by. Keep it among "
+         "the fit's sites");
+  }
+  const Array fitted = (*fit)[site.name][0][0];
+  if (fitted.shape() != site.value.shape())
+    fail(caller, ": the fit remembers shape ", fitted.shape(), ", but the new data give ",
+         site.value.shape());
+  site.value = astype(fitted, site.value.dtype());
 }
 
 std::optional<std::string> imputed_site(const Site& site) {

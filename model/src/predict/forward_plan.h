@@ -31,6 +31,8 @@ struct ForwardPlan {
   bool redraws(const Site& site) const;
   // The variable of the fit that holds a site's draws.
   std::optional<std::string> source_of(const Site& site) const;
+  // Gives a remembered site the fit's value. Throws if the fit has none that fits.
+  void recall(Site& site) const;
 };
 
 // NAME for the latent half of a site with obs_mask, NAME_unobserved.

@@ -90,7 +90,8 @@ Predictor compile_sites(const std::function<void()>& model, const ForwardPlan& p
       if (is_factor(site) || detail::imputed_site(site) || partly_observed_site(sites, site)) {
         continue;
       }
-      offers.set(site.name, {&site, !forward->is_fitted(site.name) && !is_stored(site)});
+      offers.set(site.name, {&site, !forward->is_fitted(site.name) && !is_stored(site) &&
+                                        !site.infer.contains(detail::remembered_hint)});
     }
     return choose(plan.caller, offers, "sample or deterministic site", wanted,
                   [&](const Site& site) {
@@ -103,8 +104,9 @@ Predictor compile_sites(const std::function<void()>& model, const ForwardPlan& p
   return {forward, report, layout};
 }
 
-Values by_name(const Predictor& predictor, const detail::DrawBlock& block) {
-  const std::vector<Array> arrays = predictor(block);
+Values by_name(const Predictor& predictor, const detail::DrawBlock& block, int threads) {
+  if (threads < 0) throw Error(text("prediction: threads must be at least 0, but is ", threads));
+  const std::vector<Array> arrays = predictor(block, threads);
   Values values;
   for (std::size_t i = 0; i < arrays.size(); ++i) {
     values.set(predictor.variables()[i].name, arrays[i]);
@@ -227,19 +229,20 @@ std::vector<Variable> ScoredModel::with_dims(std::vector<Variable> variables) co
 
 Values prior_predictive(const std::function<void()>& model, const PriorPredictiveOptions& options) {
   const Predictor predictor = detail::compile_prior_predictive(model, options);
-  return by_name(predictor, Shape{options.chains, options.draws});
+  return by_name(predictor, Shape{options.chains, options.draws}, options.threads);
 }
 
 Values posterior_predictive(const std::function<void()>& model, const Fit& fit,
                             const PosteriorPredictiveOptions& options) {
   return by_name(
-      detail::compile_posterior_predictive(model, fit, options, detail::StoredSites::computed),
-      fit);
+      detail::compile_posterior_predictive(model, fit, options, detail::StoredSites::computed), fit,
+      options.threads);
 }
 
 Values log_likelihood(const std::function<void()>& model, const Fit& fit,
                       const LogLikelihoodOptions& options) {
-  return by_name(detail::ScoredModel(model, fit, options).compile_log_likelihood(), fit);
+  return by_name(detail::ScoredModel(model, fit, options).compile_log_likelihood(), fit,
+                 options.threads);
 }
 
 }  // namespace tracery

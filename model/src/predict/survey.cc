@@ -17,6 +17,7 @@ class LatentsAsInputs final : public Handler {
   LatentsAsInputs(Stage& stage, const ForwardPlan& plan) : stage_(stage), plan_(plan) {}
 
   void process(Site& site) override {
+    plan_.recall(site);
     const bool is_param = site.kind == SiteKind::param;
     const bool is_open = is_param ? !site.transit.supplied
                                   : site.kind == SiteKind::sample && !site.value.has_value();

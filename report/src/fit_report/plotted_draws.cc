@@ -1,5 +1,7 @@
 #include "fit_report/plotted_draws.h"
 
+#include <tracery/core/ops.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -160,6 +162,17 @@ std::vector<std::byte> energy_block(const Fit& fit, const PlotPlan& plan) {
   append_series(bytes, levels);
   append_series(bytes, changes);
   return bytes;
+}
+
+Fit thinned(const Fit& fit, std::int64_t most) {
+  const std::int64_t total = std::ssize(fit.chains()) * fit.draws_per_chain();
+  const Array rows = array(evenly_spaced(total, most));
+  std::vector<Array> draws;
+  for (const Variable& variable : fit.variables()) {
+    const Array chosen = reshape(fit[variable.name], Shape{total} + variable.shape)[rows];
+    draws.push_back(reshape(chosen, Shape{1} + chosen.shape()));
+  }
+  return {fit.variables(), std::move(draws), {ChainRecord()}};
 }
 
 }  // namespace tracery::detail::inline report

@@ -30,6 +30,9 @@ PlotPlan plan_plots(const Fit& fit, const Summary& summary, const PlotLimits& li
 // Up to `most` of the numbers from 0 to `count` - 1, evenly spaced.
 std::vector<std::int64_t> evenly_spaced(std::int64_t count, std::int64_t most);
 
+// One chain of up to `most` draws from all of the fit's.
+Fit thinned(const Fit& fit, std::int64_t most);
+
 // The doubles centre, spread, least and most, then a 16-bit code for each value. Codes are evenly
 // spaced in asinh((value - centre) / spread), which resolves the bulk even under heavy tails. The
 // last three stand for -infinity, infinity and NaN. assets/draws.js is the reader.

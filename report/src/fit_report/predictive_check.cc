@@ -23,18 +23,6 @@ constexpr double continuous_bins = 200;
 constexpr double most_discrete_bins = 40;
 constexpr double outside_bins = 0.005;  // at each end
 
-// One chain of draws from all of the fit's.
-Fit thinned(const Fit& fit, std::int64_t most) {
-  const std::int64_t total = std::ssize(fit.chains()) * fit.draws_per_chain();
-  const Array rows = array(evenly_spaced(total, most));
-  std::vector<Array> draws;
-  for (const Variable& variable : fit.variables()) {
-    const Array chosen = reshape(fit[variable.name], Shape{total} + variable.shape)[rows];
-    draws.push_back(reshape(chosen, Shape{1} + chosen.shape()));
-  }
-  return {fit.variables(), std::move(draws), {ChainRecord()}};
-}
-
 // The nearest of the finite values, so that a discrete site's quantile is a value it can take.
 template <std::size_t N>
 std::array<double, N> quantiles(std::vector<double> values,

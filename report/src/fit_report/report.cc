@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "fit/draws.h"
+#include "fit_report/loo_check.h"
 #include "fit_report/model_graph.h"
 #include "fit_report/plotted_draws.h"
 #include "fit_report/predictive_check.h"
@@ -24,6 +25,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PredictedValue, index, observed, quantiles)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SiteCheck, name, discrete, size, left_out, first_edge, bin_width,
                                    observed, replicates, values, grouped, censored)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PredictiveCheck, sites, observed_sites, omissions)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SiteLoo, name, size, positions, pareto_k, doubtful, calibration)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlotPlan, stride, per_chain, divergent, draws, elements)
 
 }  // namespace detail::inline report
@@ -57,7 +59,9 @@ Json variables_of(const Summary& summary) {
   for (const VariableSummary& variable : summary.variables) {
     std::vector<std::string> names(variable.elements.size());
     for (std::int64_t i = 0; i < std::ssize(names); ++i) names[i] = variable.element_name(i);
-    variables.push_back({{"discrete", variable.variable.dtype != DType::f64}, {"names", names}});
+    variables.push_back({{"name", variable.variable.name},
+                         {"discrete", variable.variable.dtype != DType::f64},
+                         {"names", names}});
   }
   return variables;
 }
@@ -104,6 +108,41 @@ Json from_model(const ReportOptions& options, const std::function<Json()>& make)
   }
 }
 
+Json figures_of(const Elpd& estimate) {
+  return {{"elpd", estimate.elpd},
+          {"se", estimate.se},
+          {"p", estimate.p},
+          {"observations", estimate.observations},
+          {"good_k", estimate.good_k},
+          {"warnings", estimate.warnings},
+          {"kind", static_cast<int>(estimate.kind)}};
+}
+
+// The draws of an approximation would give another model's figures.
+Json cross_validation_of(const Fit& fit, const ReportOptions& options) {
+  if (!options.elpd && (fit.approximation() || !options.model)) return nullptr;
+  try {
+    const detail::LooCheck check = detail::loo_check(fit, options);
+    return {{"estimate", figures_of(check.estimate)},
+            {"thinned_to", check.thinned_to},
+            {"sites", check.sites}};
+  } catch (const std::exception& error) {
+    return {{"failure", error.what()}};
+  }
+}
+
+Json comparison_of(const ReportOptions& options) {
+  Json models = Json::array();
+  if (!options.comparison) return models;
+  for (const auto& [name, estimate, elpd_diff, dse, weight] : options.comparison->models)
+    models.push_back({{"name", name},
+                      {"estimate", figures_of(estimate)},
+                      {"elpd_diff", elpd_diff},
+                      {"dse", dse},
+                      {"weight", weight}});
+  return models;
+}
+
 // A check shows the observations, so a site that is left out has none.
 detail::PredictiveCheck check_of_kept_sites(const Fit& fit, const ReportOptions& options) {
   const std::vector<std::string>& shown = options.sites;
@@ -139,6 +178,9 @@ void write_report(const std::string& path, const Fit& fit, const ReportOptions& 
       {"plan", plan},
       {"series_per_block", detail::series_per_block},
       {"check", from_model(options, [&] { return check_of_kept_sites(fit, options); })},
+      {"notes", options.notes},
+      {"loo", cross_validation_of(fit, options)},
+      {"comparison", comparison_of(options)},
       {"graph", from_model(options, [&] { return detail::model_graph(options.model); })}};
   const std::string json = contents.dump(-1, ' ', false, Json::error_handler_t::replace);
   const std::vector<double> figures = summary_figures(summary);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
 #include <functional>
 #include <thread>
 #include <vector>
@@ -10,6 +11,11 @@ namespace tracery::detail::inline support {
 
 // `threads` itself or, for 0, the processors that this process may use.
 int threads_or_processors(int threads);
+
+// Calls `job(begin, end)` for runs of at most `run` numbers that cover those below `count`, on up
+// to so many threads, or for 0 on all. Throws what the first run to fail has thrown.
+void parallel_for(std::int64_t count, std::int64_t run, int threads,
+                  const std::function<void(std::int64_t, std::int64_t)>& job);
 
 class ThreadPool {
  public:

@@ -112,9 +112,15 @@ Browser::Json Browser::call(const std::string& method, const Json& parameters) {
   return answer["result"];
 }
 
-void Browser::open(const std::string& path) {
+void Browser::open(const std::string& path, const std::string& fragment) {
+  load("Page.navigate", {{"url", "file://" + path + (fragment.empty() ? "" : "#" + fragment)}});
+}
+
+void Browser::reload() { load("Page.reload", Json::object()); }
+
+void Browser::load(const std::string& method, const Json& parameters) {
   has_loaded_ = false;
-  call("Page.navigate", {{"url", "file://" + path}});
+  call(method, parameters);
   while (!has_loaded_) receive();
   wait_for("!document.documentElement.ariaBusy");
 }

@@ -22,7 +22,8 @@ class Browser {
   Browser& operator=(const Browser&) = delete;
 
   // Returns once the page is no longer busy.
-  void open(const std::string& path);
+  void open(const std::string& path, const std::string& fragment = "");
+  void reload();
   // The value of a JavaScript expression, awaited. `all(selector)` gives an array of elements.
   Json evaluate(const std::string& expression);
   // Lets the page draw until the expression is true.
@@ -39,6 +40,7 @@ class Browser {
 
  private:
   Json receive();
+  void load(const std::string& method, const Json& parameters);
 
   ScratchFolder profile_;
   pid_t process_ = 0;

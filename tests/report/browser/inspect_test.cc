@@ -39,6 +39,20 @@ class ProgramPage : public ::testing::Test {
   Browser browser;
 };
 
+TEST_F(ProgramPage, QuotesTheSourceLineOnlyIfAsked) {
+  detail::Listing listing = small_listing();
+  for (detail::SourceFrame& frame : listing.frames)
+    frame = {"", TRACERY_TESTS_DIR "/report/browser/inspect_test.cc", __LINE__};
+  for (const bool quotes : {true, false}) {
+    show(listing, {.quotes_source = quotes});
+    browser.click("#rows .op");
+    EXPECT_EQ(
+        browser.evaluate("all('#stack .source').some(line => line.textContent.includes('for "
+                         "(detail::SourceFrame& frame') || line.textContent.includes('__LINE__'))"),
+        quotes);
+  }
+}
+
 TEST_F(ProgramPage, ShowsALinesStackInputsAndUsesAndSearches) {
   show(small_listing());
   EXPECT_THAT(browser.texts("#totals"), ElementsAre("4 equations in 6 lines · about 868 flops"));

@@ -4,12 +4,14 @@
 #include <tracery/core/ops.h>
 #include <tracery/distributions/distributions.h>
 #include <tracery/handlers/handlers.h>
+#include <tracery/model/predictive.h>
 #include <tracery/report/report.h>
 
 #include <cmath>
 
 #include "helpers/fits.h"
 #include "report/browser/browser.h"
+#include "support/text.h"
 
 namespace tracery::testing::browser_report_test {
 namespace {
@@ -29,10 +31,11 @@ class ReportPage : public ::testing::Test {
     browser.open(folder / "report.html");
   }
 
-  // Draws every plot, as printing does, and checks that each has marks within its frame.
+  // Draws every plot, as printing does, and checks that each has marks within its frame. The count
+  // is without those of the forest and of cross-validation.
   void expect_sound_plots(int count) {
     browser.evaluate("dispatchEvent(new Event('beforeprint'))");
-    EXPECT_EQ(browser.count("lazy-box"), count);
+    EXPECT_EQ(browser.count("section:not(#forest, #loo, #comparison) lazy-box"), count);
     EXPECT_EQ(browser.count("lazy-box:empty"), 0);
     const std::vector<std::string> unsound = browser.evaluate(R"(
         all('.marks').filter(marks => {
@@ -65,8 +68,9 @@ Fit groups_fit() {
 
 TEST_F(ReportPage, DrawsEveryPlot) {
   show(groups_fit(), {.title = "Groups", .model = groups});
-  EXPECT_THAT(browser.texts("nav a"), ElementsAre("Warnings", "Summary", "Chains", "Pairs",
-                                                  "Sampler", "Predictive check", "Model"));
+  EXPECT_THAT(browser.texts("nav a"),
+              ElementsAre("Warnings", "Summary", "Forest", "Chains", "Pairs", "Sampler",
+                          "Predictive check", "Cross-validation", "Model"));
   EXPECT_THAT(browser.texts("#warnings strong"), Contains(HasSubstr("8 of 400 transitions")));
   expect_sound_plots(4 * 3 + 1 + 1 + (6 + 6 + 3) + 1);
   EXPECT_EQ(browser.evaluate("all('.marks').filter(m => m.getBBox().height < 20).length"), 0);
@@ -125,6 +129,100 @@ TEST_F(ReportPage, SearchesSortsAndPairs) {
 
   browser.type("#summary input[type=search]", "absent");
   EXPECT_THAT(browser.texts("#summary output"), ElementsAre("0 rows matching, of 4"));
+}
+
+TEST_F(ReportPage, ShowsNotesAForestCrossValidationAndAComparison) {
+  const Elpd own = loo(log_likelihood(groups, groups_fit()));
+  Elpd worse = own;
+  worse.elpd -= 50;
+  show(groups_fit(), {.model = groups,
+                      .notes = {"First <b>note</b>.", "Second."},
+                      .comparison = compare({{"<i>worse", worse}, {"own", own}})});
+  browser.evaluate("dispatchEvent(new Event('beforeprint'))");
+  EXPECT_THAT(browser.texts("#notes p"), ElementsAre("First <b>note</b>.", "Second."));
+  EXPECT_THAT(browser.texts("#forest option"), ElementsAre("theta", "Single numbers"));
+  EXPECT_THAT(browser.texts("#forest text title"), ElementsAre("theta[0]", "theta[1]", "theta[2]"));
+  EXPECT_THAT(browser.texts("#loo > p"), Contains(HasSubstr(detail::fixed(-own.elpd, 2))));
+  EXPECT_EQ(browser.count("#loo [aria-label^=Pareto]"), 3);
+  EXPECT_EQ(browser.count("#loo [aria-label^=Calibration]"), 3);
+  EXPECT_THAT(browser.texts("#comparison tbody th"), ElementsAre("own", "<i>worse"));
+  EXPECT_THAT(browser.texts("#comparison tbody td:nth-child(2)"), ElementsAre("0.00", "−50.00"));
+}
+
+TEST_F(ReportPage, CalibrationStaysInItsBandOnlyForARightModel) {
+  for (const double scale : {1.0, 0.5}) {
+    show(fit_of({{"mu", 0.05 * noise({2, 200}, 1)}}), {.model = [&] {
+           sample("y", Normal(sample("mu", Normal(0, 1)), scale), {.obs = noise({400})});
+         }});
+    browser.evaluate("dispatchEvent(new Event('beforeprint'))");
+    EXPECT_EQ(browser.evaluate("all('[aria-label^=Calibration] .line')[0].getBBox().height < "
+                               "all('[aria-label^=Calibration] .area')[0].getBBox().height"),
+              scale == 1.0);
+  }
+}
+
+TEST_F(ReportPage, PairsAreAddedInPlaceAndOutlastAReload) {
+  show(fit_of({{"x", noise({2, 100, 30})}, {"skewed", exp(2 * noise({2, 100}, 1))}}));
+  const auto add = [&](const std::string& name) {
+    browser.evaluate("Object.assign(all('#pair-search')[0], {value: '" + name +
+                     "'}).dispatchEvent(new Event('change'))");
+  };
+  add("nothing");
+  EXPECT_THAT(browser.texts("#pair-message"), ElementsAre(HasSubstr("named nothing")));
+  for (int i = 0; i < 7; ++i) add("x[" + std::to_string(i) + "]");
+  const std::vector<std::string> chosen = browser.texts("#pair-names button");
+  EXPECT_EQ(chosen.size(), 6);
+  EXPECT_THAT(chosen, Contains("skewed ×"));
+  EXPECT_THAT(browser.texts("#pair-message"), ElementsAre(HasSubstr("Remove one")));
+  browser.wait_for("all('#pairs')[0].scrollIntoView(), all('#pairs .marks').length == 15");
+  EXPECT_THAT(browser.texts("#pairs text.name"), Contains(HasSubstr("skewed (log)")));
+
+  const std::string is_at_pairs =
+      "Math.abs(all('#pairs')[0].getBoundingClientRect().top - 60) < 30";
+  browser.wait_for("history.state.place?.[0] == 'pairs'");
+  browser.reload();
+  browser.wait_for(is_at_pairs);
+  EXPECT_EQ(browser.texts("#pair-names button"), chosen);
+
+  write_report(folder / "other.html", groups_fit(), {.model = groups});
+  browser.open(folder / "other.html", "pairs");
+  browser.wait_for(is_at_pairs);
+}
+
+TEST_F(ReportPage, StaysLegibleOnAPhone) {
+  browser.resize(390, 800);
+  show(fit_of({{"tau", 1234.5 + 0.3 * noise({4, 100}, 1)},
+               {"theta", 0.01 * noise({4, 100, 3}) - 0.54}},
+              40),
+       {.model = groups});
+  browser.evaluate(
+      "dispatchEvent(new Event('beforeprint')), all('#summary .scrolls')[0].scrollLeft = 1000");
+  EXPECT_EQ(browser.evaluate(
+                "all('#summary tbody th').every(name => name.getBoundingClientRect().left >= 0)"),
+            true);
+  EXPECT_EQ(browser.evaluate("all('#chains [aria-label^=Density]').every(plot => "
+                             "plot.querySelectorAll('text').length >= 2)"),
+            true);
+  EXPECT_EQ(browser.evaluate("document.documentElement.scrollWidth <= 390"), true);
+}
+
+TEST_F(ReportPage, NoArrowCrossesAPlatesLabel) {
+  show(groups_fit(), {.model = [] {
+         const Array mu = sample("mu", Normal(0, 1));
+         const Array tau = sample("tau", HalfNormal(1));
+         const Array alpha =
+             plate("a long name of counties", 3, [&] { return sample("alpha", Normal(mu, tau)); });
+         const Plate homes("home", 3);
+         sample("y", Normal(alpha + sample("beta", Normal(0, 1)), tau), {.obs = zeros({3})});
+       }});
+  browser.wait_for("all('#graph')[0].scrollIntoView(), all('.plate').length == 2");
+  EXPECT_EQ(browser.evaluate(R"(
+      all('.plate + text').filter(label => all('.edge').some(edge => {
+        const {x, y, width, height} = label.getBBox();
+        return Array.from({length: edge.getTotalLength()}, (_, i) => edge.getPointAtLength(i))
+            .some(point => point.x > x && point.x < x + width && point.y > y && point.y < y + height);
+      })).length)"),
+            0);
 }
 
 TEST_F(ReportPage, PlotsTheDrawsThatTheFitHas) {

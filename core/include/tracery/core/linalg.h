@@ -11,6 +11,7 @@ Array matmul(const Operand& x, const Operand& y);
 Array dot(const Operand& x, const Operand& y);
 
 Array outer(const Operand& x, const Operand& y);
+Array kron(const Operand& x, const Operand& y);  // of two vectors, or of matrices
 Array matrix_transpose(const Operand& x);
 Array diagonal(const Operand& x);
 Array diag(const Operand& x);  // the matrices with these diagonals
@@ -46,5 +47,23 @@ struct Eigh {
 };
 // Of the symmetric part of `a`.
 Eigh eigh(const Operand& a);
+
+// a = q r, where q has orthonormal columns, as many as the shorter side of a has entries.
+struct Qr {
+  Array q;
+  Array r;  // upper triangular, with no negative number on its diagonal
+};
+Qr qr(const Operand& a);
+
+// a = u diag(s) vh, with as many singular values as the shorter side of a has entries.
+struct Svd {
+  Array u;
+  Array s;  // descending
+  Array vh;
+};
+Svd svd(const Operand& a);
+
+// The matrix exponential: expm(A t) y solves dy/dt = A y.
+Array expm(const Operand& a);
 
 }  // namespace tracery

@@ -7,4 +7,5 @@
 #include <tracery/core/random.h>
 #include <tracery/core/reductions.h>
 #include <tracery/core/shaping.h>
+#include <tracery/core/signal.h>
 #include <tracery/core/special.h>

@@ -47,6 +47,8 @@ Array log_softmax(const Operand& x, int axis = -1);
 // Stable, with NaN last.
 Array sort(const Operand& x, int axis = -1);
 Array argsort(const Operand& x, int axis = -1);
+// Linear between the order statistics, as NumPy's default is. The axes of q come first.
+Array quantile(const Operand& x, const Operand& q, int axis = -1);
 // For each value, how many entries of an ascending vector are less.
 Array searchsorted(const Operand& sorted, const Operand& values);
 

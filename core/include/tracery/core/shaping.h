@@ -54,5 +54,8 @@ Array scatter_add(const Operand& base, const Operand& indices, const Operand& up
 
 // Row k is the sum of the rows of `data` whose segment is k.
 Array segment_sum(const Operand& data, const Operand& segments, detail::Position count);
+// Likewise. A segment without rows gives minus infinity.
+Array segment_max(const Operand& data, const Operand& segments, detail::Position count);
+Array segment_logsumexp(const Operand& data, const Operand& segments, detail::Position count);
 
 }  // namespace tracery

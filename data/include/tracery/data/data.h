@@ -77,6 +77,9 @@ class Data {
   // include those of the fit, so that each code keeps its meaning.
   Array codes(detail::DataKey key) const;
   std::vector<std::string> labels(detail::DataKey key) const;
+  // A column of dates as days since 1970-01-01, with the time of day as a fraction, and NaN where
+  // one is missing. A month or a quarter stands for its first day.
+  Array days(detail::DataKey key) const;
   // The labels of every column of text. A plate that is named after a column takes them. Leaves
   // out an unsorted column with one row a label, whose plate could be in either order.
   Coords coords() const;

@@ -36,6 +36,15 @@ struct TruncatedCauchy : Distribution {
   TruncatedCauchy(const Operand& loc, const Operand& scale, const Truncation& bounds);
 };
 
+// `base` given that its value lies in `support`: an interval or a half-line, or else
+// `ordered_vector` or `positive_ordered_vector`, for which the last batch axis of `base` becomes
+// the event. It must have a cdf.
+struct RestrictedDistribution : Distribution {
+  using Distribution::Distribution;
+  RestrictedDistribution(const Distribution& base, const Constraint& support,
+                         Location where = Location::current());
+};
+
 // The distribution of abs(x), where x has the distribution `base`.
 struct FoldedDistribution : Distribution {
   using Distribution::Distribution;

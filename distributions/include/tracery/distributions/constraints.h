@@ -40,6 +40,7 @@ class Constraint {
     integer_greater_than,
     integer_interval,
     circular,  // an interval whose ends are one point
+    zero_sum_groups,
   };
 
   constexpr Constraint() = default;
@@ -47,7 +48,7 @@ class Constraint {
       : kind_(kind), independent_axes_(independent_axes) {}
   // A bound that the kind lacks is an Array without a value.
   Constraint(Kind kind, const Array& lower, const Array& upper, int independent_axes = 0,
-             int zero_sum_axes = 1);
+             int zero_sum_axes = 1, std::vector<std::int64_t> groups = {});
 
   Kind kind() const { return kind_; }
   const Array& lower() const { return lower_; }
@@ -57,6 +58,8 @@ class Constraint {
   int independent_axes() const { return independent_axes_; }
   // Of a zero_sum set: along how many of the last axes its values sum to zero.
   int zero_sum_axes() const { return zero_sum_axes_; }
+  // Of a zero_sum_groups set: the group of each entry.
+  std::vector<std::int64_t> groups() const;
   bool is_discrete() const;
 
   // Whether each value belongs to the set.
@@ -68,6 +71,7 @@ class Constraint {
   int zero_sum_axes_ = 1;
   Array lower_;
   Array upper_;
+  Array groups_;
 };
 
 // Completes "it must be ...": "positive", "between 0 and 2".
@@ -103,6 +107,9 @@ Constraint integer_greater_than(const Operand& lower);
 Constraint integer_interval(const Operand& lower, const Operand& upper);
 // Arrays that sum to zero along each of their last `axes` axes.
 Constraint zero_sum(int axes = 1);
+// Vectors whose entries sum to zero within each group. Groups count from 0, and entries of -1 are
+// free.
+Constraint zero_sum_within(const Operand& groups);
 // Takes `axes` more of the last axes as one value.
 Constraint independent(const Constraint& base, int axes);
 
@@ -113,6 +120,7 @@ struct ConstraintLayout {
   Constraint::Kind kind;
   int independent_axes;
   int zero_sum_axes = 1;
+  std::vector<std::int64_t> groups{};
 
   friend bool operator==(const ConstraintLayout&, const ConstraintLayout&) = default;
   std::size_t hash() const { return static_cast<std::size_t>(kind) * 16 + independent_axes; }

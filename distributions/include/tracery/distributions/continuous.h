@@ -36,6 +36,31 @@ struct StudentT : Distribution {
   explicit StudentT(const Operand& df, const Operand& loc = 0.0, const Operand& scale = 1.0);
 };
 
+struct HalfStudentT : Distribution {
+  using Distribution::Distribution;
+  explicit HalfStudentT(const Operand& df, const Operand& scale = 1.0);
+};
+
+// The density is 2 phi(z) Phi(shape z) / scale, where z = (x - loc) / scale.
+struct SkewNormal : Distribution {
+  using Distribution::Distribution;
+  SkewNormal(const Operand& loc, const Operand& scale, const Operand& shape);
+};
+
+// Jones and Faddy's. The tails are those of Student's t with 2 a degrees of freedom on the left,
+// and 2 b on the right.
+struct SkewStudentT : Distribution {
+  using Distribution::Distribution;
+  SkewStudentT(const Operand& a, const Operand& b, const Operand& loc = 0.0,
+               const Operand& scale = 1.0);
+};
+
+// The sum of a Normal(loc, scale) and an Exponential(rate).
+struct ExponentiallyModifiedNormal : Distribution {
+  using Distribution::Distribution;
+  ExponentiallyModifiedNormal(const Operand& loc, const Operand& scale, const Operand& rate);
+};
+
 struct Laplace : Distribution {
   using Distribution::Distribution;
   explicit Laplace(const Operand& loc = 0.0, const Operand& scale = 1.0);
@@ -56,6 +81,39 @@ struct Logistic : Distribution {
 struct Gumbel : Distribution {
   using Distribution::Distribution;
   explicit Gumbel(const Operand& loc = 0.0, const Operand& scale = 1.0);
+};
+
+// Of maxima. A positive concentration gives a heavy upper tail, zero a Gumbel, and a negative one
+// an upper bound.
+struct GeneralizedExtremeValue : Distribution {
+  using Distribution::Distribution;
+  GeneralizedExtremeValue(const Operand& loc, const Operand& scale, const Operand& concentration);
+};
+
+// Of what exceeds loc, with the same meaning of the concentration.
+struct GeneralizedPareto : Distribution {
+  using Distribution::Distribution;
+  GeneralizedPareto(const Operand& loc, const Operand& scale, const Operand& concentration);
+};
+
+// The variance is mean^3 / concentration.
+struct InverseGaussian : Distribution {
+  using Distribution::Distribution;
+  InverseGaussian(const Operand& mean, const Operand& concentration);
+};
+
+// P(X > x) = 1 / (1 + (x / scale)^concentration).
+struct LogLogistic : Distribution {
+  using Distribution::Distribution;
+  LogLogistic(const Operand& scale, const Operand& concentration);
+};
+
+// The time at which a diffusion with unit variance leaves (0, boundary), from bias * boundary, plus
+// `non_decision`. The value is negative if it leaves through 0.
+struct Wiener : Distribution {
+  using Distribution::Distribution;
+  Wiener(const Operand& boundary, const Operand& non_decision, const Operand& bias,
+         const Operand& drift);
 };
 
 struct Exponential : Distribution {
@@ -116,6 +174,14 @@ struct Beta : Distribution {
 struct BetaProportion : Distribution {
   using Distribution::Distribution;
   BetaProportion(const Operand& mean, const Operand& concentration);
+};
+
+// With the chance `gate` it is a Bernoulli(ones), and otherwise a BetaProportion(mean,
+// concentration).
+struct ZeroOneInflatedBeta : Distribution {
+  using Distribution::Distribution;
+  ZeroOneInflatedBeta(const Operand& mean, const Operand& concentration, const Operand& gate,
+                      const Operand& ones);
 };
 
 // P(X > x) = (1 - x^concentration1)^concentration0.

@@ -82,6 +82,12 @@ struct OrderedLogistic : Distribution {
   OrderedLogistic(const Operand& predictor, const Operand& cutpoints);
 };
 
+// Likewise, with standard normal noise.
+struct OrderedProbit : Distribution {
+  using Distribution::Distribution;
+  OrderedProbit(const Operand& predictor, const Operand& cutpoints);
+};
+
 // A vector of counts that sum to `total_count`.
 struct Multinomial : Distribution {
   using Distribution::Distribution;

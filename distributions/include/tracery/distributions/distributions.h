@@ -10,3 +10,5 @@
 #include <tracery/distributions/distribution.h>
 #include <tracery/distributions/improper.h>
 #include <tracery/distributions/multivariate.h>
+#include <tracery/distributions/spatial.h>
+#include <tracery/distributions/state_space.h>

@@ -66,4 +66,10 @@ struct Wishart : Distribution {
   static Wishart scale_tril(const Operand& concentration, const Operand& scale_tril);
 };
 
+// Its inverse is Wishart::rate(concentration, scale_matrix).
+struct InverseWishart : Distribution {
+  using Distribution::Distribution;
+  InverseWishart(const Operand& concentration, const Operand& scale_matrix);
+};
+
 }  // namespace tracery

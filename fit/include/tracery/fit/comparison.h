@@ -15,7 +15,7 @@ namespace tracery {
 
 // The expected log pointwise predictive density. Higher is better.
 struct Elpd {
-  enum class Kind : std::uint8_t { loo, waic };
+  enum class Kind : std::uint8_t { loo, waic, kfold };
 
   Kind kind = Kind::loo;
   double elpd = 0;
@@ -35,6 +35,7 @@ struct Elpd {
 struct LooOptions {
   // The draws' effective sample size, over their number. By default that of each likelihood.
   std::optional<double> r_eff{};
+  int threads = 0;  // 0 is all processors; the results do not depend on it
 };
 
 // Both take an array of shape [chain, draw, ...] for each site, as `log_likelihood` gives them. An

@@ -29,6 +29,10 @@ Array param(std::string name, const Operand& init,
 // Records a derived value.
 Array deterministic(std::string name, const Operand& value);
 
+// Records a summary of the data, such as a mean to centre by. While the model predicts from a fit,
+// it gives the value that was fitted, and not that of the new data.
+Array remembered(std::string name, const Operand& value);
+
 // Adds all of its elements to the log density. In a plate it must have one for each member.
 void factor(std::string name, const Operand& log_factor);
 

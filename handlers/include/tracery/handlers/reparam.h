@@ -13,7 +13,8 @@ using AuxiliarySampler = std::function<Array(const std::string& suffix, const Di
 using Reparameterizer = std::function<Array(const Distribution&, const AuxiliarySampler&)>;
 
 // For a family with a `loc` and a `scale`, samples NAME_decentered: standardised if `centered` is
-// 0, unchanged if it is 1.
+// 0, unchanged if it is 1. So it does for a multivariate normal or Student's t, and for the
+// logarithm of a LogNormal.
 struct LocScaleReparam {
   Array centered = 0.0;
   Array operator()(const Distribution& distribution, const AuxiliarySampler& sample) const;

@@ -11,4 +11,8 @@ namespace tracery {
 // files will do.
 Fit read_fit(const std::string& folder_or_file);
 
+// As `loo` takes it: the group log_likelihood of a netCDF file, or the variable log_lik of Stan CSV
+// files.
+Values read_log_likelihood(const std::string& folder_or_file);
+
 }  // namespace tracery

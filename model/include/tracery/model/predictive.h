@@ -17,6 +17,7 @@ struct PriorPredictiveOptions {
   int draws = 1000;  // in each chain
   std::uint64_t seed = 0;
   std::vector<std::string> sites{};  // by default all sample and deterministic sites
+  int threads = 0;                   // 0 is all processors; the results do not depend on it
 };
 
 // Draws every latent and every observed site.
@@ -31,6 +32,7 @@ struct PosteriorPredictiveOptions {
   std::vector<std::string> redraw{};
   // Observations keep their values, so that a forecast goes on from the real past.
   bool keep_observed = false;
+  int threads = 0;  // 0 is all processors; the results do not depend on it
 };
 
 // Takes the latents from each draw of the fit, and draws the observed sites afresh. So it does the
@@ -43,6 +45,7 @@ struct LogLikelihoodOptions {
   std::uint64_t seed = 0;             // for the latents that are drawn
   std::vector<std::string> sites{};   // by default the observed sites; factors only if named
   std::vector<std::string> redraw{};  // as for posterior_predictive
+  int threads = 0;                    // 0 is all processors; the results do not depend on it
 };
 
 // The log density of each observation under each draw of the fit, as `loo` and `waic` take it. It

@@ -9,6 +9,9 @@ class Inspection;
 
 struct InspectionPageOptions {
   std::string title{};
+  // Reads the text of each line of a call stack from its file. Turn it off for a program from
+  // elsewhere, which could name any file.
+  bool quotes_source = true;
 };
 
 // One page that needs no network: the lines, search, and each line's call stack, inputs and uses.

@@ -31,26 +31,37 @@ function boundaryOf(node, toward) {
 }
 
 // An edge bends if it comes from an earlier step, or to pass a node.
-function drawEdge(edge, nodes) {
+function bendOf(edge, nodes) {
   const {from, to, isLagged} = edge;
-  let d;
-  if (from === to) {
-    const right = from.x + from.width / 2;
-    d = `M${boundaryOf(from, {x: right, y: from.y + 9})}c28 16 30 -34 1 -18`;
-  } else {
-    const obstacle = nodes.find(node => isInTheWay(node, edge));
-    const middle = {x: (from.x + to.x) / 2, y: (from.y + to.y) / 2};
-    if (obstacle) middle.x += (middle.x < obstacle.x ? -1 : 1) * (obstacle.width + 20);
-    else if (isLagged) middle[from.y === to.y ? 'y' : 'x'] -= 45;
-    d = `M${boundaryOf(from, middle)}Q${middle.x} ${middle.y} ${boundaryOf(to, middle)}`;
-  }
+  const obstacle = nodes.find(node => isInTheWay(node, edge));
+  const middle = {x: (from.x + to.x) / 2, y: (from.y + to.y) / 2};
+  if (obstacle) middle.x += (middle.x < obstacle.x ? -1 : 1) * (obstacle.width + 20);
+  else if (isLagged) middle[from.y === to.y ? 'y' : 'x'] -= 45;
+  return middle;
+}
+
+function drawEdge({from, to, isLagged, bend}) {
+  const d = from === to ? `M${boundaryOf(from, {x: from.x + from.width / 2, y: from.y + 9})}c28 16 30 -34 1 -18`
+                        : `M${boundaryOf(from, bend)}Q${bend.x} ${bend.y} ${boundaryOf(to, bend)}`;
   return svg('path', {class: isLagged ? 'edge lagged' : 'edge', d, 'marker-end': 'url(#arrow)'});
 }
 
-function drawPlate({box, label}) {
+// Where a plate's label ends: as far right along its foot as no arrow crosses, or else past the last that does.
+function labelEnd({box, width}, edges) {
+  const crossings = edges.flatMap(({from, bend, to}) => range(101).map(i => {
+    const along = key => (1 - i / 100) ** 2 * from[key] + i / 50 * (1 - i / 100) * bend[key] + (i / 100) ** 2 * to[key];
+    return {x: along('x'), y: along('y')};
+  })).filter(({x, y}) => y > box.bottom - 21 && y < box.bottom - 1 && x > box.left && x < box.right + width).map(({x}) => x);
+  for (let end = box.right; end >= box.left + width; end -= 2) {
+    if (crossings.every(x => x < end - width + 2 || x > end - 2)) return end;
+  }
+  return Math.max(box.left, ...crossings) + width;
+}
+
+function drawPlate({box, label, end}) {
   const {left, top, right, bottom} = box;
   return [svg('rect', {class: 'plate', x: left, y: top, width: right - left, height: bottom - top, rx: 6}),
-          svg('text', {x: right - 7, y: bottom - 7, 'text-anchor': 'end'}, label)];
+          svg('text', {x: end - 7, y: bottom - 7, 'text-anchor': 'end'}, label)];
 }
 
 function drawGraph(graph) {
@@ -67,6 +78,11 @@ function drawGraph(graph) {
   });
   const edges = nodes.flatMap((to, i) => to.parents.map(k => ({from: nodes[k], to, isLagged: k >= i})));
   layOut(nodes, plates, edges.filter(edge => !edge.isLagged));
+  for (const edge of edges) edge.bend = bendOf(edge, nodes);
+  for (const plate of plates) {
+    plate.end = labelEnd(plate, edges);
+    plate.box.right = Math.max(plate.box.right, plate.end);
+  }
 
   const {left, top, right, bottom} =
       boxAround([...nodes.map(nodeBox), ...plates.map(({box}) => box)], {side: 40, top: 4, bottom: 4});
@@ -77,7 +93,7 @@ function drawGraph(graph) {
           svg('marker', {id: 'arrow', viewBox: '0 0 8 8', refX: 8, refY: 4, markerWidth: 7,
                          markerHeight: 7, orient: 'auto'}, svg('path', {d: 'M0 .5L8 4L0 7.5z'})),
           svg('linearGradient', {id: 'half-shade'}, svg('stop', {offset: 0.5}), svg('stop', {offset: 0.5}))),
-      plates.map(drawPlate), edges.map(edge => drawEdge(edge, nodes)), nodes.map(drawNode));
+      plates.map(drawPlate), edges.map(drawEdge), nodes.map(drawNode));
 }
 
 function showGraph(graph, section) {

@@ -17,10 +17,16 @@ function boxAround(boxes, {side, top, bottom}, times = 1) {
           top: edge(Math.min, 'top') - top * times, bottom: edge(Math.max, 'bottom') + bottom * times};
 }
 
-function plateBox({members, level, width}) {
+// It has room for its label beside the arrows that leave it at its foot.
+function plateBox({members, level, width, leaving}) {
   const box = boxAround(members.map(nodeBox), platePadding, level);
   const lacking = Math.max(0, width - (box.right - box.left)) / 2;
-  return {...box, left: box.left - lacking, right: box.right + lacking};
+  const crossings = leaving.filter(({from, to}) => from.y < box.bottom && to.y > box.bottom).flatMap(({from, to}) =>
+    [20, 2].map(up => from.x + (to.x - from.x) * (box.bottom - up - from.y) / (to.y - from.y)));
+  const [left, right] = [box.left - lacking, box.right + lacking];
+  const [onLeft, onRight] = [left - (Math.min(...crossings) - width - 2), Math.max(...crossings) + width + 2 - right];
+  if (Math.min(onLeft, onRight) <= 0) return {...box, left, right};
+  return onLeft < onRight ? {...box, left: left - onLeft, right} : {...box, left, right: right + onRight};
 }
 
 // Whether the straight edge between two nodes would pass through a third.
@@ -96,6 +102,7 @@ function layOut(nodes, plates, edges) {
   // A plate is drawn further out than each smaller one that shares a node with it.
   plates.sort((a, b) => a.members.length - b.members.length).forEach((plate, i) => {
     plate.meets = plates.slice(0, i).filter(({members}) => members.some(m => plate.members.includes(m)));
+    plate.leaving = edges.filter(({from}) => plate.members.includes(from));
     plate.level = 1 + Math.max(0, ...plate.meets.map(({level}) => level));
   });
   const depth = Math.max(0, ...plates.map(({level}) => level));

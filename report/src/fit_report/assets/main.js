@@ -59,7 +59,10 @@ async function main() {
   const traits = traitsOf(contents);
   dropWhatDoesNotApply(traits);
   showHeader(contents, rows, traits);
+  find('#notes').hidden = contents.notes.length === 0;
+  find('#notes').append(...contents.notes.map(note => html('p', {}, note)));
   showWarnings(contents);
+  showForest(contents.variables, rows);
   showApproximation(contents);
   find('#chains').hidden = traits.isPoint || draws.slots.size === 0;
   find('#pairs').hidden = traits.isPoint || draws.slots.size < 2;
@@ -70,5 +73,9 @@ async function main() {
   await pairs.show();
   await showSampler(contents);
   showFromModel('check', contents, showCheck);
+  find('#loo').hidden = !contents.loo;
+  if (contents.loo) showFromModel('loo', contents, showLoo);
+  showComparison(contents.comparison);
   showFromModel('graph', contents, showGraph);
+  restorePlace();
 }

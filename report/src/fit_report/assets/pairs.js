@@ -40,8 +40,9 @@ function pairsPlot(available, rows, series, allowsLog) {
   const width = Math.floor(Math.min(420, (available - left - 10) / size)) - gap;
   const height = Math.round(Math.min(width, Math.max(170, 0.62 * width)));
   const bottom = 6 + size * (height + gap) - gap;
-  const name = (row, room, place) => svg('text', {class: 'name', 'text-anchor': 'middle', ...place},
-      shortened(row.name, Math.max(4, Math.floor(room / 7))), svg('title', {}, row.name));
+  const name = (k, room, place) => svg('text', {class: 'name', 'text-anchor': 'middle', ...place},
+      shortened(rows[k].name, Math.max(4, Math.floor(room / 7) - (axes[k].log ? 6 : 0))), axes[k].log && ' (log)',
+      svg('title', {}, rows[k].name));
   const cells = range(size).map(j => range(j + 1).map(i => {
     const [from, top] = [left + i * (width + gap), 6 + j * (height + gap)];
     const [x, y] = [scaleOf(axes[i], from, from + width), scaleOf(axes[j + 1], top + height, top)];
@@ -49,11 +50,11 @@ function pairsPlot(available, rows, series, allowsLog) {
       svg('rect', {class: 'grid', fill: 'none', x: from, y: top, width, height}),
       i === 0 && [
         leftAxis(ticksOf(axes[j + 1], Math.min(6, Math.max(3, height / 28))), y, from, 4),
-        name(rows[j + 1], height, {transform: `translate(12 ${top + height / 2}) rotate(-90)`}),
+        name(j + 1, height, {transform: `translate(12 ${top + height / 2}) rotate(-90)`}),
       ],
       j === size - 1 && [
         bottomAxis(axes[i], from, from + width, bottom),
-        name(rows[i], width, {x: from + width / 2, y: bottom + 34}),
+        name(i, width, {x: from + width / 2, y: bottom + 34}),
       ],
       svg('g', {class: 'marks'}, scatter(series[i], series[j + 1], x, y)),
     ];
@@ -66,8 +67,16 @@ class Pairs {
 
   constructor(rows, draws, hasDivergences) {
     this.draws = draws;
-    this.chosen = firstPairedRows(rows.filter(row => draws.has(row)));
-    find('#log-scale').addEventListener('change', () => this.show());
+    this.rows = rows.filter(row => draws.has(row));
+    this.chosen = kept.pairs ? kept.pairs.map(name => this.#named(name)).filter(Boolean) : firstPairedRows(this.rows);
+    const [isLog, search] = [find('#log-scale'), find('#pair-search')];
+    isLog.checked = kept.logAxes ?? true;
+    isLog.addEventListener('change', () => {
+      keep({logAxes: isLog.checked});
+      this.show();
+    });
+    for (const event of ['focus', 'input']) search.addEventListener(event, () => this.#offer(search.value));
+    search.addEventListener('change', () => this.#add(search));
     if (hasDivergences) {
       find('#pairs .legend').append(...legend([['Draw', 'dots drawn'], ['Divergence', 'dots divergent']]));
     }
@@ -76,21 +85,49 @@ class Pairs {
   checkbox(row) {
     const box = html('input', {type: 'checkbox', 'aria-label': `Plot ${row.name} in pairs`,
                                change: () => this.#toggle(row)});
-    return Object.assign(box, {row, checked: this.chosen.includes(row), disabled: !this.draws.has(row)});
+    return this.#update(Object.assign(box, {row}));
   }
 
-  // Past the limit, the earliest choice makes room.
+  #named(name) {
+    return this.rows.find(row => row.name === name);
+  }
+
+  #offer(typed) {
+    const wanted = typed.trim().toLowerCase();
+    const found = this.rows.filter(row => row.name.toLowerCase().includes(wanted) && !this.chosen.includes(row));
+    find('#pair-choices').replaceChildren(...found.slice(0, 100).map(row => html('option', {value: row.name})));
+  }
+
+  #add(search) {
+    const row = this.#named(search.value.trim());
+    if (!row) return find('#pair-message').replaceChildren(search.value && `No row with draws is named ${search.value}.`);
+    search.value = '';
+    if (!this.chosen.includes(row)) this.#toggle(row);
+  }
+
+  #isFull() {
+    return this.chosen.length === mostPairedRows;
+  }
+
+  #update(box) {
+    box.checked = this.chosen.includes(box.row);
+    box.disabled = !this.draws.has(box.row) || (this.#isFull() && !box.checked);
+    box.title = box.disabled && this.#isFull() ? 'Pairs have six rows already. Untick one first.' : '';
+    return box;
+  }
+
   #toggle(row) {
-    this.chosen = this.chosen.includes(row) ? this.chosen.filter(other => other !== row)
-                                            : [...this.chosen, row].slice(-mostPairedRows);
-    for (const box of document.querySelectorAll('#summary td input')) {
-      box.checked = this.chosen.includes(box.row);
-    }
+    if (this.chosen.includes(row)) this.chosen = this.chosen.filter(other => other !== row);
+    else if (!this.#isFull()) this.chosen = [...this.chosen, row];
+    keep({pairs: this.chosen.map(each => each.name)});
+    for (const box of document.querySelectorAll('#summary td input')) this.#update(box);
     this.show();
   }
 
   async show() {
     const rows = this.chosen;
+    find('#pair-message').textContent = this.#isFull() ? 'Six rows are the most. Remove one to add another.' : '';
+    find('#pair-search').disabled = this.#isFull();
     find('#pair-names').replaceChildren(...rows.map(row => html('button',
         {title: `Remove ${row.name}`, click: () => this.#toggle(row)}, `${shortened(row.name, 30)} ×`)));
     const request = this.#latest = Promise.all(rows.map(row => this.draws.of(row)));

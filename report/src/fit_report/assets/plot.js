@@ -48,11 +48,21 @@ function leftAxis(ticks, y, edge, reach) {
   ]);
 }
 
-function bottomAxis(axis, from, to, edge) {
-  let most = Math.max(3, (to - from) / 55);
+// As many ticks as have room. A scale needs two, so if rounder ones would be fewer, the outer two of a finer set stay.
+function spacedTicks(axis, room) {
+  const fits = ticks => ticks.length * (longestLabel(ticks) + 8) <= room + 8;
+  let most = Math.max(3, room / 55);
   let ticks = ticksOf(axis, most);
-  const isCrowded = () => ticks.length * (longestLabel(ticks) + 8) > to - from + 8;
-  while (isCrowded() && most > 1.5) ticks = ticksOf(axis, most /= 1.5);
+  while (!fits(ticks) && most > 1.5) ticks = ticksOf(axis, most /= 1.5);
+  for (let finer = most; ticks.length < 2 && finer < 20; finer *= 1.5) {
+    const found = ticksOf(axis, finer);
+    if (found.length > 1) return [found, [found[0], found.at(-1)]].find(fits) ?? ticks;
+  }
+  return ticks;
+}
+
+function bottomAxis(axis, from, to, edge) {
+  const ticks = spacedTicks(axis, to - from);
   const x = scaleOf(axis, from, to);
   const marks = ticks.map(([value]) => `M${x(value)} ${edge}v4`).join('');
   return [

@@ -18,7 +18,8 @@ function callStack({stack, isEquation}) {
   return html('div', {id: 'stack'}, html('h3', {}, 'Call stack, innermost first'),
       html('ol', {}, stack.map(frame => html('li', {},
           html('div', {title: frame.function}, shortened(frame.function, 160)),
-          html('div', {class: 'position'}, `${frame.file}:${frame.line}`)))));
+          html('div', {class: 'position'}, `${frame.file}:${frame.line}`),
+          frame.text ? html('code', {class: 'source'}, frame.text) : null))));
 }
 
 function showDetails(line) {

@@ -6,8 +6,8 @@ const amount = number => number < 1e7 ? grouped(Math.round(number))
     : number < 1e15 ? compact.format(number) : number.toExponential(2).replace('+', '');
 
 // `inputs` and `uses` are lines, `stack` is frames, and `shown` is all that a line's row says.
-function linesOf({columns, frames, stacks}) {
-  const framesOf = stacks.map(stack => stack.map(frame => frames[frame]));
+function linesOf({columns, frames, sources, stacks}) {
+  const framesOf = stacks.map(stack => stack.map(frame => ({...frames[frame], text: sources[frame]})));
   const lines = columns.text.map((text, index) => {
     const [site, stack] = [columns.site[index], framesOf[columns.stack[index]] ?? []];
     const source = stack.length > 0 ? `${baseName(stack[0].file)}:${stack[0].line}` : '';

@@ -1,0 +1,1 @@
+tracery_add_library(COLD ".*")
