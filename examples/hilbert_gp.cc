@@ -10,8 +10,9 @@ void hilbert_gp(const Data& data) {
   Array length = sample("length", LogNormal(0, 0.5));
   // The range is no function of x, so that new points get the same basis.
   const HilbertBasis basis(data["start"], data["end"], 30);
-  Array z = sample("z", Normal(0, 1).expand({basis.size()}));
-  Array weights = basis.scales(kernels::matern32(amplitude, length)) * z;
+  // Counts this high say much about each weight. With weak data, multiply the scales by standard
+  // normals.
+  Array weights = sample("weights", Normal(0, basis.scales(kernels::matern32(amplitude, length))));
 
   Plate points("point", data["x"].size());
   sample("y", Poisson::log_rate(level + matmul(basis(data["x"]), weights)), {.obs = data["y"]});
@@ -24,5 +25,5 @@ int main(int argc, char** argv) {
       simulating(
           hilbert_gp, "A smooth rate of counts. Data: start, end, x[N] between them, y[N].",
           {{"start", 0.0}, {"end", 10.0}, {"x", linspace(0, 10, points)}, {"y", zeros({points})}},
-          "y", {{"level", 0.5}, {"amplitude", 0.7}, {"length", 1.2}}));
+          "y", {{"level", 3.0}, {"amplitude", 0.7}, {"length", 1.2}}));
 }

@@ -19,6 +19,7 @@ nav:
       - docs/data.md
       - docs/sampling.md
       - docs/diagnostics.md
+      - docs/checking.md
       - docs/prediction.md
       - docs/report.md
       - docs/enumeration.md
@@ -28,6 +29,14 @@ nav:
       - docs/inspect.md
       - docs/saved-programs.md
       - docs/export.md
+  - Fields:
+      - docs/regression.md
+      - docs/dynamics.md
+      - docs/spatial.md
+      - docs/time-series.md
+      - docs/smooths.md
+      - docs/survival.md
+      - docs/own-mathematics.md
   - Reference:
       - docs/distributions.md
       - docs/ops.md

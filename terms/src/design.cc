@@ -9,6 +9,7 @@
 #include "core/internal_ops.h"
 #include "data/column_scope.h"
 #include "handlers/handling.h"
+#include "handlers/hints.h"
 
 namespace tracery {
 namespace {
@@ -28,6 +29,7 @@ void record_levels(const std::string& site, const std::string& column, std::int6
   const detail::OnProcess label([&](Site& own) {
     own.plates.push_back({column, -1, count, count});
     own.transit.shared = true;
+    own.infer[detail::remembered_hint] = detail::labels_only;
   });
   deterministic(site, arange(count));
 }

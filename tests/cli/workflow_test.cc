@@ -402,7 +402,8 @@ TEST_F(Workflow, ComparesStoredFits) {
   EXPECT_THAT(contents_of(folder / "both.html"), HasSubstr("<title>by_group</title>"));
   EXPECT_EQ(tool({"compare", folder / "pooled.nc", stored}), 1);
   EXPECT_THAT(err.str(), AllOf(HasSubstr("no log likelihood"), HasSubstr("--netcdf")));
-  EXPECT_EQ(tool({"compare", folder / "pooled.nc", "--report", folder / "pooled.nc"}), 2);
+  EXPECT_EQ(tool({"compare", folder / "pooled.nc", "--report", folder / "pooled.nc"}), 1);
+  EXPECT_TRUE(read_log_likelihood(folder / "pooled.nc").contains("y"));
 }
 
 }  // namespace

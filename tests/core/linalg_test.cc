@@ -176,5 +176,13 @@ TEST(Composites, TakeEmptyAxes) {
   EXPECT_TRUE(same(matmul(x, transpose(x)), zeros({2, 2})));
 }
 
+TEST(Cholesky, OfALargeMatrixHasTheSameDerivativeInBothModes) {
+  const Array a = definite({2}, 201);
+  const Array weights = seeded(3, a.shape());
+  const Array direction = seeded(4, a.shape());
+  const auto f = [&](Array x) { return sum(weights * cholesky(x)); };
+  EXPECT_TRUE(close(sum(grad(f)(a) * direction), jvp(f, a, direction).second, 1e-9));
+}
+
 }  // namespace
 }  // namespace tracery::testing::linalg_test

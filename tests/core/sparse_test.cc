@@ -64,7 +64,7 @@ TEST(SparseCholesky, NamesWhatIsWrong) {
               fails_with("cholesky", "not positive definite", "sparse_test.cc"));
   EXPECT_TRUE(same(jit(log_det)(array({-1.0, -1.0})), NAN));
   EXPECT_THAT([] { SparseMatrix({2, 2}, array({0, 2}), array({0, 1}), 1.0); },
-              fails_with("SparseMatrix", "2"));
+              fails_with("SparseMatrix", "entry 1"));
   EXPECT_THAT([] { cholesky(SparseMatrix::from_dense(ones({700, 700}))); },
               fails_with("limit", "multiplications"));
 }

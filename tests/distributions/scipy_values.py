@@ -34,7 +34,7 @@ def of_scipy(make):
     def family(*parameters):
         frozen = make(*parameters)
         low, high = frozen.support()
-        return frozen.logpdf, [low, *frozen.ppf([0.01, 0.5, 0.99]), high]
+        return frozen.logpdf, [low, *frozen.ppf([1e-14, 1e-6, 0.01, 0.5, 0.99]), high]
 
     return family
 
@@ -73,7 +73,7 @@ CASES = {
     "GeneralizedPareto": (
         of_scipy(lambda loc, scale, c: stats.genpareto(c, loc, scale)),
         [(0, 1, 0), (-1, 2, 0.3), (0, 2, -0.2)],
-        [1e-6, 0.5, 9],
+        [1e-3, 0.5, 9],
     ),
     "InverseGaussian": (
         of_scipy(lambda mean, shape: stats.invgauss(mean / shape, scale=shape)),

@@ -105,5 +105,12 @@ TEST(ModelGraph, RefusesMoreSitesThanCanBeRead) {
   EXPECT_THAT([&] { detail::model_graph(model); }, fails_with("more than 100 sites"));
 }
 
+TEST(ModelGraph, LeavesOutWhatIsRemembered) {
+  const detail::ModelGraph graph =
+      detail::model_graph([] { sample("x", Normal(remembered("centre", 2.0).item(), 1)); });
+  ASSERT_EQ(graph.nodes.size(), 1);
+  EXPECT_EQ(graph.nodes[0].name, "x");
+}
+
 }  // namespace
 }  // namespace tracery::testing::model_graph_test

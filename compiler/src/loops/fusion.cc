@@ -85,15 +85,21 @@ class Fusion {
     bool fusable;
   };
 
-  // An update of one row can then be made in place.
+  // Whether it changes so little of an array that a copy of that would be most of its work.
+  bool is_small_update(const Equation& equation, const std::vector<ValueId>& owners) const {
+    if (equation.op != Op::scatter_add) return equation.op == Op::replace_row;
+    const auto size = [&](ValueId id) { return program_.types[id].shape.elements(); };
+    return size(equation.operands[1]) == 1 ||
+           4 * size(equation.operands[2]) <= size(owners[equation.operands[0]]);
+  }
+
+  // Such an update can then be made in place.
   void put_reads_before_updates() {
     const std::vector<ValueId> owners = owners_of(program_);
     std::vector<std::vector<int>> readers(owners.size());
     for (int index = 0; index < std::ssize(group_); ++index) {
       const Equation& equation = program_.equations[index];
-      if (equation.op == Op::replace_row ||
-          (equation.op == Op::scatter_add &&
-           program_.types[equation.operands[1]].shape.elements() == 1)) {
+      if (is_small_update(equation, owners)) {
         for (const int reader : std::exchange(readers[owners[equation.operands[0]]], {}))
           consumers_[reader].push_back({index, false});
       }

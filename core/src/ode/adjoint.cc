@@ -15,7 +15,7 @@
 namespace tracery::detail::inline core {
 namespace {
 
-constexpr std::int64_t fewest_directions = 48;
+constexpr std::int64_t fewest_directions = 32;
 
 // The state, its cotangent and those of the active constants, as one vector.
 class AdjointSystem {

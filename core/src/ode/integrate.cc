@@ -169,8 +169,11 @@ class Solver {
   // times as long before it gives way, so a trial that fails costs little.
   void choose_method(Progress& next, const Array& step_was_stiff) const {
     const Array weight = where(next.is_stiff, 1.0 / 4, 1 / (16 * rosenbrock_cost(own_size_)));
+    // Under a tight tolerance, stiffness can keep the steps short of showing it. So any long run
+    // gets a trial.
+    const Array otherwise = slopes_ ? Array(-0.25) : where(next.is_stiff, -0.25, 1.0 / 32);
     const Array evidence =
-        next.evidence + weight * where(step_was_stiff != next.is_stiff, 1.0, -0.25);
+        next.evidence + weight * where(step_was_stiff != next.is_stiff, 1.0, otherwise);
     next.is_stiff = next.is_stiff != (evidence >= 1.0);
     next.evidence = where(evidence > 0.0 && evidence < 1.0, evidence, 0.0);
   }

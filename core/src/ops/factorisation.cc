@@ -1,6 +1,8 @@
 // Cholesky factors, solves, determinants and symmetric eigendecompositions.
 #include <tracery/core/ops.h>
 
+#include <array>
+
 #include "core/control.h"
 #include "numerics/dense.h"
 #include "ops/eigh_derivatives.h"
@@ -66,6 +68,35 @@ class OfMatrix : public Routine {
 };
 
 // Its operand, and so its tangent, has been made symmetric.
+// A matrix whose symmetric part is the cotangent of what was factored. Halving a large one skips
+// the zeros of the triangles, and twice leaves a quarter of the work. More would only take longer
+// to compile.
+Array cholesky_cotangent(const Array& lower, const Array& cotangent, int halvings = 2) {
+  constexpr Size largest_whole = 96;
+  const auto undo = [](const Array& factor, const Array& x) {
+    return solve_triangular(factor, x, {.transpose = true});
+  };
+  const Size n = lower.shape().back();
+  if (n <= largest_whole || halvings == 0)
+    return undo(lower, flipped(undo(lower, half_lower(matmul(flipped(lower), cotangent)))));
+  const std::array<Size, 3> cuts{0, n / 2, n};
+  const auto block = [&](const Array& x, int row, int column) {
+    return slice(slice(x, {.start = cuts[row], .stop = cuts[row + 1], .axis = -2}),
+                 {.start = cuts[column], .stop = cuts[column + 1], .axis = -1});
+  };
+  const Array first = block(lower, 0, 0);
+  const Array below = block(lower, 1, 0);
+  const Array of_last =
+      cholesky_cotangent(block(lower, 1, 1), block(cotangent, 1, 1), halvings - 1);
+  const Array of_right =
+      undo(first, flipped(block(cotangent, 1, 0) - matmul(of_last + flipped(of_last), below)));
+  const Array of_first =
+      cholesky_cotangent(first, block(cotangent, 0, 0) - matmul(of_right, below), halvings - 1);
+  return concatenate(
+      {concatenate({of_first, of_right}, -1), concatenate({zeros(below.shape()), of_last}, -1)},
+      -2);
+}
+
 class Cholesky final : public OfMatrix<&DenseKernels::cholesky> {
   Shape result_shape(Size n) const override { return {n, n}; }
   Array jvp(const Call&, const Array& lower, Arrays tangents) const override {
@@ -74,11 +105,7 @@ class Cholesky final : public OfMatrix<&DenseKernels::cholesky> {
   }
   void vjp(const Call&, const Array& lower, const Cotangent& cotangent,
            Adjoints& into) const override {
-    const auto undo = [&](const Array& x) {
-      return solve_triangular(lower, x, {.transpose = true});
-    };
-    const Array inner = half_lower(matmul(flipped(lower), cotangent.value));
-    into.add(0, passed_back(cotangent, undo(flipped(undo(inner)))));
+    into.add(0, passed_back(cotangent, cholesky_cotangent(lower, cotangent.value)));
   }
 };
 

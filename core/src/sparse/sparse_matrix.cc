@@ -22,6 +22,12 @@ SparseMatrix::SparseMatrix(const Shape& shape, const Operand& rows, const Operan
     fail("SparseMatrix: the rows, columns and values must be vectors of one length, not shapes ",
          rows.shape(), ", ", columns.shape(), " and ", values.shape());
   }
+  for (const auto& [places, size] :
+       {std::pair<Array, std::int64_t>{rows, shape[0]}, {columns, shape[1]}}) {
+    if (const Array outside = places < 0 || places >= size; any(outside).item<bool>())
+      fail("SparseMatrix: entry ", argmax(outside), " lies outside the shape ", shape,
+           "; rows and columns count from 0");
+  }
   rows_ = detail::checked_indices("SparseMatrix", rows, shape[0]);
   columns_ = detail::checked_indices("SparseMatrix", columns, shape[1]);
   values_ = broadcast_to(detail::as_real(values), rows.shape());

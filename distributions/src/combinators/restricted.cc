@@ -13,7 +13,7 @@ namespace {
 
 // Where members differ, the chance that they ascend is integrated on a grid of so many quantiles of
 // each.
-constexpr std::int64_t quantiles_each = 512;
+constexpr std::int64_t quantiles_each = 1024;
 constexpr double farthest_score = 7.5;
 
 // With the grid on a first axis, the chance that the members up to k ascend and stay below each
@@ -30,7 +30,7 @@ struct AscentTable {
         members.icdf(ndtr(farthest_score * (2.0 * steps / quantiles_each - 1.0)));
     const Array found =
         reshape(moveaxis(quantiles, -1, 0), Shape{size * quantiles_each} + shape.drop_last(1));
-    grid = sort(found, 0);
+    grid = sort(stop_gradient(found), 0);
     const Array points = expand_dims(grid, -1);
     const Array below = members.cdf(points);
     const Array masses = moveaxis(

@@ -28,10 +28,29 @@ struct Pareto {
   }
 };
 
+// One logarithm serves a product of several terms, unless that would lose their digits or overflow.
+double sum_of_log1p(std::span<const double> ascending, double ratio) {
+  constexpr std::size_t most_factors = 16;
+  const double largest = std::abs(ratio * ascending.back());
+  double total = 0;
+  if (largest < 1e-2 || largest > 1e15) {
+    for (const double x : ascending) total += std::log1p(ratio * x);
+    return total;
+  }
+  for (std::size_t first = 0; first < ascending.size(); first += most_factors) {
+    double product = 1;
+    for (const double x :
+         ascending.subspan(first, std::min(most_factors, ascending.size() - first)))
+      product *= 1 + ratio * x;
+    total += std::log(product);
+  }
+  return total;
+}
+
 // The likeliest distribution among those with k / scale = ratio.
 Pareto likeliest(std::span<const double> excesses, double ratio) {
-  double total = 0;
-  for (const double excess : excesses) total += ratio == 0 ? excess : std::log1p(ratio * excess);
+  const double total = ratio == 0 ? std::accumulate(excesses.begin(), excesses.end(), 0.0)
+                                  : sum_of_log1p(excesses, ratio);
   const double mean = total / excesses.size();
   return ratio == 0 ? Pareto{0, mean} : Pareto{mean, mean / ratio};
 }

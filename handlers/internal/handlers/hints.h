@@ -15,8 +15,10 @@ inline constexpr const char* sharded_hint = "sharded";
 // Marks the latent half of a site with obs_mask, whose masked entries need no coordinates.
 inline constexpr const char* imputed_hint = "imputed";
 
-// Marks a deterministic site whose value a prediction takes from the fit.
+// Marks a deterministic site that only records how the data were coded. A prediction takes its
+// value from the fit, unless the setting says that its labels are all that matters.
 inline constexpr const char* remembered_hint = "remembered";
+inline constexpr const char* labels_only = "labels";
 
 // What the names of the two halves end with.
 inline constexpr std::string_view observed_suffix = "_observed";

@@ -110,8 +110,9 @@ MomentMatcher::Term MomentMatcher::operator()(std::int64_t observation, double g
   Array moved = positions_;
   Psis weights = smoothed(-first.likelihood);
   std::vector<Move> moves;
+  // It aims well below the limit, since k is noisy and the last weights are other ones.
   for (int moments = 1;
-       moments <= most_moments && weights.pareto_k > good_k && std::ssize(moves) < most_moves;
+       moments <= most_moments && weights.pareto_k > good_k / 2 && std::ssize(moves) < most_moves;
        ++moments) {
     const Move move = matching(moved, weights.log_weights, moments);
     if (!isfinite(move.log_det()).item<bool>()) continue;

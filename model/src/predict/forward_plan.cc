@@ -28,6 +28,7 @@ void ForwardPlan::recall(Site& site) const {
   // A fit without draws is a run that is still going, on the model's own data.
   if (fit == nullptr || fit->draws_per_chain() == 0 || !site.infer.contains(remembered_hint))
     return;
+  if (site.infer.at(remembered_hint) == labels_only) return;
   if (!fit->contains(site.name)) {
     fail(caller,
          ": the fit lacks this summary of its data, which new data must be coded by. Keep it among "

@@ -19,6 +19,7 @@ namespace tracery::detail::inline report {
 namespace {
 
 bool is_node(const Site& site) {
+  if (site.infer.contains(remembered_hint)) return false;
   return site.kind == SiteKind::sample || site.kind == SiteKind::deterministic ||
          site.kind == SiteKind::param;
 }

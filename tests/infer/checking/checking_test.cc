@@ -127,7 +127,7 @@ TEST(Advice, SuggestsNonCentringOnlyForACentredModel) {
       const Array scale = exp(sample("v", Normal(0, 3)));
       sample("theta", Normal(0, is_centred ? scale : Array(1.0)).expand({9}));
     };
-    const Fit fit = nuts(funnel, {.chains = 1, .warmup = 0, .draws = 100});
+    const Fit fit = nuts(funnel, {.warmup = 200, .draws = 1000, .target_accept = 0.5});
     return warnings(fit, summarize(fit));
   };
   EXPECT_THAT(findings(true),

@@ -18,8 +18,9 @@ Flat with_custom_rule(const FlatFunction& f, const Flat& x, const FlatRule& rule
 
 template <bool IsPullback, class F, class Rule>
 auto with_custom_rule(F f, Rule rule) {
-  return [f = std::move(f), rule = std::move(rule)]<class X>(const X& x,
-                                                             Location where = Location::current()) {
+  return [f = std::move(f), rule = std::move(rule)]<class X>
+    requires std::is_invocable_v<const F&, Staged<X>>
+  (const X& x, Location where = Location::current()) {
     using In = Staged<X>;
     using Out = ResultOf<const F, X>;
     note_location(where);

@@ -49,7 +49,7 @@ function pairsPlot(available, rows, series, allowsLog) {
     return [
       svg('rect', {class: 'grid', fill: 'none', x: from, y: top, width, height}),
       i === 0 && [
-        leftAxis(ticksOf(axes[j + 1], Math.min(6, Math.max(3, height / 28))), y, from, 4),
+        leftAxis(ticksOf(axes[j + 1], Math.min(6, Math.max(5, height / 28))), y, from, 4),
         name(j + 1, height, {transform: `translate(12 ${top + height / 2}) rotate(-90)`}),
       ],
       j === size - 1 && [
