@@ -50,7 +50,15 @@ bool is_small_product(const Call& call) {
 // A' v as (v' A)', which reads A where it is. A transpose would be copied on every call.
 std::optional<Array> product_without_transpose(const Call& call) {
   if (call[0].rank() != 2 || call[1].shape().back() != 1) return std::nullopt;
-  const std::optional<Leaves> matrix = operands_of(call[0], Op::transpose);
+  std::optional<Leaves> matrix = operands_of(call[0], Op::transpose);
+  // A tall data matrix that fits in the cache is read by columns, as its gradient reads it. One
+  // copy serves both.
+  constexpr std::int64_t longest_short_row = 24;  // up to which a row is one strip in registers
+  constexpr std::int64_t most_cached = std::int64_t{1} << 15;
+  const Shape& sides = call[0].shape();
+  if (call[0].is_concrete() && sides[0] >= 8 * sides[1] && sides[1] > longest_short_row &&
+      call[0].size() <= most_cached)
+    matrix = Leaves{transpose(call[0])};
   if (!matrix) return std::nullopt;
   constexpr std::array mirrored{MatmulGuard::none, MatmulGuard::right, MatmulGuard::left,
                                 MatmulGuard::both};
