@@ -94,6 +94,12 @@ endforeach()
 
 if(TARGET core_test)
   target_link_libraries(core_test PRIVATE Eigen3::Eigen tracery_xtensor)
+  add_test(NAME Scan.AWrongStepGetsAShortCompileError
+           COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only @${PROJECT_BINARY_DIR}/tests/walls/core.flags
+                   -x c++ ${CMAKE_CURRENT_SOURCE_DIR}/core/wrong_steps.txt)
+  set_tests_properties(Scan.AWrongStepGetsAShortCompileError PROPERTIES PASS_REGULAR_EXPRESSION
+                       "must return std::pair.*must return std::tuple.*must take \\(carry, input\\)"
+                       FAIL_REGULAR_EXPRESSION "no match|incomplete type")
 endif()
 
 # Every example runs without data. Those that sample from the command line do so briefly.

@@ -1,4 +1,5 @@
-// Staging plus JIT for each example, with no machine code left from earlier rounds; and refits, with.
+// Staging plus JIT for each example, with no machine code left from earlier rounds; and refits,
+// with.
 #include <benchmark/benchmark.h>
 #include <tracery/model/compile_model.h>
 

@@ -91,16 +91,22 @@ void loops_panel(benchmark::State& state, Panel form) {
   time_gradient(state, [&] {
     const Array first = sample("first", Normal(0, 1).expand({subjects}));
     const Array decay = sample("decay", Uniform(0, 1));
-    const auto step = [&](const Array& h, const Array& input) { return std::pair{decay * h + input, h}; };
+    const auto step = [&](const Array& h, const Array& input) {
+      return std::pair{decay * h + input, h};
+    };
     const auto fill = [&](const Array& i, const Array& before) {
-      const auto visit = [&](const Array& j, const Array& m) { return m.at(i, j).set(decay * m[i][j - 1] + y[i][j - 1]); };
+      const auto visit = [&](const Array& j, const Array& m) {
+        return m.at(i, j).set(decay * m[i][j - 1] + y[i][j - 1]);
+      };
       return fori_loop(1, visits, visit, before.at(i, 0).set(first[i]));
     };
     std::vector<Array> rows;
-    for (int i = 0; form == Panel::scan_for_each && i < subjects; ++i) rows.push_back(scan(step, first[i], y[i]).second);
-    const Array expected = form == Panel::nested     ? fori_loop(0, subjects, fill, zeros(y.shape()))
-                           : form == Panel::one_scan ? transpose(scan(step, first, transpose(y)).second)
-                                                     : stack(rows);
+    for (int i = 0; form == Panel::scan_for_each && i < subjects; ++i)
+      rows.push_back(scan(step, first[i], y[i]).second);
+    const Array expected = form == Panel::nested ? fori_loop(0, subjects, fill, zeros(y.shape()))
+                           : form == Panel::one_scan
+                               ? transpose(scan(step, first, transpose(y)).second)
+                               : stack(rows);
     sample("y", StudentT(4, expected, 1), {.obs = y});
   });
 }

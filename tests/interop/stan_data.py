@@ -27,7 +27,12 @@ def seasonal_trend(data):
     y = data["y"].astype(float)
     turns = [linalg.expm(np.array([[0, 1], [-1, 0]]) * k * np.pi / 6) for k in (1, 2)]
     transition = linalg.block_diag([[1, 1], [0, 1]], *turns)
-    return {"T": len(y), "y": np.nan_to_num(y), "is_seen": 1 * np.isfinite(y), "transition": transition}
+    return {
+        "T": len(y),
+        "y": np.nan_to_num(y),
+        "is_seen": 1 * np.isfinite(y),
+        "transition": transition,
+    }
 
 
 def hilbert_gp(data):
@@ -43,8 +48,13 @@ def survival(data):
     splines = interpolate.BSpline(knots, np.diag(4 / (knots[4:] - knots[:-4])), 3)
     x, events = data["x"], data["event"] == 1
     return {
-        "N": len(x), "E": events.sum(), "K": x.shape[1], "M": len(knots) - 4, "x": x,
-        "hazards": splines(data["time"][events]), "integrals": splines.antiderivative()(data["time"]),
+        "N": len(x),
+        "E": events.sum(),
+        "K": x.shape[1],
+        "M": len(knots) - 4,
+        "x": x,
+        "hazards": splines(data["time"][events]),
+        "integrals": splines.antiderivative()(data["time"]),
         "x_of_events": x[events].sum(axis=0),
     }
 

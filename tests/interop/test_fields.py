@@ -17,12 +17,23 @@ import stan_data
 import xarray
 
 TRUE_VALUES = {
-    "population_pk": {"absorption": 0.9, "typical_rate": 15, "typical_volume": 25, "spread": [0.3, 0.2], "sigma": 0.12},
+    "population_pk": {
+        "absorption": 0.9,
+        "typical_rate": 15,
+        "typical_volume": 25,
+        "spread": [0.3, 0.2],
+        "sigma": 0.12,
+    },
     "disease_map": {"level": 0.1, "beta": 0.2, "sigma": 0.4, "spatial_share": 0.6},
     "seasonal_trend": {"level_sd": 0.4, "slope_sd": 0.03, "season_sd": 0.1, "sigma": 0.6},
     "hilbert_gp": {"level": 3, "amplitude": 0.7, "length": 1.2},
     "survival": {"level": 0.335, "beta": [-0.6, 0.4]},
-    "varying_slopes": {"intercept": 5, "beta": [1, 0.5, 0.8, -0.3], "spread": [1.5, 0.6], "sigma": 1},
+    "varying_slopes": {
+        "intercept": 5,
+        "beta": [1, 0.5, 0.8, -0.3],
+        "spread": [1.5, 0.6],
+        "sigma": 1,
+    },
     "external_simulator": {"growth": 0.35, "capacity": 120, "sigma": 0.15},
     "robertson": {"k": [0.05, 2.5e7, 1.2e4], "sigma": 0.1},
     "exact_gp": {"amplitude": 1.5, "length": 1.2, "sigma": 0.3},
@@ -43,8 +54,17 @@ def stan_step(model, data, start):
 
     def seconds(draws):
         fit = model.sample(
-            data, chains=1, inits=start, iter_warmup=0, iter_sampling=draws, thin=draws, seed=1,
-            adapt_engaged=False, step_size=1e-8, max_treedepth=DEPTH, show_progress=False,
+            data,
+            chains=1,
+            inits=start,
+            iter_warmup=0,
+            iter_sampling=draws,
+            thin=draws,
+            seed=1,
+            adapt_engaged=False,
+            step_size=1e-8,
+            max_treedepth=DEPTH,
+            show_progress=False,
         )
         assert (fit.method_variables()["n_leapfrog__"] == 2**DEPTH - 1).all()
         text = Path(fit.runset.csv_files[0]).read_text()
@@ -76,11 +96,20 @@ def test_example(tracery, name, tmp_path):
     start = {site: posterior[site][0, -1].to_numpy() for site in shared}
     draws = 1000 if ours["seconds"] < 1 else 250
     theirs = model.sample(
-        data, chains=2, inits=start, iter_warmup=draws, iter_sampling=draws, seed=1, show_progress=False
+        data,
+        chains=2,
+        inits=start,
+        iter_warmup=draws,
+        iter_sampling=draws,
+        seed=1,
+        show_progress=False,
     )
     for site in shared:
         values = theirs.stan_variable(site).reshape(2, draws, -1)
-        (mine, my_errors), (other, other_errors) = moments(posterior[site].to_numpy()), moments(values)
+        (mine, my_errors), (other, other_errors) = (
+            moments(posterior[site].to_numpy()),
+            moments(values),
+        )
         assert not (abs(mine - other) > 6 * np.hypot(my_errors, other_errors) + 1e-9).any(), site
 
     last = {site: values[-1] for site, values in theirs.stan_variables().items()}

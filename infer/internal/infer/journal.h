@@ -17,6 +17,9 @@ struct Transition {
   DrawStats stats{};
   bool depth_limited = false;
   double worst_energy_error = 0;  // the largest rise, or infinity after a divergence
+  // It diverged by a calm step onto a point without a density, and not because its steps were
+  // unstable.
+  bool met_gap = false;
 };
 
 // A direction that the metric stretches, and the variance along it.

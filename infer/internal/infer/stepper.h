@@ -28,6 +28,8 @@ class Stepper {
   // A step is one and then the other.
   virtual Transition transition() = 0;
   virtual void learn(const Transition& made) = 0;
+  // Where the latest transition that met a gap did so, if that is known here.
+  virtual std::span<const double> gap() const { return {}; }
   // Once warm-up is over.
   virtual Tuning tuning() const = 0;
 };

@@ -110,7 +110,7 @@ MomentMatcher::Term MomentMatcher::operator()(std::int64_t observation, double g
   Array moved = positions_;
   Psis weights = smoothed(-first.likelihood);
   std::vector<Move> moves;
-  // It aims well below the limit, since k is noisy and the last weights are other ones.
+  // It aims well below the limit, since k is noisy.
   for (int moments = 1;
        moments <= most_moments && weights.pareto_k > good_k / 2 && std::ssize(moves) < most_moves;
        ++moments) {
@@ -137,13 +137,14 @@ MomentMatcher::Term MomentMatcher::operator()(std::int64_t observation, double g
     log_det += move->log_det();
   }
   const Densities there = densities_at(mixed, observation);
+  // These weights are nearly flat at their top, so they have no tail whose k would say more.
   const Array of_copy = densities_at(origins, observation).joint - log_det;
   const Psis last = smoothed(there.joint - there.likelihood -
                              logaddexp(there.joint, where(isnan(of_copy), -INFINITY, of_copy)));
   return {
       logsumexp(where(isfinite(last.log_weights), last.log_weights + there.likelihood, -INFINITY))
           .item(),
-      std::max(weights.pareto_k, last.pareto_k)};
+      weights.pareto_k};
 }
 
 }  // namespace tracery::detail::inline infer

@@ -36,6 +36,7 @@ class NutsKernel {
   // random stream, so a record of those and of the transition can take its place.
   Transition transition(NutsState& state);
   void learn(NutsState& state, const Transition& made);
+  std::span<const double> gap() const { return tree_builder_.gap(); }
 
  private:
   const Target& target_;

@@ -1,4 +1,5 @@
 // The models are normal, so that what a check should find is known exactly.
+#include <tracery/core/solvers.h>
 #include <tracery/distributions/distributions.h>
 #include <tracery/fit/warnings.h>
 #include <tracery/handlers/handlers.h>
@@ -119,6 +120,22 @@ TEST(SimulationBasedCalibration, PassesARightModelAndFailsAWrongOne) {
               Contains(HasSubstr("ranks of means")));
   EXPECT_THAT([] { simulation_based_calibration([] { factor("f", sample("x", Normal(0, 1))); }); },
               fails_with("'f'", "factor"));
+}
+
+TEST(Advice, CountsRejectedPointsAndNamesTheLineThatFailed) {
+  int line = 0;
+  const auto model = [&] {
+    const Array c = sample("c", Normal(1, 1));
+    line = __LINE__ + 1;
+    const Array root = find_root([&](Array z) { return z * z - c; }, 1.0);
+    sample("y", Normal(2 * root, 10), {.obs = 1.0});
+  };
+  const Fit fit = nuts(model, {.chains = 1, .draws = 300});
+  EXPECT_TRUE(all(fit["c"] >= 0).item<bool>());
+  EXPECT_THAT(fit.findings(),
+              ElementsAre(::testing::AllOf(HasSubstr("no density"), HasSubstr("find_root"),
+                                           HasSubstr("loc of 'y'"),
+                                           HasSubstr("checking_test.cc:" + std::to_string(line)))));
 }
 
 TEST(Advice, SuggestsNonCentringOnlyForACentredModel) {

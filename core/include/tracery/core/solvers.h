@@ -5,6 +5,7 @@
 
 #include <tracery/core/array.h>
 
+#include <cmath>
 #include <cstdint>
 #include <functional>
 

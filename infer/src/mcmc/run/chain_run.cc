@@ -147,6 +147,8 @@ void ChainRun::step() {
   ++record_.transitions;
   record_.leapfrog_steps += made.stats.leapfrog_steps;
   if (made.stats.divergent) ++record_.divergences;
+  if (made.met_gap && ++gaps_.count == 1)
+    gaps_.first.assign(stepper.gap().begin(), stepper.gap().end());
   if (made.depth_limited) ++record_.depth_limited;
   if (options_.thin > 1) energies_.add(made.stats.energy);
   if (static_cast<int>(options_.draws - record_.transitions) % options_.thin != 0) return;

@@ -16,6 +16,12 @@ namespace tracery::mcmc {
 
 using Clock = std::chrono::steady_clock;
 
+// The points without a density that a chain has rejected after warm-up, since it began or resumed.
+struct Gaps {
+  std::int64_t count = 0;
+  std::vector<double> first{};  // empty for a chain of another host
+};
+
 // What the chains share.
 struct Run {
   const Target& target;
@@ -43,6 +49,8 @@ class alignas(64) ChainRun {
   bool take_turn(int limit, const std::stop_token& failure);
 
   int draws() const { return static_cast<int>(record_.stats.size()); }
+
+  const Gaps& gaps() const { return gaps_; }
 
   // Ends the chain where it stands.
   ChainRecord finish() &&;
@@ -74,6 +82,7 @@ class alignas(64) ChainRun {
   const NutsOptions& options_;
   std::unique_ptr<Sampler> sampler_;
   ChainRecord record_;
+  Gaps gaps_;
   EnergyTotals energies_;
   bool is_warm_ = false;
 

@@ -1,6 +1,5 @@
 // Runs the chains of a fit in rounds until they are done or stopped, and makes a Fit of their
 // draws.
-#include <tracery/fit/diagnostics.h>
 #include <tracery/fit/summary.h>
 #include <tracery/infer/nuts.h>
 #include <tracery/infer/output_error.h>
@@ -15,8 +14,8 @@
 #include "infer/run_plan.h"
 #include "mcmc/run/chain_run.h"
 #include "mcmc/run/chain_threads.h"
+#include "mcmc/run/divergence_notes.h"
 #include "mcmc/starting_point.h"
-#include "model/sites.h"
 #include "optimize/methods.h"
 
 namespace tracery {
@@ -164,25 +163,8 @@ Fit stopped_fit(const Run& run, std::vector<ChainRecord> records, StopReason rea
           std::move(surplus)};
 }
 
-// Nothing unless the chains show the signs of a funnel, and the model has a latent that may make
-// one.
-std::optional<std::string> centring_note(const Target& target, const Fit& fit) {
-  const auto* model = dynamic_cast<const detail::HasHierarchy*>(&target);
-  const auto is_low = [](double figure) { return figure < detail::least_good_bfmi; };
-  if (model == nullptr || (std::ranges::none_of(fit.chains(), &ChainRecord::divergences) &&
-                           std::ranges::none_of(bfmi(fit).to_vector(), is_low)))
-    return std::nullopt;
-  const std::vector<std::string> names = model->centred_latents();
-  if (names.empty()) return std::nullopt;
-  return detail::text("Note: the scale of ", names[0],
-                      names.size() > 1 ? detail::text(" and ", names.size() - 1, " more") : "",
-                      " depends on a latent, which can make a funnel.\n  Try the non-centred form: "
-                      "Reparam noncentred({{\"",
-                      names[0], "\", LocScaleReparam{}}}).");
-}
-
 // What the draws that are left cannot show.
-std::vector<std::string> findings_of(Run& run, const Fit& fit) {
+std::vector<std::string> findings_of(Run& run, const Fit& fit, const Gaps& gaps) {
   if (fit.draws_per_chain() == 0) return {};
   const NutsOptions& options = run.options;
   std::vector<int> used;
@@ -203,7 +185,7 @@ std::vector<std::string> findings_of(Run& run, const Fit& fit) {
   }
   std::ranges::move(std::move(run.left_out).warnings(used, fit.draws_per_chain()),
                     std::back_inserter(found));
-  if (const auto note = centring_note(run.target, fit)) found.push_back(*note);
+  std::ranges::move(divergence_notes(run.target, fit, gaps), std::back_inserter(found));
   return found;
 }
 
@@ -258,12 +240,17 @@ Fit run_nuts(const Target& target, const NutsOptions& options, const Starts& giv
   const StopReason reason = run_rounds(run, chains);
   std::vector<ChainRecord> records;
   records.reserve(chains.size());
-  for (ChainRun& chain : chains) records.push_back(std::move(chain).finish());
+  Gaps gaps;
+  for (ChainRun& chain : chains) {
+    gaps.count += chain.gaps().count;
+    if (gaps.first.empty()) gaps.first = chain.gaps().first;
+    records.push_back(std::move(chain).finish());
+  }
 
   Fit fit = reason == StopReason::completed
                 ? Fit(kept.variables(), std::move(run.store).release(), std::move(records))
                 : stopped_fit(run, std::move(records), reason);
-  fit = fit.with_settings(plan_of(options).settings).with_findings(findings_of(run, fit));
+  fit = fit.with_settings(plan_of(options).settings).with_findings(findings_of(run, fit, gaps));
   end_sinks(options.sinks, fit);
   return fit;
 }

@@ -32,6 +32,7 @@ class LocalStepper final : public Stepper {
   }
   Transition transition() override { return kernel_.transition(state_); }
   void learn(const Transition& made) override { kernel_.learn(state_, made); }
+  std::span<const double> gap() const override { return kernel_.gap(); }
   Tuning tuning() const override {
     const Chain& chain = state_.chain;
     const std::span<const double> variances = chain.metric.variances();

@@ -38,6 +38,7 @@ class TreeBuilder::Trajectory {
   }
 
   bool turned() const { return turned_; }
+  bool met_gap() const { return met_gap_; }
   int depth() const { return depth_; }
   double worst_energy_error() const {
     return divergent_ ? std::numeric_limits<double>::infinity() : worst_energy_error_;
@@ -99,7 +100,13 @@ class TreeBuilder::Trajectory {
     ++steps_;
     const double energy_error = point->energy - start_energy_;
     divergent_ = !std::isfinite(energy_error) || energy_error > max_energy_error;
-    if (divergent_) return false;
+    if (divergent_) {
+      constexpr double calm_energy_error = 5;
+      met_gap_ = !std::isfinite(point->log_density) && worst_energy_error_ < calm_energy_error;
+      if (met_gap_)
+        builder_.gap_.assign(point->position.span().begin(), point->position.span().end());
+      return false;
+    }
     worst_energy_error_ = std::max(worst_energy_error_, energy_error);
     acceptance_sum_ += selection_.add(point, -energy_error, random_);
     return true;
@@ -120,11 +127,14 @@ class TreeBuilder::Trajectory {
   bool overshoots_;
   bool turned_ = false;
   bool divergent_ = false;
+  bool met_gap_ = false;
   bool last_step_separates_ = false;
 };
 
 TreeBuilder::TreeBuilder(Evaluator& evaluator, std::size_t dimension)
-    : evaluator_(evaluator), pool_(dimension) {}
+    : evaluator_(evaluator), pool_(dimension) {
+  gap_.reserve(dimension);
+}
 
 Transition TreeBuilder::transition(Point& point, const Metric& metric, double step_size,
                                    Reach reach, RandomStream& random) {
@@ -142,7 +152,8 @@ Transition TreeBuilder::transition(Point& point, const Metric& metric, double st
 
   const Transition made{.stats = trajectory.stats(),
                         .depth_limited = may_grow && !trajectory.turned(),
-                        .worst_energy_error = trajectory.worst_energy_error()};
+                        .worst_energy_error = trajectory.worst_energy_error(),
+                        .met_gap = trajectory.met_gap()};
   swap(point, trajectory.draw());
   return made;
 }

@@ -5,6 +5,8 @@
 
 #include <array>
 #include <limits>
+#include <span>
+#include <vector>
 
 #include "mcmc/random_stream.h"
 #include "mcmc/trajectory/metric.h"
@@ -31,6 +33,8 @@ class TreeBuilder {
                         RandomStream& random);
 
   std::size_t pooled_points() const { return pool_.size(); }
+  // Where the latest transition that met a gap did so.
+  std::span<const double> gap() const { return gap_; }
 
  private:
   // By distance from the trajectory's start.
@@ -42,6 +46,7 @@ class TreeBuilder {
   class Trajectory;
 
   Evaluator& evaluator_;
+  std::vector<double> gap_;
   PointPool pool_;
   // By depth, finished subtrees whose siblings are being built.
   std::array<Subtree, std::numeric_limits<int>::digits> waiting_;
