@@ -79,6 +79,7 @@ void Plate::process(Site& site) {
   }
   if (site.kind == SiteKind::subsample) return pick_members(site, frame_, indices_);
   if (site.kind != SiteKind::sample && site.kind != SiteKind::deterministic) return;
+  if (site.infer.contains(detail::remembered_hint)) return;  // it is of all members together
   site.plates.push_back(frame_);
   if (sharded_) site.infer[detail::sharded_hint] = frame_.name;
   if (site.kind != SiteKind::sample) return;

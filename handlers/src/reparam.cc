@@ -43,7 +43,7 @@ Array times_vectors(const Array& matrix, const Array& x) {
 // Each row of the factor goes its own share of the way to that of the identity.
 Array decenter_vectors(const Distribution& whole, const Distribution& members,
                        const Array& centered, const AuxiliarySampler& sample) {
-  const Array loc = members.parameter("loc");
+  const Array& loc = members.parameter("loc");
   const Array factor = scale_factor(members);
   const bool is_normal = members.name() == "MultivariateNormal";
   const auto draw = [&](const Distribution& decentered) {

@@ -2,9 +2,9 @@
 
     python tests/distributions/scipy_values.py > tests/distributions/scipy_values.txt
 
-A line has a family, the number of its parameters, those, a value, and then the log density, the log cdf and
-the log survival function there. Densities are SciPy's; tails are their integrals by QUADPACK. SciPy has no
-Wiener distribution, so its density is a sum over 401 mirror images.
+A line has a family, the number of its parameters, those, a value, and then the log density, the
+log cdf and the log survival function there. Densities are SciPy's; tails are their integrals by
+QUADPACK. SciPy has no Wiener distribution, so its density is a sum over 401 mirror images.
 """
 
 import math

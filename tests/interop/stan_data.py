@@ -1,4 +1,4 @@
-"""Each example's data as its Stan program takes them. Bases and scales are made anew, with SciPy."""
+"""Each example's data as its Stan program takes them. SciPy makes the bases and scales anew."""
 
 import numpy as np
 from scipy import interpolate, linalg, sparse

@@ -1,4 +1,4 @@
-"""The examples of the field guides have the posteriors of Stan programs, and recover their true values.
+"""The field guides' examples have the posteriors of Stan programs, and recover their true values.
 
 `./dev interop -k fields -s` also prints how long a leapfrog step takes in each system.
 """

@@ -51,6 +51,17 @@ void regression(const Data& data) {
   sample("y", Normal(deterministic("mean", matmul(design.matrix(), beta)), 1), {.obs = data["y"]});
 }
 
+TEST(Design, KeepsItsLevelsInsideAPlateOfTheirNumber) {
+  const Data table = plots();
+  const Fit fit = nuts(
+      [&] {
+        const Plate others("other", 3);
+        sample("y", Normal(sum(Design("term", table, {"soil"}).matrix()), 1));
+      },
+      {.chains = 1, .warmup = 10, .draws = 1});
+  EXPECT_THAT(fit.variables()[0].dims[0].labels, ElementsAre("clay", "loam", "sand"));
+}
+
 TEST(Design, InAModelAPredictionUsesTheCodingOfTheFit) {
   const Data table = plots();
   const Fit fit = nuts([&] { regression(table); }, {.chains = 1, .warmup = 30, .draws = 5});

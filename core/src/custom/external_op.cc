@@ -16,8 +16,8 @@ namespace detail::inline core {
 
 class ExternalState final : public ExternalFunction {
  public:
-  ExternalState(std::string name, ExternalOp::Function function, ExternalOptions options)
-      : name_(std::move(name)), function_(std::move(function)), options_(std::move(options)) {}
+  ExternalState(std::string name, ExternalOp::Function function, const ExternalOptions& options)
+      : name_(std::move(name)), function_(std::move(function)), options_(options) {}
 
   const Shape& shape() const { return options_.shape; }
 

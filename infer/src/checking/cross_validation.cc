@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "checking/moment_matching.h"
 #include "fit/elpd_totals.h"
@@ -189,7 +190,7 @@ Elpd loo(const std::function<void()>& model, const Fit& fit, const LooRepairOpti
   left.resize(std::min<std::size_t>(left.size(), options.max_refits));
   for (const std::int64_t i : left) {
     terms[i] = refitter.without(arange(terms.size()) == i)[i].item();
-    pareto_k[i] = -INFINITY;
+    pareto_k[i] = -std::numeric_limits<double>::infinity();
   }
   estimate.elpd_i = by_site(array(terms), estimate.elpd_i);
   estimate.pareto_k = by_site(array(pareto_k), estimate.pareto_k);

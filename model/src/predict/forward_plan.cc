@@ -28,12 +28,12 @@ void ForwardPlan::recall(Site& site) const {
   // A fit without draws is a run that is still going, on the model's own data.
   if (fit == nullptr || fit->draws_per_chain() == 0 || !site.infer.contains(remembered_hint))
     return;
-  if (site.infer.at(remembered_hint) == labels_only) return;
   if (!fit->contains(site.name)) {
     fail(caller,
          ": the fit lacks this summary of its data, which new data must be coded by. Keep it among "
          "the fit's sites");
   }
+  if (site.infer.at(remembered_hint) == labels_only) return;
   const Array fitted = (*fit)[site.name][0][0];
   if (fitted.shape() != site.value.shape())
     fail(caller, ": the fit remembers shape ", fitted.shape(), ", but the new data give ",
