@@ -68,7 +68,7 @@ def stan_step(model, data, start):
         )
         assert (fit.method_variables()["n_leapfrog__"] == 2**DEPTH - 1).all()
         text = Path(fit.runset.csv_files[0]).read_text()
-        return float(re.search(r"(\S+) seconds \(Sampling\)", text)[1])
+        return float(re.search(r"([\d.e-]+) seconds \(Sampling\)", text)[1])
 
     draws = int(0.5 / max(seconds(1), 2e-4)) + 1
     return min(seconds(draws) for _ in range(3)) / (draws * (2**DEPTH - 1))
