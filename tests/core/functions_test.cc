@@ -120,6 +120,14 @@ TEST(Expm, SolvesRotationsAndDefectiveAndStiffSystems) {
   EXPECT_TRUE(close(jit(grad(found))(rates), grad(exact)(rates)));
 }
 
+TEST(Expm, DoesNotDependOnTheUnitsOfTheStates) {
+  const Array rates = array({{-1.0, 1.0, 0.0}, {0.0, -1.0, 2.0}, {0.0, 0.0, 0.0}});
+  for (const Array& units : {array({1e8, 1.0, 1e-12}), array({1.0, 1e15, 3.0})}) {
+    const Array ratios = outer(units, 1 / units);
+    EXPECT_TRUE(close(expm(rates * ratios) / ratios, expm(rates)));
+  }
+}
+
 TEST(Decompositions, AreOrthonormalAtAnyShapeRankAndScale) {
   const Array tall = seeded(1, {7, 4});
   for (const Array& given : {tall, transpose(tall), seeded(2, {2, 3, 3}), outer(tall[0], tall[1]),

@@ -161,6 +161,8 @@ TEST(Composites, HaveNumPysValues) {
                            atanh(Array(0.3)), log10(Array(0.3)), log2(Array(0.3))}),
                     array({std::asin(0.3), std::acos(0.3), std::sinh(0.3), std::cosh(0.3),
                            std::atanh(0.3), std::log10(0.3), std::log2(0.3)})));
+  EXPECT_TRUE(close(asinh(array({-1e300, 1e-20, 0.3})),
+                    array({std::asinh(-1e300), 1e-20, std::asinh(0.3)}), 1e-14, 0));
   EXPECT_TRUE(
       close(log1mexp(array({-1e-20, -50.0})), array({std::log(1e-20), -std::exp(-50)}), 1e-14, 0));
 }

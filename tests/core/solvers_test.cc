@@ -44,6 +44,17 @@ TEST(FindRoot, ShortensAStepThatOvershootsOrLeavesTheDomain) {
             0, 1e-15));
 }
 
+TEST(FindRoot, LeavesAGuessWhereTheFunctionIsFlatOrSteep) {
+  for (const double cube : {8.0, -8.0}) {
+    EXPECT_TRUE(close(find_root([&](const Array& x) { return x * x * x - cube; }, 0.0), cube / 4));
+  }
+  EXPECT_TRUE(close(find_root([](const Array& x) { return sqrt(x) - 2; }, 0.0), 4.0));
+  EXPECT_TRUE(close(find_root([](const Array& x) { return log(x - 1) - 1; }, 1 + 1e-13),
+                    1 + std::numbers::e));
+  EXPECT_THAT([] { find_root([](const Array& x) { return 1 / (x - 1) + 1; }, 1 + 1e-11); },
+              fails_with("no root"));
+}
+
 TEST(FindRoot, SolvesASystem) {
   // A point with this distance and this ratio of its coordinates.
   const auto found = [](const Array& p) {
@@ -101,6 +112,72 @@ TEST(Integrate, HasDerivativesInItsLimitsInEitherOrder) {
   };
   EXPECT_TRUE(
       close(vmap(moments)(array({1.0, 3.0})), array({{1.0, 0.5, 1.0 / 3}, {3.0, 4.5, 9.0}})));
+}
+
+TEST(Integrate, FindsAJumpAndItsDerivatives) {
+  const Function found = [](const Array& p) {
+    return integrate([&](const Array& x) { return where(x * x >= p[0], x * x, 0.0); }, 0, p[1]);
+  };
+  const Function exact = [](const Array& p) { return (pow(p[1], 3) - pow(p[0], 1.5)) / 3; };
+  for (const Array& at : {array({0.25, 1.0}), array({7.0, 900.0})}) expect_like(found, exact, at);
+  EXPECT_TRUE(close(jit(hessian(found))(array({0.3, 2.0})), hessian(exact)(array({0.3, 2.0}))));
+  const auto window = [](const Array& middle) {
+    return integrate([&](const Array& x) { return where(abs(x - middle) < 0.01, 101.0, 1.0); }, 0,
+                     10);
+  };
+  EXPECT_TRUE(close(jit(vmap(window))(array({3.3, 10.0, 20.0})), array({12.0, 11.0, 10.0})));
+}
+
+TEST(Integrate, FindsKinksOnAnyRange) {
+  const auto tent = [](const Array& p) {
+    return [=](const Array& x) { return exp(-abs(x - p[0]) / p[1]); };
+  };
+  EXPECT_TRUE(
+      close(integrate([](const Array& x) { return exp(-abs(x - 3)); }, -INFINITY, INFINITY), 2.0));
+  const Array at = array({3.0, 2.0});
+  expect_like([&](const Array& p) { return p[0] * integrate(tent(p), -INFINITY, INFINITY); },
+              [](const Array& p) { return 2 * p[0] * p[1]; }, at);
+  expect_like([&](const Array& p) { return integrate(tent(p), -INFINITY, 5); },
+              [](const Array& p) { return p[1] * (2 - exp((p[0] - 5) / p[1])); }, at);
+  expect_like(
+      [](const Array& heights) {
+        const auto f = [&](const Array& x) { return interp(x, array({0.0, 1.0, 3.0}), heights); };
+        return integrate(f, -1, 5);
+      },
+      [](const Array& heights) { return dot(heights, array({1.5, 1.5, 3.0})); },
+      array({1.0, 3.0, 0.5}));
+}
+
+TEST(Integrate, IsNotMisledByADistantSwitchOrAnUnderflow) {
+  expect_like(
+      [](const Array& c) {
+        const auto f = [&](const Array& x) { return where(abs(x) < c, 1 / (1 + x * x), 0.0); };
+        return integrate(f, -INFINITY, INFINITY);
+      },
+      [](const Array& c) { return 2 * atan(c); }, 5000.0, 1e-6);
+  const auto positive_half = [](const Array& x) { return where(exp(x) * x > 0, x * exp(-x), 0.0); };
+  EXPECT_TRUE(close(integrate(positive_half, -INFINITY, INFINITY), 1.0));
+}
+
+TEST(Integrate, TakesSwitchesThatRepeat) {
+  EXPECT_TRUE(close(integrate([](const Array& x) { return abs(sin(x)); }, 0, 30 * pi), 60.0));
+  const auto steps = [](const Array& rate) {
+    return integrate([&](const Array& x) { return floor(x) * exp(-rate * x); }, 0, INFINITY);
+  };
+  EXPECT_TRUE(close(jit(steps)(Array(0.5)), 2 / std::expm1(0.5)));
+}
+
+TEST(Integrate, IgnoresAnOverflowOnlyWhereTheFunctionHasDiedOff) {
+  expect_like(
+      [](const Array& rate) {
+        const auto f = [&](const Array& x) {
+          return x * x * exp(rate * x) / square(1 + exp(rate * x));
+        };
+        return integrate(f, -INFINITY, INFINITY);
+      },
+      [](const Array& rate) { return pi * pi / 3 / pow(rate, 3); }, 1.5, 1e-7);
+  EXPECT_THAT([] { integrate([](const Array& x) { return exp(x); }, 800, INFINITY); },
+              fails_with("not finite"));
 }
 
 TEST(Integrate, OneThatDoesNotSettleIsAnErrorOrNan) {

@@ -40,6 +40,21 @@ Array pade_exponential(const Array& a) {
   return solve(even - odd, even + odd);
 }
 
+// The ratios d[j] / d[i] that give each row of a about the size of its column. States in very
+// different units would otherwise make the norm large, and the squarings many and inexact.
+Array balancing_ratios(const Array& a) {
+  constexpr std::int64_t most_sweeps = 50;
+  const auto ratios = [](const Array& d) { return expand_dims(d, -2) / expand_dims(d, -1); };
+  Loop loop(0);
+  loop.carry(true);
+  const Array d = loop.carry(ones(a.shape().drop_last(1)));
+  const Array sizes = abs(a) * ratios(d);
+  const Array excess = (1.0 + sum(sizes, -1)) / (1.0 + sum(sizes, -2));
+  const Array is_uneven = excess > 4.0 || excess < 0.25;
+  return ratios(loop.finish_while(Leaves{any(is_uneven) && loop.position() < most_sweeps,
+                                         where(is_uneven, d * sqrt(sqrt(excess)), d)})[1]);
+}
+
 // (I - 2 v v') x, for a unit column v.
 Array reflected(const Array& v, const Array& x) { return x - 2.0 * v * sum(v * x, -2, true); }
 
@@ -86,23 +101,26 @@ Array kron(const Operand& x, const Operand& y) {
                  blocks.shape().drop_last(4) + Shape{sides[0] * sides[1], sides[2] * sides[3]});
 }
 
-// By scaling and squaring.
+// By balancing, scaling and squaring.
 Array expm(const Operand& a) {
   const Array matrix = real_matrices("expm", a);
   if (a.shape().last(2)[0] != a.shape().back())
     detail::fail("expm: needs a square matrix, not shape ", a.shape());
   if (a.size() == 0) return matrix;
-  const Array norm = stop_gradient(max(sum(abs(matrix), -2, true), -1, true));
+  const Array ratios = balancing_ratios(stop_gradient(matrix));
+  const Array balanced = matrix * ratios;
+  const Array norm = stop_gradient(max(sum(abs(balanced), -2, true), -1, true));
   const Array halvings =
       where(isfinite(norm), maximum(ceil(log2(norm / largest_pade_norm)), 0.0), 0.0);
-  const Array start = pade_exponential(matrix * pow(0.5, halvings));
+  const Array start = pade_exponential(balanced * pow(0.5, halvings));
   const Array most = max(halvings);
   Loop squarings(0);
   squarings.carry(most > 0.0);
   const Array power = squarings.carry(start);
   const Array done = squarings.position();
   return squarings.finish_while(
-      Leaves{done + 1 < most, where(done < halvings, matmul(power, power), power)})[1];
+             Leaves{done + 1 < most, where(done < halvings, matmul(power, power), power)})[1] /
+         ratios;
 }
 
 Qr qr(const Operand& a) { return reflect_columns(real_matrices("qr", a)); }

@@ -46,6 +46,14 @@ Array cosh(const Operand& x) {
   return where(abs(x) < 700.0, 1.0 + 0.5 * chord * chord, half_exp(abs(x)));
 }
 
+// Without cancellation near 0, and without overflow.
+Array asinh(const Operand& x) {
+  const Array side = where(x < 0, -1.0, 1.0);
+  const Array size = side * x;
+  return side * where(size > 1e150, log(size) + std::numbers::ln2,
+                      log1p(size + square(size) / (1.0 + sqrt(1.0 + square(size)))));
+}
+
 Array atanh(const Operand& x) { return 0.5 * (log1p(x) - log1p(-x)); }
 Array asin(const Operand& x) { return 2.0 * atan(x / (1.0 + sqrt((1.0 - x) * (1.0 + x)))); }
 

@@ -17,18 +17,18 @@ struct System {
   Array operator()(const Array& x) const {
     return reshape(run(program, joined(Leaves{reshape(x, shape)}, constants))[0], {x.size()});
   }
-  // J^-1 y, or with the transpose of the Jacobian J at x.
-  Array divide(const Array& x, const Array& y, bool transposed = false) const {
-    const Array slopes = tracery::jacobian(*this)(x);
-    return x.size() == 1 ? y / slopes[0] : solve(transposed ? transpose(slopes) : slopes, y);
-  }
 
   const Program& program;
   Shape shape;
   Leaves constants;
 };
 
-// Each turn tries one point. It halves the step if the residual has not shrunk there.
+Array divided(const Array& y, const Array& slopes) {
+  return y.size() == 1 ? y / slopes[0] : solve(slopes, y);
+}
+
+// Each turn tries one point. It halves the step if the residual has not shrunk there. Where the
+// function is flat or vertical, Newton's method has no step, so a nudge is tried on either side.
 Array newton(const System& f, const Array& guess, const RootOptions& options) {
   constexpr double least_share = 1e-18;
   // Where the root is zero, rounding in f may keep the steps from getting small beside x.
@@ -40,21 +40,29 @@ Array newton(const System& f, const Array& guess, const RootOptions& options) {
   const Array residual = loop.carry(INFINITY);
   const Array share = loop.carry(1.0);
   loop.carry(false);
+  const Array was_nudge = loop.carry(false);
 
   const Array trial = x - share * step;
   const Array values = f(trial);
   const Array size = sum(abs(values));
   const Array better = size < residual;
+  const Array slopes = tracery::jacobian(f)(trial);
+  const Array full = divided(values, slopes);
+  const Array is_nudge =
+      where(better, size != 0.0 && !(all(isfinite(slopes)) && all(isfinite(full))), was_nudge);
+  const Array nudge = -0.1 * maximum(abs(trial), 1.0) / (1.0 + arange(guess.size()));
   const Array next_x = where(better, trial, x);
-  const Array next_step = where(better, where(size == 0.0, 0.0, f.divide(trial, values)), step);
-  const Array next_share = where(better, 1.0, 0.5 * share);
+  const Array next_step =
+      where(better, where(size == 0.0, 0.0, where(is_nudge, nudge, full)), step);
+  const Array next_share = where(better, 1.0, where(is_nudge, -0.5, 0.5) * share);
   const Array floor = where(better, 0.0, stalled_step * maximum(max(abs(next_x)), 1.0));
-  const Array found =
-      all(abs(next_step) <= options.rtol * abs(next_x) + floor) && (better || isfinite(residual));
-  const Array goes_on = !found && all(isfinite(next_step)) && next_share > least_share &&
-                        (better || isfinite(residual)) && loop.position() + 1 < options.max_steps;
-  const Leaves last = loop.finish_while(
-      Leaves{goes_on, next_x, next_step, where(better, size, residual), next_share, found});
+  // Steps are short beside a pole too, but there they grow.
+  const Array found = all(abs(next_step) <= options.rtol * abs(next_x) + floor) && !is_nudge &&
+                      max(abs(next_step)) <= max(abs(step)) && (better || isfinite(residual));
+  const Array goes_on = !found && abs(next_share) > least_share && (better || isfinite(residual)) &&
+                        loop.position() + 1 < options.max_steps;
+  const Leaves last = loop.finish_while(Leaves{
+      goes_on, next_x, next_step, where(better, size, residual), next_share, found, is_nudge});
   return where(last[5], last[1] - last[2], NAN);
 }
 
@@ -87,16 +95,15 @@ Array find_root(const std::function<Array(Array)>& f, const Operand& guess,
   if (has_failed_outright(root)) {
     fail(
         "find_root: no root was found from this guess. There may be none, or the function is not "
-        "finite or has a "
-        "singular Jacobian on the way");
+        "finite or has a singular Jacobian on the way");
   }
 
   // f(x, c) stays zero as c changes, so dx = -J^-1 df/dc dc.
   const auto pull_back = [&](Arrays arguments, const Array& x, Arrays seeds) {
     System at{program, guess.shape(), staged.captures};
     assign(at.constants, varying, Leaves(arguments.begin(), arguments.end()));
-    const Array weights =
-        reshape(-at.divide(x, seeds[0], true), program.types[program.outputs[0]].shape);
+    const Array weights = reshape(-divided(seeds[0], transpose(tracery::jacobian(at)(x))),
+                                  program.types[program.outputs[0]].shape);
     const Leaves inputs = joined(Leaves{reshape(x, guess.shape())}, at.constants);
     Flags active(inputs.size());
     for (const ValueId k : varying) active[1 + k] = true;

@@ -1,91 +1,131 @@
-// Double exponential quadrature: a change of variable after which the integrand dies off so quickly
-// at both ends that the trapezoid rule doubles its digits each time that the spacing is halved.
+// Integrals, piece by piece between the jumps and kinks that the function's program shows. The
+// cuts have derivatives, which is how the integral gets one in the place of a jump.
 #include <tracery/core/solvers.h>
 #include <tracery/core/transforms.h>
 
 #include <cmath>
-#include <numbers>
 
 #include "core/control.h"
+#include "ode/switches.h"
+#include "solvers/double_exponential.h"
 #include "solvers/staged_solver.h"
 
 namespace tracery {
 namespace detail::inline core {
 namespace {
 
-// Nodes come this many at a time. The first batch spans the range, the second halves its spacing,
-// the next two halve it again, and so on.
-constexpr std::int64_t batch = 48;
-// Here a node is 1e-275 from a finite limit, or at 1e137.
-constexpr double reach = 6;
-// Beyond this, a node may be rounded onto its limit, or a term of the function may overflow.
-constexpr double sound_reach = 2.5;
-constexpr std::int64_t fewest_batches = 4;
-constexpr std::int64_t most_batches = 1024;
+// Switches are looked for in the variable t of `nodes_at`, at this many points a turn.
+constexpr std::int64_t probes = 48;
+// From 1e-19 off a finite limit, out to 1e18.
+constexpr double search_reach = 4;
+constexpr double resolution = 2e-15;
+// A rounding may switch without end. After this many extra pieces, the rest is taken as one.
+constexpr std::int64_t spare_pieces = 1000;
 
-struct Nodes {
-  Array x;
-  Array weights;
+// The switches of a function, which is read as a rate that ignores its state.
+class Switches {
+ public:
+  explicit Switches(const Closure& f) {
+    const StagedCall call(
+        [&](const Leaves& x) { return flat(run(*f.program, joined(Leaves{x[0]}, f.captures))[0]); },
+        Leaves{0.0, 0.0});
+    rate_ = without_branches(call.closure());
+  }
+
+  // At a symbolic point, since an argument that is known to be infinite makes no switch.
+  std::int64_t count() const {
+    Loop scope(0);
+    return read_rate(rate_, scope.carry(0.0), 0.0, {}).modes.size();
+  }
+  // For each switch, its mode at the first of the points that tells. An argument may start out as a
+  // tie or as NaN, having underflowed or overflowed, and nothing switches where that ends.
+  Array first_modes(const Array& points) const {
+    const Array all = tracery::vmap([&](const Array& x) {
+      const RateReading reading = read_rate(rate_, x, 0.0, {});
+      return where(isnan(reading.arguments), tie, reading.modes);
+    })(points);
+    return take_along_axis(all, expand_dims(argmax(as_real(all != tie), 0), 0), 0)[0];
+  }
+  // Each is negative once x is past an end of those modes.
+  Array margins(const Array& x, const Array& held) const {
+    const RateReading reading = read_rate(rate_, x, 0.0, {.held = held});
+    const Array both = concatenate({reading.above_lower, reading.below_upper});
+    return where(isnan(both), INFINITY, both);
+  }
+
+ private:
+  static constexpr double tie = 0.5;
+
+  Closure rate_;
 };
 
-// For limits in order.
-Nodes nodes_at(const Array& t, const Array& low, const Array& high) {
-  constexpr double quarter_turn = std::numbers::pi / 2;
-  const Array u = quarter_turn * sinh(t);
-  const Array slope = quarter_turn * cosh(t);
-  const Array open_below = isinf(low);
-  const Array open_above = isinf(high);
-  const Array a = where(open_below, 0.0, low);
-  const Array b = where(open_above, 0.0, high);
-  // From the nearer limit, so that the distance to it is exact.
-  const Array near = sigmoid(-2.0 * abs(u));
-  const Array inside = where(t < 0.0, a + (b - a) * near, b - (b - a) * near);
-  const auto choose = [&](const Array& finite, const Array& upwards, const Array& downwards,
-                          const Array& both) {
-    return where(open_below, where(open_above, both, downwards),
-                 where(open_above, upwards, finite));
-  };
-  return {choose(inside, a + exp(u), b - exp(u), sinh(u)),
-          slope * choose(2.0 * (b - a) * near * (1.0 - near), exp(u), exp(u), cosh(u))};
+// The switch that was passed within `doubt` before x, with derivatives. Each of Newton's steps
+// doubles the orders that are right.
+Array moving_cut(const Switches& switches, const Array& held, Array x, const Array& doubt) {
+  const Array passed = argmin(stop_gradient(switches.margins(x, held)));
+  const auto margin = [&](const Array& at) { return switches.margins(at, held)[passed]; };
+  for (int turn = 0; turn < 2; ++turn) {
+    const auto [value, slope] = tracery::value_and_grad(margin)(x);
+    const Array moves = isfinite(value) && isfinite(slope) && slope != 0.0;
+    const Array step = where(moves, value, 0.0) / where(moves, slope, 1.0);
+    x = x - where(abs(step) <= doubt, step, step - stop_gradient(step));
+  }
+  return x;
 }
 
-Array integral(const Closure& f, const Array& low, const Array& high, double rtol) {
-  const Shape& shape = f.program->types[f.program->outputs[0]].shape;
-  const Shape column = Shape{batch} + Shape().padded(shape.rank());
+struct Cut {
+  Array is_found;
+  Array t;
+  Array x;
+};
+
+// The first switch of `whole` after x = `from`, which is at `from_t`.
+Cut next_cut(const Switches& switches, const Span& whole, const Array& from, const Array& from_t) {
+  const Array lowest = from * (1.0 + coincidence * sign(from));
+  const Array highest = whole.high * (1.0 - coincidence * sign(whole.high));
+  const auto x_at = [&](const Array& t) { return clip(nodes_at(t, whole).x, lowest, highest); };
+  const Array start = from_t + coincidence;
+  const Array places = arange(probes);
+  const Array held =
+      stop_gradient(switches.first_modes(x_at(start + (search_reach - start) / probes * places)));
+
   Loop loop(0);
-  loop.carry(low < high);
-  const Array total = loop.carry(zeros(shape));
-  const Array size = loop.carry(zeros(shape));
-  const Array before = loop.carry(zeros(shape));  // the estimate at twice the spacing
-  const Array level_end = loop.carry(1);          // in batches
-  loop.carry(low == high);
+  loop.carry(lowest < highest);
+  const Array was_found = loop.carry(false);
+  const Array left = loop.carry(start);
+  const Array right = loop.carry(search_reach);
+  const Array t = where(places == probes - 1, right, left + (right - left) / probes * (places + 1));
+  const Array is_past =
+      tracery::vmap([&](const Array& x) { return any(switches.margins(x, held) < 0.0); })(x_at(t));
+  const Array first = min(where(is_past, places, probes - 1));
+  // An argument that swings may have switched to and fro between a few probes.
+  const Array keeps_left = first == 0 || (left == start && first < probes / 2);
+  const Array next_left = where(keeps_left, left, t[maximum(first - 1, 0)]);
+  const Array is_found = was_found || any(is_past);
+  const Leaves last = loop.finish_while(
+      Leaves{is_found && t[first] - next_left > resolution, is_found, next_left, t[first]});
+  const Array after = x_at(last[3]);
+  return {last[1], last[3], moving_cut(switches, held, after, 2.0 * (after - x_at(last[2])))};
+}
 
-  const Array spacing = 2 * reach / batch / level_end;
-  const Array place = (loop.position() - floor_divide(level_end, 2)) * batch + arange(batch);
-  const Array t = spacing * where(level_end == 1, place, 2 * place + 1) - reach;
-  const auto [x, weights] = nodes_at(t, low, high);
-  const Array values = tracery::vmap(
-      [&](const Array& at) { return run(*f.program, joined(Leaves{at}, f.captures))[0]; })(x);
-  const Array products = reshape(weights, column) * values;
-  // A function that has died off adds nothing to the derivatives either, where its factors
-  // overflow.
-  const Array terms =
-      where(reshape(abs(t) > sound_reach, column) && (!isfinite(products) || values == 0.0), 0.0,
-            products);
+Array integral(const Closure& f, const Span& whole, double rtol) {
+  const Array nothing = zeros(f.program->types[f.program->outputs[0]].shape);
+  const Switches switches(f);
+  const std::int64_t count = switches.count();
+  if (count == 0) return add_integral({nothing, nothing}, f, whole, rtol).value;
 
-  const Array next_total = total + sum(terms, 0);
-  const Array next_size = size + stop_gradient(sum(abs(terms), 0));
-  const Array estimate = spacing * next_total;
-  const Array is_whole = loop.position() + 1 == level_end;
-  const Array is_last = is_whole && level_end == most_batches;
-  // While all is zero, a narrow peak may still lie between the nodes.
-  const Array settled = is_whole && level_end >= fewest_batches &&
-                        (is_last || any(next_size > 0.0)) &&
-                        all(abs(estimate - before) <= rtol * spacing * next_size);
-  const Leaves last = loop.finish_while(Leaves{
-      !settled && !is_last && all(isfinite(next_size)), next_total, next_size,
-      where(is_whole, estimate, before), where(is_whole, 2 * level_end, level_end), settled});
-  return where(last[5], last[3], NAN);
+  Loop loop(0);
+  loop.carry(true);
+  const Array start = loop.carry(whole.low);
+  const Array start_t = loop.carry(-search_reach);
+  const Integral earlier{loop.carry(nothing), loop.carry(nothing)};
+  const Cut cut = next_cut(switches, {stop_gradient(whole.low), stop_gradient(whole.high)},
+                           stop_gradient(start), start_t);
+  const Array is_cut = cut.is_found && loop.position() < count + spare_pieces;
+  const Integral so_far =
+      add_integral(earlier, f, whole, rtol, Span{start, where(is_cut, cut.x, whole.high)});
+  return loop.finish_while(
+      Leaves{is_cut && !any(isnan(so_far.value)), cut.x, cut.t, so_far.value, so_far.size})[3];
 }
 
 }  // namespace
@@ -104,7 +144,7 @@ Array integrate(const std::function<Array(Array)>& f, const Operand& a, const Op
   const Array rises = a <= b;
   const Array low = as_real(where(rises, a, b));
   const Array high = as_real(where(rises, b, a));
-  Array result = integral(staged, low, high, options.rtol);
+  Array result = integral(staged, {low, high}, options.rtol);
   // Between equal limits the integral is zero, but still has the slope f.
   if (!(low.is_concrete() && high.is_concrete())) {
     const Array at_the_limit =
@@ -115,8 +155,7 @@ Array integrate(const std::function<Array(Array)>& f, const Operand& a, const Op
   if (has_failed_outright(result)) {
     fail(
         "integrate: the integral does not settle. It may diverge, or the function is not finite. "
-        "If it has a jump, "
-        "a kink or a narrow peak, split the range there");
+        "If it has a narrow peak, split the range there");
   }
   return where(rises, result, -result);
 }

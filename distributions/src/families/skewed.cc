@@ -110,10 +110,7 @@ struct SkewStudentTFamily final : detail::LocationScaleFamily {
 
  private:
   static Array logit_of(Parameters p, const Array& z) {
-    const Array y = over(where(z < 0.0, -z, z), sqrt(p[0] + p[1]));
-    const Array w =
-        where(y > 1e100, log(y) + ln2, log1p(y + square(y) / (1.0 + sqrt(1.0 + square(y)))));
-    return where(z < 0.0, -2.0, 2.0) * w;
+    return 2.0 * asinh(over(z, sqrt(p[0] + p[1])));
   }
   static Array beta_tail(const Array& a, const Array& b, const Array& logit) {
     const Array nearer = sigmoid(where(logit < 0.0, logit, -logit));

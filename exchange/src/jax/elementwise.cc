@@ -94,14 +94,6 @@ Array spelled_softplus(const NamedCall& call) {
   return {};
 }
 
-// Without cancellation near 0, and without overflow.
-Array asinh(const Array& x) {
-  const Array side = where(x < 0, -1.0, 1.0);
-  const Array size = side * x;
-  return side * where(size > 1e150, log(size) + std::numbers::ln2,
-                      log1p(size + square(size) / (1.0 + sqrt(1.0 + square(size)))));
-}
-
 Array atan2(const Array& y, const Array& x) {
   const Array half_turn = where(y < 0, -std::numbers::pi, std::numbers::pi);
   const Array near_x_axis = atan(y / where(x == 0, 1.0, x)) + where(x < 0, half_turn, 0.0);

@@ -75,6 +75,7 @@ Array asin(const Operand& x);
 Array acos(const Operand& x);
 Array sinh(const Operand& x);
 Array cosh(const Operand& x);
+Array asinh(const Operand& x);
 Array atanh(const Operand& x);
 Array tanh(const Operand& x);
 Array sigmoid(const Operand& x);
