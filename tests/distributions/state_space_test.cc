@@ -96,6 +96,20 @@ TEST(StateSpace, SmoothsFiltersAndDrawsTheStates) {
   EXPECT_TRUE(close(var(draws, 0), variances, 0.07));
 }
 
+// Without noise in its states, a trend is a line, and under a flat prior that of least squares.
+TEST(StateSpace, SmoothsUnderAnyWidthOfInitialState) {
+  const Array y = 0.01 * sin(arange(30)) + 0.001 * arange(30);
+  const Array design = stack({ones({30}), 1.0 * arange(30)}, 1);
+  const Array unscaled = inv(matmul(transpose(design), design));
+  for (const double width : {1e4, 1e9}) {
+    StateSpace line = components::trend(0.0, 0.0, width);
+    line.observation_noise = 0.005;
+    const StateEstimates found = kalman_smoother(line, y);
+    EXPECT_TRUE(close(found.mean[0], matmul(unscaled, matmul(y, design)), 1e-9, 0));
+    EXPECT_TRUE(close(found.covariance[0], 0.005 * 0.005 * unscaled, 1e-9, 0));
+  }
+}
+
 TEST(StateSpace, ForecastsJointly) {
   const Joint joint(model_at(at));
   const Distribution next = kalman_forecast(model_at(at), y.slice(0, 4), 2);

@@ -1,9 +1,11 @@
 #include "state_space/kalman.h"
 
 #include <tracery/core/ops.h>
+#include <tracery/core/transforms.h>
 
 #include <cmath>
 #include <numbers>
+#include <utility>
 
 #include "core/control.h"
 #include "core/internal_ops.h"
@@ -38,6 +40,27 @@ Array over_time(const char* name, const Array& matrices, std::int64_t steps, std
          Shape{rows, columns}, " or ", Shape{steps, rows, columns});
   }
   return reshape(as_real(matrices), shape);
+}
+
+// The recursion of Durbin and Koopman (2012), which inverts no covariance of states.
+StateEstimates pass_back(const LinearSystem& system, const Filtered& filtered) {
+  Loop loop(system.steps(), /*reverse=*/true);
+  const Array score = loop.carry(zeros(filtered.mean.shape().drop_first(1)));
+  const Array information = loop.carry(zeros(filtered.covariance.shape().drop_first(1)));
+  const Array observation = loop.element(filtered.observation);
+  const Array covariance = loop.element(filtered.covariance);
+  const Array transition = at_step(loop, system.transition);
+  const Array onwards =
+      transition - matmul(matmul(transition, turned(loop.element(filtered.gain))), observation);
+  const Array own_score =
+      matmul(turned(observation), loop.element(filtered.errors)) + matmul(turned(onwards), score);
+  const Array own_information =
+      gram(turned(observation)) + matmul(turned(onwards), matmul(information, onwards));
+  const Leaves found = loop.finish_scan(
+      Leaves{own_score, own_information},
+      Leaves{squeeze(loop.element(filtered.mean) + matmul(covariance, own_score), -1),
+             covariance - matmul(covariance, matmul(own_information, covariance))});
+  return {found[2], found[3]};
 }
 
 }  // namespace
@@ -144,25 +167,33 @@ Filtered filter(const LinearSystem& system, const Array& y) {
   return {total, found[3], found[4], found[5], found[6], found[7], found[8], found[9]};
 }
 
-// The recursion of Durbin and Koopman (2012), which inverts no covariance of states.
-StateEstimates smooth(const LinearSystem& system, const Filtered& filtered) {
-  Loop loop(system.steps(), /*reverse=*/true);
-  const Array score = loop.carry(zeros(filtered.mean.shape().drop_first(1)));
-  const Array information = loop.carry(zeros(filtered.covariance.shape().drop_first(1)));
-  const Array observation = loop.element(filtered.observation);
-  const Array covariance = loop.element(filtered.covariance);
-  const Array transition = at_step(loop, system.transition);
-  const Array onwards =
-      transition - matmul(matmul(transition, turned(loop.element(filtered.gain))), observation);
-  const Array own_score =
-      matmul(turned(observation), loop.element(filtered.errors)) + matmul(turned(onwards), score);
-  const Array own_information =
-      gram(turned(observation)) + matmul(turned(onwards), matmul(information, onwards));
-  const Leaves found = loop.finish_scan(
-      Leaves{own_score, own_information},
-      Leaves{squeeze(loop.element(filtered.mean) + matmul(covariance, own_score), -1),
-             covariance - matmul(covariance, matmul(own_information, covariance))});
-  return {found[2], found[3]};
+// A pass back would cancel the square of a wide initial covariance. So the passes get only as much
+// of it as the noise has, and the rest is the prior of a regression on the initial state, in which
+// the means are linear (de Jong, 1991).
+StateEstimates smooth(const LinearSystem& system, const Array& y) {
+  const Array noise =
+      maximum(max(square(system.state_noise)), max(square(system.observation_noise)));
+  const Array widest = max(system.initial_covariance);
+  const Array share = stop_gradient(where(noise > 0.0 && widest > noise, noise / widest, 1.0));
+  LinearSystem narrow = system;
+  narrow.initial_covariance = share * system.initial_covariance;
+  const Filtered filtered = filter(narrow, y);
+  const StateEstimates base = pass_back(narrow, filtered);
+
+  const Array identity = eye(system.initial_mean.size());
+  const auto [errors, means] = tracery::vmap([&](const Array& shift) {
+    LinearSystem shifted = narrow;
+    shifted.offset = zeros_like(system.offset);
+    shifted.initial_mean = shift;
+    const Filtered response = filter(shifted, where(isnan(y), NAN, 0.0));
+    return std::pair{reshape(response.errors, {y.size()}), pass_back(shifted, response).mean};
+  })(identity);
+  const Array prior = (1.0 - share) * system.initial_covariance;
+  const Array posterior = solve(identity + matmul(prior, gram(errors)), prior);
+  const Array shift = -matmul(posterior, matmul(errors, reshape(filtered.errors, {y.size()})));
+  const Array slopes = moveaxis(means, 0, -1);
+  const Array added = matmul(matmul(slopes, posterior), turned(slopes));
+  return {base.mean + matmul(slopes, shift), base.covariance + 0.5 * (added + turned(added))};
 }
 
 Simulated simulate(const LinearSystem& system, const Array& key, const Shape& batch) {

@@ -47,8 +47,8 @@ struct Filtered {
 
 // `y` is [steps, series].
 Filtered filter(const LinearSystem& system, const Array& y);
-// With the steps first.
-StateEstimates smooth(const LinearSystem& system, const Filtered& filtered);
+// With the steps first. There are no batch axes.
+StateEstimates smooth(const LinearSystem& system, const Array& y);
 
 // [steps, states] and [steps, series] after the batch axes.
 struct Simulated {

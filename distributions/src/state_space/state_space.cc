@@ -87,7 +87,7 @@ StateEstimates kalman_filter(const StateSpace& model, const Operand& y) {
 
 StateEstimates kalman_smoother(const StateSpace& model, const Operand& y) {
   const Observed observed("kalman_smoother", model, y);
-  return smooth(observed.system, filter(observed.system, observed.rows));
+  return smooth(observed.system, observed.rows);
 }
 
 // A draw from the prior, moved by the smoothed mean of what it misses (Durbin and Koopman, 2002).
@@ -97,7 +97,7 @@ Array sample_states(const Operand& key, const StateSpace& model, const Operand& 
   LinearSystem centred = observed.system;
   centred.offset = zeros_like(centred.offset);
   centred.initial_mean = zeros_like(centred.initial_mean);
-  return states + smooth(centred, filter(centred, observed.rows - rows)).mean;
+  return states + smooth(centred, observed.rows - rows).mean;
 }
 
 LinearGaussianStateSpace kalman_forecast(const StateSpace& model, const Operand& y,
