@@ -7,6 +7,7 @@
 
 #include "core/control.h"
 #include "core/internal_ops.h"
+#include "ops/matmul.h"
 
 namespace tracery {
 namespace {
@@ -103,9 +104,7 @@ Array kron(const Operand& x, const Operand& y) {
 
 // By balancing, scaling and squaring.
 Array expm(const Operand& a) {
-  const Array matrix = real_matrices("expm", a);
-  if (a.shape().last(2)[0] != a.shape().back())
-    detail::fail("expm: needs a square matrix, not shape ", a.shape());
+  const Array matrix = detail::square_matrix("expm", real_matrices("expm", a));
   if (a.size() == 0) return matrix;
   const Array ratios = balancing_ratios(stop_gradient(matrix));
   const Array balanced = matrix * ratios;

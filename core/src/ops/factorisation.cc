@@ -169,13 +169,6 @@ class Solve final : public Routine {
   }
 };
 
-Array square_matrix(const char* op, const Array& a) {
-  if (a.rank() < 2 || a.shape().last(2)[0] != a.shape().back()) {
-    fail(op, ": needs a square matrix, not shape ", a.shape());
-  }
-  return as_real(a);
-}
-
 // Calls `solver` with a right-hand side of matrices, also if `b` is a vector.
 template <class Solver>
 Array solve_with(const char* op, const Array& a, const Array& b, const Solver& solver) {
@@ -209,6 +202,13 @@ Array det_between_neighbours(const Array& a) {
 }
 
 }  // namespace
+
+Array square_matrix(const char* op, const Array& a) {
+  if (a.rank() < 2 || a.shape().last(2)[0] != a.shape().back()) {
+    fail(op, ": needs a square matrix, not shape ", a.shape());
+  }
+  return as_real(a);
+}
 
 const Primitive* factorisation_rules(Op op) {
   static const Cholesky cholesky;
