@@ -22,12 +22,16 @@ Summary printable_summary(const Fit& fit, const std::vector<std::string>& sites)
 }
 
 void print_summary(std::ostream& out, const Fit& fit, const Summary& summary) {
+  const std::map<std::string, std::string> options = fit.settings().options;
+  const std::string geometry =
+      options.contains("geometry") ? "Geometry: " + printable(options.at("geometry")) + ".\n" : "";
   if (const std::optional<Approximation>& approximation = fit.approximation()) {
-    out << printable(describe(*approximation)) << "\n\n"
+    out << printable(describe(*approximation)) << '\n'
+        << geometry << '\n'
         << summary_table(summary, fit.draws_per_chain() == 1 ? Columns::value : Columns::spread);
     return;
   }
-  out << '\n' << summary_table(summary) << '\n' << worst_diagnostics(summary) << '\n';
+  out << '\n' << summary_table(summary) << '\n' << worst_diagnostics(summary) << '\n' << geometry;
 }
 
 void print_warnings(std::ostream& out, const std::vector<std::string>& warnings) {

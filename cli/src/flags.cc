@@ -23,6 +23,11 @@ Flag switch_flag(const std::string& name, const std::string& help, bool& is_on) 
   return {name, "", help, [&is_on](const std::string&) { is_on = true; }};
 }
 
+Flag plain_geometry_flag(bool& auto_geometry) {
+  return {"--plain-geometry", "", "Take the model just as it is written",
+          [&auto_geometry](const std::string&) { auto_geometry = false; }};
+}
+
 Flag path_flag(const std::string& name, const std::string& value_name, const std::string& help,
                std::string& path) {
   return {name, value_name, help, [name, &path](const std::string& word) {

@@ -29,6 +29,8 @@ using Flags = std::vector<Flag>;
 
 // Each writes to its last argument, which must outlive it.
 Flag switch_flag(const std::string& name, const std::string& help, bool& is_on);
+// Turns it off.
+Flag plain_geometry_flag(bool& auto_geometry);
 Flag path_flag(const std::string& name, const std::string& value_name, const std::string& help,
                std::string& path);
 Flag paths_flag(const std::string& name, const std::string& value_name, const std::string& help,

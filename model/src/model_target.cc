@@ -6,10 +6,9 @@
 
 #include "core/interpreter.h"
 #include "distributions/latents.h"
-#include "distributions/structure.h"
 #include "handlers/hints.h"
+#include "model/effects.h"
 #include "model/initial_values.h"
-#include "model/sites.h"
 
 namespace tracery::detail::inline model {
 namespace {
@@ -27,22 +26,7 @@ Array redrawn(const Site& site, const StagedModel::Latent& latent, const Array& 
   }
 }
 
-bool is_centred(const Site& site) {
-  if (site.kind != SiteKind::sample || site.infer.contains(imputed_hint)) return false;
-  const Distribution members = without_event_axes(site.distribution);
-  bool has_loc = false;
-  bool has_latent_scale = false;
-  for (std::size_t k = 0; k < members.parameters().size(); ++k) {
-    const std::string& name = members.family()->parameters()[k].name;
-    has_loc = has_loc || name == "loc";
-    const bool is_scale = name == "scale" || name == "scale_tril" || name.ends_with("_matrix");
-    has_latent_scale = has_latent_scale || (is_scale && !members.parameters()[k].is_concrete());
-  }
-  return has_loc && has_latent_scale &&
-         (members.support().kind() == Constraint::Kind::real || members.name() == "LogNormal");
-}
-
-class ModelTarget final : public Target, public HasPrior, public HasHierarchy {
+class ModelTarget final : public Target, public HasPrior, public HasEffects {
  public:
   ModelTarget(std::unique_ptr<Target> target, const StagedModel& model)
       : target_(std::move(target)), model_(model) {}
@@ -56,16 +40,8 @@ class ModelTarget final : public Target, public HasPrior, public HasHierarchy {
     return target_->explain(position);
   }
 
-  std::vector<std::string> centred_latents() const override {
-    std::vector<std::string> names;
-    stage_function(model_.coordinate_types(), [&](Arrays coordinates) {
-      const Trace sites = model_.trace_at(coordinates);
-      for (const StagedModel::Latent& latent : model_.latents()) {
-        if (is_centred(sites[latent.name])) names.push_back(latent.name);
-      }
-      return Leaves();
-    });
-    return names;
+  const Effects* effects() const override {
+    return dynamic_cast<const HasEffects&>(*target_).effects();
   }
 
   // The staged model gives all distributions at once, from all latents. So each sweep redraws every

@@ -16,6 +16,7 @@
 #include "checkpoint/format.h"
 #include "checkpoint/record_file.h"
 #include "helpers/errors.h"
+#include "helpers/hierarchies.h"
 #include "helpers/scratch_folder.h"
 #include "infer/mcmc/targets.h"
 
@@ -64,6 +65,42 @@ std::string without_times(const std::string& path) {
   return text.erase(begin, text.find("(Total)") - begin);
 }
 
+// A compiled model with its effects, which asks for a stop at that gradient.
+class Stopping final : public Target, public detail::HasEffects {
+ public:
+  Stopping(const Target& model, int last) : model_(model), last_(last) {}
+
+  std::size_t dimension() const override { return model_.dimension(); }
+  const std::vector<Variable>& variables() const override { return model_.variables(); }
+  double gradient_cost() const override { return model_.gradient_cost(); }
+  std::unique_ptr<Evaluator> evaluator() const override { return std::make_unique<Calls>(*this); }
+  const detail::Effects* effects() const override {
+    return dynamic_cast<const HasEffects&>(model_).effects();
+  }
+
+  std::stop_source stop;
+
+ private:
+  struct Calls final : Evaluator {
+    explicit Calls(const Stopping& target)
+        : own(target.model_.evaluator()), stop(target.stop), left(target.last_) {}
+    double log_density(std::span<const double> x, std::span<double> gradient) override {
+      if (--left == 0) stop.request_stop();
+      return own->log_density(x, gradient);
+    }
+    void constrain(std::span<const double> x, std::span<double> values) override {
+      own->constrain(x, values);
+    }
+
+    std::unique_ptr<Evaluator> own;
+    std::stop_source stop;
+    int left;
+  };
+
+  const Target& model_;
+  int last_;
+};
+
 class Checkpoints : public ::testing::Test {
  protected:
   // Resumes, and stops at that gradient of a chain.
@@ -74,6 +111,12 @@ class Checkpoints : public ::testing::Test {
       if (gradient == last) stop.request_stop();
     };
     return nuts(watched(act, density), options, resume);
+  }
+
+  StopReason run_until(const Target& model, int last, NutsOptions options) const {
+    const Stopping stopping(model, last);
+    options.stop_token = stopping.stop.get_token();
+    return nuts(stopping, options, resume).stop_reason();
   }
 
   const AnalyticTarget target{5, spiked};
@@ -93,6 +136,26 @@ TEST_F(Checkpoints, GiveTheDrawsOfAnUnbrokenRunAfterManyStops) {
     while (run_until(40 << stops, options).stop_reason() != StopReason::completed) ++stops;
     EXPECT_GE(stops, 5);
     expect_same(nuts(target, options, resume), nuts(target, options));
+  }
+}
+
+TEST_F(Checkpoints, ResumeExactlyInTheCoordinatesThatWarmupChose) {
+  const std::vector<std::function<void()>> models{[] { testing::few_crossed_groups(false); },
+                                                  [] { testing::local_level(true); },
+                                                  testing::stiff_chain};
+  for (const std::function<void()>& model : models) {
+    const std::unique_ptr<Target> compiled = compile_model(model);
+    const NutsOptions options{.chains = 1, .warmup = 400, .draws = 60, .threads = 1};
+    const Fit unbroken = nuts(*compiled, options);
+    ASSERT_TRUE(unbroken.settings().options.contains("geometry"));
+    std::filesystem::remove(file);
+    int stops = 0;
+    for (int last = 150; run_until(*compiled, last, options) != StopReason::completed; last += 250)
+      ++stops;
+    EXPECT_GE(stops, 2);
+    const Fit resumed = nuts(*compiled, options, resume);
+    expect_same(resumed, unbroken);
+    EXPECT_EQ(resumed.settings(), unbroken.settings());
   }
 }
 

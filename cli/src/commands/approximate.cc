@@ -104,6 +104,7 @@ Flags flags_of(SviArguments& arguments) {
                   svi.schedule, name_of(svi.schedule)),
       number_flag("--clip-norm", "N", "The longest gradient", svi, &SviOptions::clip_norm),
       number_flag("--draws", "N", "Draws from the fitted guide", svi, &SviOptions::draws),
+      plain_geometry_flag(svi.auto_geometry),
   });
 }
 
@@ -142,6 +143,7 @@ Flags flags_of(OptimizeArguments& arguments) {
       switch_flag("--jacobian", "For map: the mode of the unconstrained latents", options.jacobian),
       number_flag("--draws", "N", "For laplace and pathfinder", options, &OptimizeOptions::draws),
       number_flag("--paths", "N", "For pathfinder", options, &OptimizeOptions::paths),
+      plain_geometry_flag(options.auto_geometry),
   });
 }
 

@@ -75,6 +75,7 @@ Flags flags_of(SampleArguments& arguments) {
           choice_flag("--adapt", "METRIC",
                       {Adapt::automatic, Adapt::diag, Adapt::low_rank, Adapt::stan}, nuts.adapt,
                       name_of(nuts.adapt)),
+          plain_geometry_flag(nuts.auto_geometry),
           number_flag("--target-accept", "P", "Higher gives smaller steps", nuts,
                       &NutsOptions::target_accept),
           number_flag("--max-tree-depth", "N", "Allow 2^N steps a transition", nuts,

@@ -102,6 +102,7 @@ Array expand_cumsum(const Array& x) {
 class Expander final : public Runner {
   Array on_op(const Call& call) const override {
     if (all_concrete(call.operands)) return apply_op(call);
+    if (call.op == Op::stop_gradient) return call[0];  // it would hide a logarithm from its sum
     if (call.op == Op::matmul) {
       if (is_small_product(call)) return expand_matmul(call);
       if (const auto product = product_without_transpose(call)) return *product;

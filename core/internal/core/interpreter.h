@@ -51,6 +51,15 @@ std::vector<Batched> run_batched(const Program& program, Arrays inputs, const Fl
 // Gives the value of a scalar program, then its derivative in each argument.
 Closure with_gradient(const Closure& scalar);
 
+// A function and its reverse derivative as two programs, so that other work can run between them.
+struct SplitGradient {
+  Closure forward;   // gives the function's results, and then the residuals
+  Closure backward;  // from the results' cotangents and the residuals to the gradient
+};
+// The gradient is in the first argument. The first result is a scalar whose cotangent is 1, and is
+// not passed. The arguments are taken to be finite.
+SplitGradient split_gradient(const Closure& function);
+
 // One entry for each value of the program, with the inputs filled in.
 template <class T>
 std::vector<T> environment(const Program& program, std::span<const T> inputs) {

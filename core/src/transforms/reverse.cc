@@ -61,6 +61,40 @@ Closure with_gradient(const Closure& scalar) {
   });
 }
 
+SplitGradient split_gradient(const Closure& function) {
+  const std::vector<Type> types = argument_types(function);
+  Flags active(function.program->inputs.size());
+  active[0] = true;
+  Closure pullback;
+  std::vector<Type> given;
+  const Closure forward = stage_function(types, [&](Arrays arguments) {
+    const Leaves inputs = joined(arguments, function.captures);
+    const Tape tape(*function.program, inputs, active,
+                    hazards_of(inputs, Flags(types.size(), true)), /*finite_outputs=*/true);
+    Leaves results = tape.outputs();
+    for (const Array& result : std::span(results).subspan(1)) given.push_back(type_of(result));
+    // What does not depend on the cotangents leaves the inner stage, which captures it.
+    pullback = stage_function(given, [&](Arrays cotangents) {
+      std::vector<Cotangent> seeds{{1.0}};
+      for (const Array& cotangent : cotangents) seeds.push_back({cotangent});
+      return Leaves{or_zeros(tape.pull_back(seeds)[0].value, types[0].shape)};
+    });
+    for (const Array& capture : pullback.captures) {
+      if (capture.is_concrete()) continue;
+      results.push_back(capture);
+      given.push_back(type_of(capture));
+    }
+    return results;
+  });
+  return {forward, stage_function(given, [&](Arrays arguments) {
+            Leaves inputs = part(arguments, 0, function.program->outputs.size() - 1);
+            auto next = arguments.begin() + std::ssize(inputs);
+            for (const Array& capture : pullback.captures)
+              inputs.push_back(capture.is_concrete() ? capture : *next++);
+            return run(*pullback.program, inputs);
+          })};
+}
+
 Array or_zeros(const Array& x, const Shape& shape) { return x.has_value() ? x : zeros(shape); }
 
 Cotangent Cotangent::against(const Array& factor) const {

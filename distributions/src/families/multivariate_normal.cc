@@ -1,4 +1,5 @@
 // Normal distributions of vectors and matrices, and Student's t.
+#include <tracery/core/control_flow.h>
 #include <tracery/distributions/bijections.h>
 #include <tracery/distributions/multivariate.h>
 
@@ -200,6 +201,12 @@ struct GaussianRandomWalkFamily final : detail::FixedEventFamily {
 
   Constraint support(Parameters) const override { return real_vector; }
   Array log_prob(Parameters p, const Array& x) const override {
+    if (!x.is_concrete() && x.rank() == 1 && p[0].rank() == 0) {
+      // As a scan, which is a form that a sampler can recentre.
+      const auto lag = [](const Array& before, const Array& now) { return std::pair{now, before}; };
+      const Array steps = (x - scan(lag, Array(0.0), x).second) * (1.0 / p[0]);
+      return joint_normal_log_prob(sum(square(steps)), event()[0] * log(p[0]), event()[0]);
+    }
     const Array first = squeeze(slice(x, {.stop = 1, .axis = -1}), -1);
     return spherical_log_prob(square(first) + sum(square(diff(x)), -1), p[0], event()[0]);
   }

@@ -11,6 +11,8 @@
 #include <span>
 #include <vector>
 
+#include "model/effects.h"
+
 namespace tracery::mcmc {
 
 struct Transition {
@@ -30,6 +32,25 @@ struct Axis {
 
 // The most directions that a metric may have.
 inline constexpr std::size_t max_rank = 256;
+
+// Takes `weight` times one coordinate off another.
+struct Shear {
+  std::uint32_t moved = 0;
+  std::uint32_t by = 0;
+  double weight = 0;
+};
+
+// The coordinates that a chain moves in. The shears, from the last to the first, lead to the
+// standardised ones, and the centring from there to the target's.
+struct Coordinates {
+  detail::Centring centring{};  // without elements if the effects are as they are written
+  std::vector<Shear> shears{};
+
+  bool are_changed() const { return centring.elements() > 0 || !shears.empty(); }
+};
+
+// The most times that a step is halved.
+inline constexpr int most_halvings = 8;
 
 // For the E-BFMI of a chain whose energies are not all kept.
 struct EnergyTotals {
@@ -64,14 +85,17 @@ inline bool equal_but_for_rounding(double a, double b) {
 struct WarmupStep {
   Transition made{};
   std::uint64_t random_words = 0;  // used by its end
+  bool is_changed = false;         // its position is in coordinates other than the target's
 };
 
 // What warm-up settled on, to the last bit.
 struct Tuning {
   double step_size = 0;
-  bool overshoots = false;
   std::vector<double> variances{};
   std::vector<Axis> axes{};
+  Coordinates coordinates{};
+  bool two_stage = false;
+  int trajectories = 1;  // in a transition
 };
 
 // What a chain has done since its last save or, when it is read back, since its start. Positions
@@ -88,6 +112,7 @@ struct ChainLog {
 
   // Where the chain stands.
   std::vector<double> position{};
+  std::vector<double> changed_position{};  // in the chain's coordinates, if those are changed
   double log_density = 0;
   std::uint64_t random_words = 0;
   ChainRecord totals{};     // the counts and times alone

@@ -12,24 +12,26 @@ struct NutsOptions;
 
 namespace tracery::mcmc {
 
-// Where a chain stands. The position is valid until its next transition.
+// Where a chain stands. The positions are valid until its next transition.
 struct Place {
-  std::int64_t transitions = 0;  // learnt from, warm-up included
   std::span<const double> position{};
-  double log_density = 0;
+  double log_density = 0;  // the target's
   std::uint64_t random_words = 0;
+  std::span<const double> changed_position{};  // in the chain's coordinates, if those are changed
 };
 
 class Stepper {
  public:
   virtual ~Stepper() = default;
 
-  virtual Place place() const = 0;
+  // That have been learnt from, warm-up included.
+  virtual std::int64_t transitions() const = 0;
+  virtual Place place() = 0;
   // A step is one and then the other.
   virtual Transition transition() = 0;
   virtual void learn(const Transition& made) = 0;
   // Where the latest transition that met a gap did so, if that is known here.
-  virtual std::span<const double> gap() const { return {}; }
+  virtual std::span<const double> gap() { return {}; }
   // Once warm-up is over.
   virtual Tuning tuning() const = 0;
 };
@@ -39,6 +41,13 @@ class Stepper {
 std::unique_ptr<Stepper> local_stepper(const Target& target, Evaluator& evaluator,
                                        const NutsOptions& options, int chain,
                                        std::span<const double> start, const ChainLog& saved);
+
+// Of a chain that is past its warm-up: whether its coordinates fit the target, and lead from its
+// changed position to its position.
+bool coordinates_hold(const Target& target, const NutsOptions& options, const ChainLog& saved);
+
+// Compiles what the chains will need beside the target, so that their clocks need not count it.
+void prepare_chains(const Target& target, const NutsOptions& options);
 
 // The processes that share a run's chains. Chain c is on host c % count, and this one is host 0.
 class Hosts {

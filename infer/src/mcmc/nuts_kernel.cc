@@ -16,28 +16,52 @@ constexpr int least_warmup_for_climb = 20;
 constexpr int climb_gradients_per_transition = 10;
 constexpr int longest_warmup_for_climb = 200;
 
+// Adds one more trajectory to a transition. Its acceptance is left as a sum.
+void add_trajectory(Transition& made, const Transition& next) {
+  const DrawStats before = std::exchange(made.stats, next.stats);
+  made.stats.accept_stat += before.accept_stat;
+  made.stats.tree_depth = std::max(before.tree_depth, next.stats.tree_depth);
+  made.stats.leapfrog_steps += before.leapfrog_steps;
+  made.stats.divergent = before.divergent || next.stats.divergent;
+  made.depth_limited = made.depth_limited || next.depth_limited;
+  made.worst_energy_error = std::max(made.worst_energy_error, next.worst_energy_error);
+  made.met_gap = made.met_gap || next.met_gap;
+}
+
 }  // namespace
+
+const Effects* NutsKernel::effects_for(const Target& target, const NutsOptions& options) {
+  const bool may_centre = options.auto_geometry && options.warmup > 0 && !options.kernel &&
+                          options.adapt != Adapt::stan;
+  return may_centre ? effects_of(target) : nullptr;
+}
+
+ChangedEvaluator& NutsKernel::evaluator_for(const Chain& chain) {
+  evaluator_.use(chain.coordinates);
+  return evaluator_;
+}
 
 NutsKernel::NutsKernel(const Target& target, Evaluator& evaluator, const NutsOptions& options)
     : target_(target),
-      evaluator_(evaluator),
+      evaluator_(evaluator, target.dimension(), effects_for(target, options)),
       options_(options),
-      tree_builder_(evaluator, target.dimension()) {
+      tree_builder_(evaluator_, target.dimension()) {
   if (options.kernel) other_kernel_.emplace(*options.kernel, evaluator, target.dimension());
 }
 
 NutsState NutsKernel::init(RandomStream random, std::span<const double> start) {
+  Evaluator& evaluator = evaluator_.own();
   Point point =
-      start.empty() ? find_starting_point(target_, evaluator_, random) : Point(start, evaluator_);
+      start.empty() ? find_starting_point(target_, evaluator, random) : Point(start, evaluator);
   NutsState state{.chain = {std::move(point), random, Metric(target_.dimension())}};
   Chain& chain = state.chain;
   if (options_.warmup >= least_warmup_for_climb) {
     const int gradients =
         climb_gradients_per_transition * std::min(options_.warmup, longest_warmup_for_climb);
-    climb_to_bulk(evaluator_, chain, gradients);
-    if (start.empty()) try_second_start(target_, evaluator_, chain, gradients);
+    climb_to_bulk(evaluator, chain, gradients);
+    if (start.empty()) try_second_start(target_, evaluator, chain, gradients);
   }
-  search_step_size(evaluator_, chain);
+  search_step_size(evaluator, chain);
   if (options_.warmup == 0) return state;
   if (options_.kernel) {
     state.warmup.emplace<KernelWarmup>(options_, chain);
@@ -58,12 +82,21 @@ Transition NutsKernel::transition(NutsState& state) {
   const auto* fisher = std::get_if<FisherWarmup>(&state.warmup);
   const int max_depth =
       fisher != nullptr ? fisher->max_depth(state.transitions) : options_.max_tree_depth;
-  return tree_builder_.transition(chain.point, chain.metric, chain.step_size,
-                                  {max_depth, chain.overshoots}, chain.random);
+  evaluator_.use(chain.coordinates);
+  const auto trajectory = [&] {
+    return tree_builder_.transition(chain.point, chain.metric, chain.step_size,
+                                    {max_depth, chain.two_stage, options_.auto_geometry},
+                                    chain.random);
+  };
+  Transition made = trajectory();
+  for (int k = 1; k < chain.trajectories; ++k) add_trajectory(made, trajectory());
+  made.stats.accept_stat /= chain.trajectories;
+  return made;
 }
 
 void NutsKernel::learn(NutsState& state, const Transition& made) {
   Chain& chain = state.chain;
+  evaluator_.use(chain.coordinates);
   if (auto* fisher = std::get_if<FisherWarmup>(&state.warmup)) {
     fisher->learn(state.transitions, made, chain, evaluator_);
   } else if (auto* stan = std::get_if<StanWarmup>(&state.warmup)) {

@@ -36,11 +36,16 @@ class NutsKernel {
   // random stream, so a record of those and of the transition can take its place.
   Transition transition(NutsState& state);
   void learn(NutsState& state, const Transition& made);
+  // In the chain's coordinates.
   std::span<const double> gap() const { return tree_builder_.gap(); }
+  ChangedEvaluator& evaluator_for(const Chain& chain);
+
+  // Those that the options let warm-up recentre, or null.
+  static const Effects* effects_for(const Target& target, const NutsOptions& options);
 
  private:
   const Target& target_;
-  Evaluator& evaluator_;
+  ChangedEvaluator evaluator_;
   const NutsOptions& options_;
   TreeBuilder tree_builder_;
   std::optional<KernelRunner> other_kernel_;

@@ -17,6 +17,7 @@ class RandomStream {
   // In the place of a chain, for the work that comes before the chains.
   static constexpr std::uint64_t for_paths = std::uint64_t{1} << 32;
   static constexpr std::uint64_t for_starts = for_paths - 1;
+  static constexpr std::uint64_t for_pilot = for_paths - 3;
 
   RandomStream(std::uint64_t seed, std::uint64_t chain) : seed_(seed), chain_(chain) {}
 

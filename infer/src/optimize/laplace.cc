@@ -11,8 +11,7 @@
 #include "optimize/methods.h"
 #include "optimize/mode_search.h"
 
-namespace tracery {
-namespace detail::inline infer {
+namespace tracery::detail::inline infer {
 namespace {
 
 using Matrix = Eigen::MatrixXd;
@@ -78,12 +77,15 @@ void check(const Mode& mode, Approximation& record) {
 
 }  // namespace
 
-Fit run_laplace(const Target& target, const OptimizeOptions& options, const mcmc::Starts& starts) {
+void check_size_for_laplace(const Target& target) {
   if (target.dimension() > most_dimensions) {
     throw Error(text("laplace: the model has ", target.dimension(),
                      " coordinates, past the limit of ", most_dimensions,
                      ". Use pathfinder or svi"));
   }
+}
+
+Fit fit_laplace(const Target& target, const OptimizeOptions& options, const mcmc::Starts& starts) {
   const std::vector start = checked_starts("laplace", target, options, starts, 1)[0];
   const Selection kept(target.variables(), options.sites, options.coords);
   const std::unique_ptr<Evaluator> evaluator = target.evaluator();
@@ -133,10 +135,4 @@ Fit run_laplace(const Target& target, const OptimizeOptions& options, const mcmc
       std::move(log_weights));
 }
 
-}  // namespace detail::inline infer
-
-Fit laplace(const Target& target, const OptimizeOptions& options) {
-  return detail::run_laplace(target, options, {});
-}
-
-}  // namespace tracery
+}  // namespace tracery::detail::inline infer

@@ -12,6 +12,12 @@ Fit run_laplace(const Target& target, const OptimizeOptions& options, const mcmc
 Fit run_pathfinder(const Target& target, const OptimizeOptions& options,
                    const mcmc::Starts& starts);
 
+// Those two, in the target's own coordinates.
+Fit fit_laplace(const Target& target, const OptimizeOptions& options, const mcmc::Starts& starts);
+Fit fit_pathfinder(const Target& target, const OptimizeOptions& options,
+                   const mcmc::Starts& starts);
+void check_size_for_laplace(const Target& target);
+
 // Checks the options and the target. Returns `starts` or, if there are none, `count` random ones.
 mcmc::Starts checked_starts(const char* caller, const Target& target,
                             const OptimizeOptions& options, mcmc::Starts starts, int count);

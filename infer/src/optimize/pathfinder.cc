@@ -14,8 +14,7 @@
 #include "optimize/widths.h"
 #include "support/thread_pool.h"
 
-namespace tracery {
-namespace detail::inline infer {
+namespace tracery::detail::inline infer {
 namespace {
 
 using Matrix = Eigen::MatrixXd;
@@ -193,7 +192,7 @@ struct Pool {
 
 }  // namespace
 
-Fit run_pathfinder(const Target& target, const OptimizeOptions& options,
+Fit fit_pathfinder(const Target& target, const OptimizeOptions& options,
                    const mcmc::Starts& starts) {
   const Selection kept(target.variables(), options.sites, options.coords);
   const Pool pool(target, options, starts);
@@ -230,10 +229,4 @@ mcmc::Starts pathfinder_starts(const Target& target, const NutsOptions& options,
   return chosen;
 }
 
-}  // namespace detail::inline infer
-
-Fit pathfinder(const Target& target, const OptimizeOptions& options) {
-  return detail::run_pathfinder(target, options, {});
-}
-
-}  // namespace tracery
+}  // namespace tracery::detail::inline infer

@@ -6,6 +6,7 @@
 
 #include "handlers/handling.h"
 #include "model/initial_values.h"
+#include "model/model_program.h"
 #include "svi/guides.h"
 
 namespace tracery::detail::inline infer {
@@ -75,7 +76,50 @@ std::pair<Array, Array> draw_around(const Array& loc, const SviOptions& options,
                     dot(slope, draw - stop_gradient(draw))};
 }
 
+// The spread of each of the model's coordinates, for independent moves of these sizes. Coordinates
+// share a probe, with random signs, once there are many.
+Array own_spreads(const CentredTarget& centred, const Array& loc, const Array& scale) {
+  const std::int64_t probes = std::min<std::int64_t>(loc.size(), 200);
+  const Array signs = where(rng::uniform(rng::key(0), loc.shape()) < 0.5, -1.0, 1.0);
+  Array squares = 0.0;
+  for (std::int64_t k = 0; k < probes; ++k) {
+    const Array probe = where(arange(loc.size()) % probes == k, signs * scale, 0.0);
+    squares += square(squeeze(centred.own_directions(loc, expand_dims(probe, 1)), 1));
+  }
+  return sqrt(squares);
+}
+
+// To first order about the guide's centre.
+void restate_in_own_coordinates(const CentredTarget& centred, Values& params) {
+  const Array loc = params["auto_loc"];
+  params.set("auto_loc", centred.own_position(loc).first);
+  if (params.contains("auto_scale_tril")) {
+    const Array root = centred.own_directions(loc, params["auto_scale_tril"]);
+    params.set("auto_scale_tril", cholesky(matmul(root, transpose(root))));
+    params.set("auto_scale", sqrt(sum(square(root), -1)));
+    return;
+  }
+  params.set("auto_scale", own_spreads(centred, loc, params["auto_scale"]));
+  if (params.contains("auto_cov_factor"))
+    params.set("auto_cov_factor", centred.own_directions(loc, params["auto_cov_factor"]));
+}
+
 }  // namespace
+
+GuideCoordinates::GuideCoordinates(const std::function<void()>& model, const SviOptions& options) {
+  if (!options.auto_geometry || options.guide == AutoGuide::delta) return;
+  std::vector<double> start;
+  try {
+    const StagedModel staged(model);
+    if (!may_have_effects(program_of(staged))) return;
+    target_ = compile_staged(staged);
+    if (!options.init_values.empty()) start = first_location(model, staged, options).to_vector();
+  } catch (const Error&) {
+    return;  // a sampler cannot take it; SVI may, and else will say why not
+  }
+  centred_ =
+      CentredTarget::of(*target_, {start, options.seed, options.threads, options.stop_token});
+}
 
 StagedModel stage_for_svi(const std::function<void()>& model, SviInputs& inputs, bool jacobians) {
   return StagedModel(
@@ -87,15 +131,22 @@ StagedModel stage_for_svi(const std::function<void()>& model, SviInputs& inputs,
 }
 
 GuideDraw draw_from_auto_guide(const std::function<void()>& model, const SviOptions& options,
-                               SviInputs& inputs) {
+                               const CentredTarget* centred, SviInputs& inputs) {
   const StagedModel staged = stage_for_svi(model, inputs, options.guide != AutoGuide::delta);
   for (const auto& [name, param] : inputs.params()) {
     if (!name.starts_with("auto_")) continue;
     throw Error("svi: names that start with auto_ are the guide's; rename the param '" + name +
                 "'");
   }
-  const auto [draw, log_density] = draw_around(
-      inputs.param("auto_loc", first_location(model, staged, options)), options, inputs);
+  Array first = first_location(model, staged, options);
+  if (centred != nullptr && !options.init_values.empty())
+    first = array(centred->standardised(first.reals()));
+  auto [draw, log_density] = draw_around(inputs.param("auto_loc", first), options, inputs);
+  if (centred != nullptr) {
+    const auto [own, log_det] = centred->own_position(draw);
+    draw = own;
+    log_density -= log_det;
+  }
   Leaves coordinates;
   std::int64_t start = 0;
   for (const Type& type : staged.coordinate_types()) {
@@ -105,7 +156,7 @@ GuideDraw draw_from_auto_guide(const std::function<void()>& model, const SviOpti
   return {staged, coordinates, staged.log_density_at(coordinates) - log_density};
 }
 
-void describe_auto_guide(AutoGuide guide, Values& params) {
+void describe_auto_guide(AutoGuide guide, const CentredTarget* centred, Values& params) {
   if (!params.contains("auto_scale")) return;
   Array scale = exp(params["auto_scale"]);
   if (guide == AutoGuide::low_rank) {
@@ -115,6 +166,7 @@ void describe_auto_guide(AutoGuide guide, Values& params) {
     scale = sqrt(sum(square(params["auto_scale_tril"]), -1));
   }
   params.set("auto_scale", scale);
+  if (centred != nullptr) restate_in_own_coordinates(*centred, params);
 }
 
 }  // namespace tracery::detail::inline infer

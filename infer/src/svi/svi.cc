@@ -32,10 +32,10 @@ RunSettings settings_of(const SviOptions& options, bool has_auto_guide) {
 class Sampler {
  public:
   Sampler(const std::function<void()>& model, const std::function<void()>& guide,
-          SviOptions options, bool weighs)
+          SviOptions options, const CentredTarget* centred, bool weighs)
       : options_(without_analytic_terms(std::move(options))),
         weighs_(weighs),
-        staged_(model, guide, options_, SviInputs::Data::whole,
+        staged_(model, guide, options_, centred, SviInputs::Data::whole,
                 [&](const GuideDraw& draw) { return outputs_of(draw); }),
         executable_(restage(staged_.closure, Runner())) {}
 
@@ -104,11 +104,15 @@ class Sampler {
 Fit run_svi(const std::function<void()>& model, const std::function<void()>& guide,
             const SviOptions& options) {
   options.validate();
-  Trainer trainer(model, guide, options);
+  const GuideCoordinates coordinates =
+      guide ? GuideCoordinates() : GuideCoordinates(model, options);
+  const CentredTarget* centred = coordinates.centred();
+  Trainer trainer(model, guide, options, centred);
   const auto& params = trainer.inputs().params();
   const bool is_point = !guide && !params.contains("auto_scale");
   // With subsamples, weights would take a pass over all of the data for each draw.
-  const Sampler sampler(model, guide, options, !is_point && !trainer.inputs().subsamples());
+  const Sampler sampler(model, guide, options, centred,
+                        !is_point && !trainer.inputs().subsamples());
 
   Approximation record{.method = guide ? "SVI with the model's own guide"
                                        : text("SVI with a ", name_of(options.guide), " guide"),
@@ -139,9 +143,10 @@ Fit run_svi(const std::function<void()>& model, const std::function<void()>& gui
     record.estimates.set(name, biject_to(param.constraint)(unconstrained[name]));
     numbers = numbers.subspan(param.input.size());
   }
-  if (!guide) describe_auto_guide(options.guide, record.estimates);
-  return sampler.fit(unconstrained, is_point ? 1 : options.draws, std::move(record),
-                     settings_of(options, /*has_auto_guide=*/!guide), was_stopped);
+  if (!guide) describe_auto_guide(options.guide, centred, record.estimates);
+  const Fit fit = sampler.fit(unconstrained, is_point ? 1 : options.draws, std::move(record),
+                              settings_of(options, /*has_auto_guide=*/!guide), was_stopped);
+  return centred != nullptr ? centred->described(fit) : fit;
 }
 
 }  // namespace

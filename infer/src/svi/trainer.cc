@@ -67,10 +67,11 @@ Closure slopes_in_params(const StagedDraw& elbo) {
 }  // namespace
 
 StagedDraw::StagedDraw(const std::function<void()>& model, const std::function<void()>& guide,
-                       const SviOptions& options, SviInputs::Data data, const Outputs& outputs)
+                       const SviOptions& options, const CentredTarget* centred,
+                       SviInputs::Data data, const Outputs& outputs)
     : inputs(*Stage::innermost(), data) {
   const Leaves results = outputs(guide ? draw_from_guide(model, guide, options.analytic_kl, inputs)
-                                       : draw_from_auto_guide(model, options, inputs));
+                                       : draw_from_auto_guide(model, options, centred, inputs));
   closure = stage.finish(inputs.all(), results);
   if (!all_concrete(closure.captures))
     fail("svi cannot run inside a staged function, on its symbolic arrays");
@@ -88,9 +89,9 @@ struct Trainer::Climb {
 };
 
 Trainer::Trainer(const std::function<void()>& model, const std::function<void()>& guide,
-                 const SviOptions& options)
+                 const SviOptions& options, const CentredTarget* centred)
     : options_(options),
-      elbo_(model, guide, options, SviInputs::Data::subsampled,
+      elbo_(model, guide, options, centred, SviInputs::Data::subsampled,
             [](const GuideDraw& draw) { return Leaves{draw.elbo}; }),
       executable_(slopes_in_params(elbo_)),
       climb_(std::make_unique<Climb>(options, first_params(elbo_.inputs))),

@@ -9,9 +9,10 @@ namespace tracery::detail::inline infer {
 struct StagedDraw {
   using Outputs = std::function<Leaves(const GuideDraw&)>;
 
-  // The guide is empty for an automatic one.
+  // The guide is empty for an automatic one, which alone may be centred.
   StagedDraw(const std::function<void()>& model, const std::function<void()>& guide,
-             const SviOptions& options, SviInputs::Data data, const Outputs& outputs);
+             const SviOptions& options, const CentredTarget* centred, SviInputs::Data data,
+             const Outputs& outputs);
 
   StageScope stage;
   SviInputs inputs;
@@ -22,7 +23,7 @@ class Trainer {
  public:
   // The options must outlive it.
   Trainer(const std::function<void()>& model, const std::function<void()>& guide,
-          const SviOptions& options);
+          const SviOptions& options, const CentredTarget* centred = nullptr);
   ~Trainer();
 
   // Returns false once the run has converged. A step whose loss or gradient is not finite is left

@@ -11,6 +11,7 @@
 #include <map>
 
 #include "checkpoint/angle_migration.h"
+#include "checkpoint/coordinates.h"
 #include "checkpoint/same_model.h"
 #include "core/origin.h"
 
@@ -56,6 +57,7 @@ Settings settings_of(const NutsOptions& options) {
   }
   if (options.init_strategy == InitStrategy::prior) settings["init_strategy"] = "prior";
   if (options.init_strategy == InitStrategy::pathfinder) settings["init_strategy"] = "pathfinder";
+  if (!options.auto_geometry) settings["auto_geometry"] = "off";
   if (options.kernel) settings["kernel"] = options.kernel->name();
   for (const auto& [name, value] : options.init_values) {
     std::string list;
@@ -134,6 +136,7 @@ class Reader {
   void add_save(const proto::CheckpointSave& save, ChainLog& log) const {
     check_point(save.position(), save.log_density());
     log.position.assign(save.position().begin(), save.position().end());
+    log.changed_position.assign(save.changed_position().begin(), save.changed_position().end());
     log.log_density = save.log_density();
     log.random_words = save.random_words();
     log.totals = totals_of(save);
@@ -147,6 +150,8 @@ class Reader {
       log.warmup = std::vector<mcmc::WarmupStep>();
       log.warmup_positions = std::vector<double>();
     }
+    const bool is_changed = log.tuning && log.tuning->coordinates.are_changed();
+    require(!is_changed || are_finite(save.changed_position(), dimension_), "a position");
     log.tuning ? add_draws(save, log) : add_warmup(save, log);
   }
 
@@ -158,7 +163,7 @@ class Reader {
     const std::int64_t transitions = save.transitions();
     require(within(transitions, options_.draws) && within(save.divergences(), transitions) &&
                 within(save.depth_limited(), transitions) &&
-                within(save.leapfrog_steps(), transitions << options_.max_tree_depth),
+                within(save.leapfrog_steps(), transitions * std::numeric_limits<int>::max()),
             "a count");
     require(save.warmup_seconds() >= 0 && save.sampling_seconds() >= 0, "a time");
     return {.warmup_seconds = save.warmup_seconds(),
@@ -178,8 +183,17 @@ class Reader {
                 std::ranges::all_of(axis_variances, is_positive) &&
                 are_finite(saved.axis_directions(), axis_variances.size() * dimension_),
             "a metric");
-    mcmc::Tuning tuning{
-        saved.step_size(), saved.overshoots(), {variances.begin(), variances.end()}};
+    require(saved.more_trajectories() >= 0 &&
+                saved.more_trajectories() < std::int64_t{1} << options_.max_tree_depth &&
+                (!saved.two_stage() || options_.max_tree_depth > 1),
+            "a count");
+    const std::optional<mcmc::Coordinates> coordinates = read_coordinates(saved, dimension_);
+    require(coordinates.has_value(), "the coordinates");
+    mcmc::Tuning tuning{.step_size = saved.step_size(),
+                        .variances = {variances.begin(), variances.end()},
+                        .coordinates = coordinates.value_or(mcmc::Coordinates()),
+                        .two_stage = saved.two_stage(),
+                        .trajectories = saved.overshoots() ? 2 : 1 + saved.more_trajectories()};
     const double* direction = saved.axis_directions().data();
     for (const double variance : axis_variances) {
       tuning.axes.push_back({{direction, direction + dimension_}, variance});
@@ -218,7 +232,8 @@ class Reader {
     add_positions(save.warmup_positions(), save.warmup_size(), log.warmup_positions);
     for (const proto::CheckpointTransition& saved : save.warmup()) {
       log.warmup.push_back({{stats_of(saved), saved.depth_limited(), saved.worst_energy_error()},
-                            saved.random_words()});
+                            saved.random_words(),
+                            saved.is_changed()});
     }
   }
 
@@ -248,7 +263,9 @@ void write_stats(const DrawStats& stats, proto::CheckpointTransition& out) {
 
 void write_tuning(const mcmc::Tuning& tuning, proto::CheckpointTuning& out) {
   out.set_step_size(tuning.step_size);
-  out.set_overshoots(tuning.overshoots);
+  out.set_two_stage(tuning.two_stage);
+  out.set_more_trajectories(tuning.trajectories - 1);
+  write_coordinates(tuning.coordinates, out);
   add(*out.mutable_variances(), tuning.variances);
   for (const mcmc::Axis& axis : tuning.axes) {
     out.add_axis_variances(axis.variance);
@@ -288,18 +305,20 @@ std::string save_record(int chain, const ChainLog& news) {
   proto::CheckpointSave save;
   save.set_chain(chain);
   if (!news.warmup.empty()) save.set_warmup_begin(news.warmup_begin);
-  for (const auto& [made, random_words] : news.warmup) {
+  for (const auto& [made, random_words, is_changed] : news.warmup) {
     proto::CheckpointTransition& out = *save.add_warmup();
     write_stats(made.stats, out);
     out.set_depth_limited(made.depth_limited);
     out.set_worst_energy_error(made.worst_energy_error);
     out.set_random_words(random_words);
+    out.set_is_changed(is_changed);
   }
   add(*save.mutable_warmup_positions(), news.warmup_positions);
   if (news.tuning) write_tuning(*news.tuning, *save.mutable_tuning());
   for (const DrawStats& stats : news.draws) write_stats(stats, *save.add_draws());
   add(*save.mutable_draw_positions(), news.draw_positions);
   add(*save.mutable_position(), news.position);
+  add(*save.mutable_changed_position(), news.changed_position);
   save.set_log_density(news.log_density);
   save.set_random_words(news.random_words);
   save.set_warmup_seconds(news.totals.warmup_seconds);
@@ -335,6 +354,7 @@ std::vector<ChainLog> read_records(std::span<const std::string_view> records, co
                    {span_of(run.position()), run.log_density(), span_of(run.values()),
                     run.has_digest() ? std::optional(run.digest()) : std::nullopt},
                    logs);
+  for (ChainLog& log : logs) keep_coordinates_that_hold(target, options, log);
   return logs;
 }
 

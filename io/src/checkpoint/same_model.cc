@@ -79,6 +79,7 @@ std::vector<Probe> probes_of(const std::vector<mcmc::ChainLog>& logs, std::size_
         log.tuning ? log.draw_positions : log.warmup_positions;
     const std::size_t count = log.tuning ? log.draws.size() : log.warmup.size();
     for (std::size_t i = count / 2; i < count; i += 1 + count / 2 / probes_per_chain) {
+      if (!log.tuning && log.warmup[i].is_changed) continue;
       probes.push_back({positions.subspan(i * dimension, dimension),
                         log.tuning ? log.draws[i].lp : log.warmup[i].made.stats.lp});
     }

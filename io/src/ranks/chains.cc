@@ -24,7 +24,9 @@ void fields_of(Message& message, mcmc::Axis& axis) {
 
 template <class Message>
 void fields_of(Message& message, mcmc::Tuning& tuning) {
-  message(tuning.step_size, tuning.overshoots, tuning.variances, tuning.axes);
+  auto& [centring, shears] = tuning.coordinates;
+  message(tuning.step_size, tuning.variances, tuning.axes, centring.numbers, centring.intercepts,
+          shears, tuning.two_stage, tuning.trajectories);
 }
 
 namespace {
@@ -49,12 +51,13 @@ struct Batch {
     std::int64_t transitions = 0;
     double log_density = 0;
     std::uint64_t random_words = 0;
+    std::vector<double> position{};
+    std::vector<double> changed_position{};
   };
 
   // One for each transition, before it is learnt from. There is one more for the start, and one
   // after the last of warm-up, with the tuning.
   std::vector<Stop> stops{};
-  std::vector<double> positions{};
   std::vector<Tuning> tuning{};
   std::string failure{};
   bool is_last = false;
@@ -66,13 +69,19 @@ void fields_of(Message& message, Order& order) {
   std::vector<Tuning> tuning;
   if (saved.tuning) tuning.push_back(*saved.tuning);
   message(order.kind, order.chain, order.start, saved.warmup, saved.warmup_positions, tuning,
-          saved.position, saved.random_words, saved.totals.transitions);
+          saved.position, saved.changed_position, saved.random_words, saved.totals.transitions);
   if (!saved.tuning && !tuning.empty()) saved.tuning = tuning[0];
 }
 
 template <class Message>
+void fields_of(Message& message, Batch::Stop& stop) {
+  message(stop.made, stop.transitions, stop.log_density, stop.random_words, stop.position,
+          stop.changed_position);
+}
+
+template <class Message>
 void fields_of(Message& message, Batch& batch) {
-  message(batch.stops, batch.positions, batch.tuning, batch.failure, batch.is_last);
+  message(batch.stops, batch.tuning, batch.failure, batch.is_last);
 }
 
 int channel_of(int chain) { return chain / world::size(); }
@@ -95,11 +104,10 @@ class RemoteStepper final : public Stepper {
     }
   }
 
-  Place place() const override {
+  std::int64_t transitions() const override { return transitions_; }
+  Place place() override {
     const Batch::Stop& stop = batch_.stops[next_ - 1];
-    const std::size_t dimension = batch_.positions.size() / batch_.stops.size();
-    return {transitions_, std::span(batch_.positions).subspan((next_ - 1) * dimension, dimension),
-            stop.log_density, stop.random_words};
+    return {stop.position, stop.log_density, stop.random_words, stop.changed_position};
   }
   Transition transition() override { return advance(); }
   void learn(const Transition& /*made*/) override {
@@ -154,28 +162,32 @@ class ChainServer {
   void stream(Stepper& stepper, const std::stop_token& closed) {
     const auto note_state = [&] {
       note(stepper, {});
-      if (stepper.place().transitions >= options_.warmup) batch_.tuning = {stepper.tuning()};
+      if (stepper.transitions() >= options_.warmup) batch_.tuning = {stepper.tuning()};
       send();
     };
     note_state();
     const std::int64_t all = std::int64_t{options_.warmup} + options_.draws;
-    while (stepper.place().transitions < all && !closed.stop_requested()) {
+    while (stepper.transitions() < all && !closed.stop_requested()) {
       const Transition made = stepper.transition();
       note(stepper, made);
       stepper.learn(made);
-      if (stepper.place().transitions == options_.warmup) {
+      if (stepper.transitions() == options_.warmup) {
         note_state();
       } else if (std::chrono::steady_clock::now() > due_ ||
-                 batch_.positions.size() > most_batch_numbers) {
+                 batch_.stops.size() * target_.dimension() > most_batch_numbers) {
         send();
       }
     }
   }
 
-  void note(const Stepper& stepper, const Transition& made) {
-    const Place place = stepper.place();
-    batch_.stops.push_back({made, place.transitions, place.log_density, place.random_words});
-    batch_.positions.insert(batch_.positions.end(), place.position.begin(), place.position.end());
+  void note(Stepper& stepper, const Transition& made) {
+    const auto [position, log_density, random_words, changed] = stepper.place();
+    batch_.stops.push_back({made,
+                            stepper.transitions(),
+                            log_density,
+                            random_words,
+                            {position.begin(), position.end()},
+                            {changed.begin(), changed.end()}});
   }
 
   void send() {
@@ -226,7 +238,7 @@ void require_same_run(const Target& target, const NutsOptions& options) {
   if (world::size() == 1) return;
   MessageWriter settings;
   settings(options.seed, options.chains, options.warmup, options.draws, options.thin,
-           options.target_accept, options.max_tree_depth, options.adapt,
+           options.target_accept, options.max_tree_depth, options.adapt, options.auto_geometry,
            std::string(options.kernel ? options.kernel->name() : ""));
   const std::vector<std::string> all_settings = world::gather_everywhere(settings.bytes);
   const std::vector<std::string> densities =
@@ -245,6 +257,7 @@ void require_same_run(const Target& target, const NutsOptions& options) {
 }
 
 void serve_chains(const Target& target, const NutsOptions& options) {
+  prepare_chains(target, options);
   std::map<int, std::jthread> chains;
   while (true) {
     const auto order = from_message<Order>(world::receive(0, 0));

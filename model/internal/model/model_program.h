@@ -39,6 +39,9 @@ void require_finite(const char* what, const Array& numbers);
 std::unique_ptr<Target> compile_program(const ModelProgram& program, DensityCheck check,
                                         Switches switches = Switches::from_environment());
 
+// Whether its target may have Effects. This compiles nothing.
+bool may_have_effects(const ModelProgram& model);
+
 // The target keeps the staged model, for what a Target alone cannot tell.
 std::unique_ptr<Target> compile_staged(const StagedModel& model);
 

@@ -23,16 +23,6 @@ std::vector<std::string> kept_variables(const std::vector<std::string>& sites,
                                         const std::vector<Variable>& variables,
                                         const std::function<void()>& model);
 
-// A target that also derives from this one knows its model's form.
-class HasHierarchy {
- public:
-  // The latents that LocScaleReparam can take, and whose scale depends on another latent.
-  virtual std::vector<std::string> centred_latents() const = 0;
-
- protected:
-  ~HasHierarchy() = default;
-};
-
 std::vector<std::string> names_of(const std::vector<Variable>& variables);
 bool is_kept(const std::string& site, const std::vector<std::string>& sites);
 

@@ -1,6 +1,9 @@
 // A model's programs as a Target: its gradient and its reported values, in machine code.
 #include <tracery/core/shaping.h>
 
+#include <mutex>
+
+#include "compiled/compiled_effects.h"
 #include "compiler/executable.h"
 #include "core/interpreter.h"
 #include "model/model_program.h"
@@ -44,14 +47,13 @@ std::vector<std::size_t> starts_of(const std::vector<Type>& types) {
   return starts;
 }
 
-class CompiledProgram final : public Target {
+class CompiledProgram final : public Target, public HasEffects {
  public:
   CompiledProgram(const ModelProgram& program, DensityCheck check, Switches switches)
-      : coordinates_(program.coordinates),
-        variables_(program.variables),
+      : program_{program.coordinates, program.variables, with_canonical_data(program.density)},
+        switches_(switches),
         check_(std::move(check)),
-        gradient_(gradient_program(of_one_vector(with_canonical_data(program.density)), switches),
-                  switches),
+        gradient_(gradient_program(of_one_vector(program_.density), switches), switches),
         values_(as_one_vector(of_one_vector(with_canonical_data(program.values))), switches),
         starts_(starts_of(argument_types(gradient_.closure()))),
         value_starts_(
@@ -59,9 +61,14 @@ class CompiledProgram final : public Target {
   }
 
   std::size_t dimension() const override { return starts_.back(); }
-  const std::vector<Variable>& variables() const override { return variables_; }
+  const std::vector<Variable>& variables() const override { return program_.variables; }
   std::unique_ptr<Evaluator> evaluator() const override { return std::make_unique<Calls>(*this); }
   double gradient_cost() const override { return count_operations(*gradient_.closure().program); }
+
+  const Effects* effects() const override {
+    std::call_once(effects_compiled_, [&] { effects_ = compile_effects(program_, switches_); });
+    return effects_.get();
+  }
 
   std::string explain(std::span<const double> position) const override {
     try {
@@ -112,20 +119,22 @@ class CompiledProgram final : public Target {
 
   Leaves by_latent(std::span<const double> numbers) const {
     Leaves arrays;
-    for (const Variable& latent : coordinates_) {
+    for (const Variable& latent : program_.coordinates) {
       arrays.emplace_back(part(numbers, 0, latent.shape.elements()), latent.shape);
       numbers = numbers.subspan(arrays.back().size());
     }
     return arrays;
   }
 
-  std::vector<Variable> coordinates_;
-  std::vector<Variable> variables_;
+  ModelProgram program_;  // without its values
+  Switches switches_;
   DensityCheck check_;
   Executable gradient_;
   Executable values_;
   std::vector<std::size_t> starts_;  // of each argument among the coordinates, and their end
   std::vector<std::size_t> value_starts_;
+  mutable std::once_flag effects_compiled_;
+  mutable std::unique_ptr<Effects> effects_;
 };
 
 }  // namespace

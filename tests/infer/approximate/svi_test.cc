@@ -144,7 +144,7 @@ TEST(Svi, MinibatchesFitALogisticRegressionOfAMillionRows) {
 
   const SviOptions options;
   const detail::StagedDraw step(
-      model, {}, options, detail::SviInputs::Data::subsampled,
+      model, {}, options, nullptr, detail::SviInputs::Data::subsampled,
       [](const detail::GuideDraw& draw) { return std::vector{draw.elbo}; });
   EXPECT_LE(widest_value(*step.closure.program), 500 * 3);
 }

@@ -138,19 +138,13 @@ TEST(Advice, CountsRejectedPointsAndNamesTheLineThatFailed) {
                                            HasSubstr("checking_test.cc:" + std::to_string(line)))));
 }
 
-TEST(Advice, SuggestsNonCentringOnlyForACentredModel) {
-  const auto findings = [](bool is_centred) {
-    const auto funnel = [&] {
-      const Array scale = exp(sample("v", Normal(0, 3)));
-      sample("theta", Normal(0, is_centred ? scale : Array(1.0)).expand({9}));
-    };
-    const Fit fit = nuts(funnel, {.warmup = 200, .draws = 1000, .target_accept = 0.5});
-    return warnings(fit, summarize(fit));
+TEST(Advice, SuggestsSmallerStepsThanThoseThatDiverged) {
+  const auto funnel = [] {
+    const Array scale = exp(sample("v", Normal(0, 3)));
+    sample("theta", Normal(0, scale).expand({9}));
   };
-  EXPECT_THAT(findings(true),
-              Contains(HasSubstr(R"(Reparam noncentred({{"theta", LocScaleReparam{}}}))")));
-  EXPECT_THAT(findings(true), Contains(HasSubstr("--target-accept 0.95")));
-  EXPECT_THAT(findings(false), ::testing::Not(Contains(HasSubstr("centred"))));
+  const Fit fit = nuts(funnel, {.warmup = 200, .target_accept = 0.5, .auto_geometry = false});
+  EXPECT_THAT(warnings(fit, summarize(fit)), Contains(HasSubstr("--target-accept 0.95")));
 }
 
 }  // namespace

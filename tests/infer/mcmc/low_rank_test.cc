@@ -5,9 +5,9 @@
 
 #include "infer/mcmc/targets.h"
 #include "mcmc/adapt/depth_limit.h"
-#include "mcmc/adapt/overshoot_trial.h"
 #include "mcmc/adapt/rank_choice.h"
 #include "mcmc/adapt/step_size_tuner.h"
+#include "mcmc/adapt/trajectory_count.h"
 
 namespace tracery::mcmc::low_rank_test {
 namespace {
@@ -140,53 +140,46 @@ TEST(RankChoice, SearchesWhatTheDrawsAndTheBudgetAllow) {
 
 TEST(StepSizeTuner, KeepsTheStepSizeWithoutUpdates) {
   StepSizeTuner tuner(5, 0.8);
-  tuner.update({});
+  tuner.update(0);
   tuner.restart(0.1);
   EXPECT_EQ(tuner.settled_step_size(), 0.1);
 }
 
-// The acceptance that it settles on, when every `period`-th transition is unstable.
-double settled_acceptance(int period) {
+TEST(StepSizeTuner, SettlesOnItsTargetOrOnTheLargestStepAllowed) {
   const auto acceptance = [](double step) { return std::exp(-step * step); };
-  StepSizeTuner tuner(5, 0.8);
-  double step = 5;
-  for (int i = 1; i <= 1000; ++i) {
-    step = tuner.update({.stats = {.accept_stat = acceptance(step)},
-                         .worst_energy_error = i % period == 0 ? 100.0 : 1.0});
-  }
-  return acceptance(tuner.settled_step_size());
+  const auto settled = [&](double first, double largest) {
+    StepSizeTuner tuner(1, 0.8);
+    tuner.restart(first, largest);
+    double step = first;
+    for (int i = 0; i < 1000; ++i) step = tuner.update(acceptance(step));
+    return tuner.settled_step_size();
+  };
+  EXPECT_NEAR(acceptance(settled(5, HUGE_VAL)), 0.8, 0.005);
+  EXPECT_NEAR(settled(0.1, 0.3), 0.3, 0.001);
 }
 
-TEST(StepSizeTuner, AimsHigherThanItsTargetOnlyWhereTrajectoriesAreUnstable) {
-  EXPECT_NEAR(settled_acceptance(std::numeric_limits<int>::max()), 0.8, 0.005);
-  EXPECT_NEAR(settled_acceptance(100), 0.9, 0.01);
-  EXPECT_NEAR(settled_acceptance(2), 0.95, 0.005);
-}
-
-// The verdict on an autoregression whose correlation depends on the kind of transition.
-bool overshoots(double plain, double overshooting, double energy_error = 0,
-                int transitions = 2000) {
+// For an autoregression with this correlation from one trajectory to the next.
+int trajectories_for(double correlation, int steps = 7) {
   RandomStream random(0, 0);
-  OvershootTrial trial(1, transitions);
-  double x = 0;
-  for (int i = 0; i <= transitions; ++i) {
-    const double correlation = trial.overshoots() ? overshooting : plain;
-    double noise = 0;
-    random.fill_normal({&noise, 1});
-    x = correlation * x + std::sqrt(1 - correlation * correlation) * noise;
-    trial.observe({.stats = {.leapfrog_steps = trial.overshoots() ? 31 : 15},
-                   .worst_energy_error = energy_error},
-                  {&x, 1});
+  TrajectoryCount tuner(2, 10);
+  std::array<double, 2> x{};
+  int count = 1;
+  for (int i = 0; i < 300; ++i) {
+    const double before = x[1];
+    const double kept = std::pow(correlation, count);
+    random.fill_normal(x);
+    x[1] = kept * before + std::sqrt(1 - kept * kept) * x[1];
+    count = tuner.observe({.stats = {.leapfrog_steps = count * steps}}, x);
   }
-  return trial.overshoots();
+  return count;
 }
 
-TEST(OvershootTrial, SaysYesOnlyToASafeGainBeyondTheCost) {
-  EXPECT_TRUE(overshoots(0.9, 0.6));
-  EXPECT_FALSE(overshoots(0.9, 0.87));
-  EXPECT_FALSE(overshoots(-0.2, -0.9));
-  EXPECT_FALSE(overshoots(0.9, 0.6, 50));
-  EXPECT_FALSE(overshoots(0.9, 0.6, 0, 40));
+TEST(TrajectoryCount, GrowsWithTheSlowestCoordinateWithinTheStepsAllowed) {
+  EXPECT_EQ(trajectories_for(0), 1);
+  EXPECT_EQ(trajectories_for(0.5), 1);
+  EXPECT_THAT(trajectories_for(0.97), ::testing::AllOf(::testing::Ge(12), ::testing::Le(48)));
+  EXPECT_EQ(trajectories_for(0.999, 255), 4);
+  EXPECT_EQ(trajectories_for(0.999, 1023), 1);
 }
 
 TEST(DepthLimit, HalvesOnlyTrajectoriesThatWouldTurnAndNoneAtTheEnd) {

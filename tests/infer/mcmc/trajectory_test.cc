@@ -34,18 +34,18 @@ struct FixedChain {
         builder(target, dimension),
         point(dimension),
         metric(dimension),
-        reach{depth} {
+        stepping{depth} {
     point.evaluate(target);
   }
   Transition step(double step_size) {
-    return builder.transition(point, metric, step_size, reach, random);
+    return builder.transition(point, metric, step_size, stepping, random);
   }
 
   AnalyticTarget target;
   TreeBuilder builder;
   Point point;
   Metric metric;
-  Reach reach;
+  Stepping stepping;
   RandomStream random{1, 0};
 };
 
@@ -197,31 +197,58 @@ TEST(TreeBuilder, IsExactEvenWhenTheEnergyErrorIsLarge) {
   EXPECT_TRUE(has_mean(squares, 1, 0.02));
 }
 
-TEST(TreeBuilder, OvershootsByOneDoubling) {
-  FixedChain chain(200, standard_normal, 5);
-  chain.point = random_point(200, chain.random);
-  EXPECT_EQ(chain.step(0.3).stats.leapfrog_steps, 15);
-  chain.reach.overshoots = true;
-  EXPECT_EQ(chain.step(0.3).stats.leapfrog_steps, 31);
-  chain.reach.max_depth = 4;
-  EXPECT_FALSE(chain.step(0.3).depth_limited);
+TEST(TreeBuilder, TwoStagesGoFurtherForEachGradient) {
+  FixedChain chain(500, standard_normal);
+  chain.point = random_point(500, chain.random);
+  chain.stepping.two_stage = true;
+  for (int i = 0; i < 20; ++i) {
+    const DrawStats stats = chain.step(0.65).stats;
+    EXPECT_EQ(stats.leapfrog_steps, 6);
+    EXPECT_EQ(stats.tree_depth, 3);
+    EXPECT_GT(stats.accept_stat, 0.2);
+  }
+  chain.stepping.max_depth = 2;
+  EXPECT_EQ(chain.step(0.65).stats.leapfrog_steps, 2);
 }
 
-TEST(TreeBuilder, IsExactWhenItOvershoots) {
-  // The log of an exponential draw, whose trajectories differ in length from place to place.
-  FixedChain chain(1, [](std::span<const double> x, std::span<double> gradient) {
-    gradient[0] = 1 - std::exp(x[0]);
-    return x[0] - std::exp(x[0]);
-  });
-  chain.reach.overshoots = true;
-  std::vector<double> draws;
-  for (int i = 0; i < 60'000; ++i) {
-    chain.step(0.7);
-    draws.push_back(chain.point.position[0]);
+// The log of an exponential draw. Steps of this size are unstable above about 0.5.
+TEST(TreeBuilder, IsExactWithRefinedAndWithTwoStageSteps) {
+  for (const bool two_stage : {false, true}) {
+    int gradients = 0;
+    FixedChain chain(1, [&](std::span<const double> x, std::span<double> gradient) {
+      ++gradients;
+      gradient[0] = 1 - std::exp(x[0]);
+      return x[0] - std::exp(x[0]);
+    });
+    chain.stepping = {.max_depth = 10, .two_stage = two_stage, .refines = true};
+    std::vector<double> draws;
+    int counted = 1;
+    int divergences = 0;
+    for (int i = 0; i < 100'000; ++i) {
+      const DrawStats stats = chain.step(two_stage ? 1.0 : 1.5).stats;
+      counted += stats.leapfrog_steps;
+      divergences += stats.divergent ? 1 : 0;
+      draws.push_back(chain.point.position[0]);
+    }
+    EXPECT_NEAR(counted, gradients, divergences);  // a stage that fails spares the next
+    EXPECT_LT(divergences, 100);
+    EXPECT_TRUE(has_mean(draws, -std::numbers::egamma, 0.012));
+    for (double& draw : draws) draw = std::exp(draw);
+    EXPECT_TRUE(has_mean(draws, 1, 0.01));
   }
-  EXPECT_TRUE(has_mean(draws, -std::numbers::egamma, 0.012));
-  for (double& draw : draws) draw = std::exp(draw);
-  EXPECT_TRUE(has_mean(draws, 1, 0.008));
+}
+
+TEST(TreeBuilder, RefinedStepsCrossAJumpInTheDensity) {
+  FixedChain chain(1, [](std::span<const double> x, std::span<double> gradient) {
+    return standard_normal(x, gradient) - (x[0] > 0 ? 3.5 : 0);
+  });
+  chain.stepping.refines = true;
+  std::vector<double> above;
+  for (int i = 0; i < 40'000; ++i) {
+    chain.step(0.8);
+    above.push_back(chain.point.position[0] > 0 ? 1 : 0);
+  }
+  EXPECT_TRUE(has_mean(above, 1 / (1 + std::exp(3.5)), 0.002));
 }
 
 TEST(TreeBuilder, IsExactUnderAMetricWithAxes) {

@@ -38,7 +38,7 @@ struct Adaptation {
   std::vector<double> inverse_metric{};  // the diagonal, by unconstrained coordinate
   // Their sum gives the elements off the diagonal. A diagonal metric has none.
   std::vector<MetricTerm> low_rank{};
-  bool overshoots = false;  // trajectories double once more after their U-turn
+  bool overshoots = false;  // a transition goes on after its first U-turn
 };
 
 struct ChainRecord {

@@ -77,6 +77,10 @@ struct NutsOptions {
   // Takes the place of the No-U-Turn transition. Warm-up is then that of Adapt::stan.
   std::shared_ptr<const Kernel> kernel{};
 
+  // Lets warm-up change the coordinates and the way of moving, where that pays. Without it, this is
+  // plain NUTS on the model as it is written.
+  bool auto_geometry = true;
+
   // Throws an Error that names the first option out of its range.
   void validate() const;
   // The number of draws that a chain keeps: draws / thin, rounded up.

@@ -25,6 +25,9 @@ struct OptimizeOptions {
   Coords coords{};
   std::stop_token stop_token{};  // ends L-BFGS where it stands
 
+  // For laplace and pathfinder: fits the normal in the coordinates that NUTS's warm-up chooses.
+  bool auto_geometry = true;
+
   // Throws an Error that names the first option out of its range.
   void validate() const;
 };

@@ -57,6 +57,9 @@ struct SviOptions {
   Coords coords{};
   std::stop_token stop_token{};  // ends the steps; the draws are still made
 
+  // An automatic guide is normal in the coordinates that NUTS's warm-up chooses.
+  bool auto_geometry = true;
+
   // Throws an Error that names the first option out of its range.
   void validate() const;
 };

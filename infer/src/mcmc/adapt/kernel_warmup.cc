@@ -28,8 +28,7 @@ KernelWarmup::KernelWarmup(const NutsOptions& options, const Chain& chain)
 void KernelWarmup::learn(std::int64_t transition, const Transition& made, Chain& chain,
                          Evaluator& evaluator) {
   if (transition >= settling_begin_) {
-    // Without the energy error: a proposal that is far off is only rejected, and biases nothing.
-    chain.step_size = tuner_.update({.stats = made.stats});
+    chain.step_size = tuner_.update(made.stats.accept_stat);
     if (transition + 1 == warmup_) chain.step_size = tuner_.settled_step_size();
     return;
   }

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "mcmc/trajectory/integrator.h"
+
 namespace tracery::mcmc {
 namespace {
 
@@ -24,7 +26,7 @@ void search_step_size(Evaluator& evaluator, Chain& chain) {
     double acceptance = 0;
     for (int i = 0; i < momenta_per_size; ++i) {
       chain.metric.draw_momentum(from, chain.random);
-      chain.metric.leapfrog(evaluator, from, size, to);
+      Integrator{chain.metric, chain.two_stage}.step(evaluator, from, size, to);
       if (std::isfinite(to.energy)) acceptance += std::min(1.0, std::exp(from.energy - to.energy));
     }
     return acceptance > enough_acceptance * momenta_per_size;

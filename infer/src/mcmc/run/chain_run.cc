@@ -23,7 +23,7 @@ Clock::duration duration_of(double seconds) {
 Adaptation adaptation_of(const Tuning& tuning) {
   const Metric metric(tuning.variances, tuning.axes);
   Adaptation result{tuning.step_size, tuning.variances};
-  result.overshoots = tuning.overshoots;
+  result.overshoots = tuning.trajectories > 1;
   for (std::size_t k = 0; k < metric.rank(); ++k) {
     const MetricTerm& term =
         result.low_rank.emplace_back(MetricTerm{metric.excess(k), metric.column(k)});
@@ -39,8 +39,8 @@ std::span<const double> start_of(const Run& run, int chain) {
   return run.starts[chain];
 }
 
-void append(std::vector<double>& positions, const Place& place) {
-  positions.insert(positions.end(), place.position.begin(), place.position.end());
+void append(std::vector<double>& positions, std::span<const double> position) {
+  positions.insert(positions.end(), position.begin(), position.end());
 }
 
 bool is_large(const ChainLog& log) {
@@ -114,7 +114,7 @@ ChainRecord ChainRun::finish() && {
 void ChainRun::begin() {
   const ChainLog saved = std::exchange(saved_, {});
   sampler_ = std::make_unique<Sampler>(run_, record_.id, saved);
-  unsaved_.warmup_begin = saved_transitions_ = sampler_->stepper->place().transitions;
+  unsaved_.warmup_begin = saved_transitions_ = sampler_->stepper->transitions();
   if (run_.journal != nullptr) {
     next_save_ = Clock::now() + duration_of(run_.journal->interval_seconds());
   }
@@ -131,38 +131,42 @@ void ChainRun::begin() {
 
 void ChainRun::step_in_warmup() {
   Stepper& stepper = *sampler_->stepper;
-  const Transition made = stepper.transition();
+  Transition made = stepper.transition();
   if (run_.journal != nullptr) {
-    unsaved_.warmup.push_back({made, stepper.place().random_words});
-    append(unsaved_.warmup_positions, stepper.place());
+    const Place place = stepper.place();
+    const bool is_changed = !place.changed_position.empty();
+    made.stats.lp = place.log_density;
+    unsaved_.warmup.push_back({made, place.random_words, is_changed});
+    append(unsaved_.warmup_positions, is_changed ? place.changed_position : place.position);
   }
   stepper.learn(made);
-  if (stepper.place().transitions == options_.warmup) end_warmup();
+  if (stepper.transitions() == options_.warmup) end_warmup();
 }
 
 void ChainRun::step() {
   Stepper& stepper = *sampler_->stepper;
-  const Transition made = stepper.transition();
+  Transition made = stepper.transition();
   stepper.learn(made);
   ++record_.transitions;
   record_.leapfrog_steps += made.stats.leapfrog_steps;
   if (made.stats.divergent) ++record_.divergences;
-  if (made.met_gap && ++gaps_.count == 1)
-    gaps_.first.assign(stepper.gap().begin(), stepper.gap().end());
+  if (made.met_gap && ++gaps_.count == 1) append(gaps_.first, stepper.gap());
   if (made.depth_limited) ++record_.depth_limited;
   if (options_.thin > 1) energies_.add(made.stats.energy);
   if (static_cast<int>(options_.draws - record_.transitions) % options_.thin != 0) return;
   const Place place = stepper.place();
+  made.stats.lp = place.log_density;
   keep(made.stats, place.position);
   if (run_.journal == nullptr) return;
   unsaved_.draws.push_back(made.stats);
-  append(unsaved_.draw_positions, place);
+  append(unsaved_.draw_positions, place.position);
 }
 
 void ChainRun::end_warmup() {
   report_progress();
   const Tuning tuning = sampler_->stepper->tuning();
   record_.adaptation = adaptation_of(tuning);
+  changes_ = GeometryChanges::of(tuning.coordinates, tuning.trajectories);
   if (run_.journal != nullptr) unsaved_ = {.tuning = tuning};
   count_time();
   is_warm_ = true;
@@ -188,10 +192,12 @@ void ChainRun::end() {
 }
 
 void ChainRun::save() {
-  const Place place = sampler_->stepper->place();
-  if (std::exchange(saved_transitions_, place.transitions) == place.transitions) return;
+  const std::int64_t transitions = sampler_->stepper->transitions();
+  if (std::exchange(saved_transitions_, transitions) == transitions) return;
   count_time();
-  append(unsaved_.position, place);
+  const Place place = sampler_->stepper->place();
+  append(unsaved_.position, place.position);
+  append(unsaved_.changed_position, place.changed_position);
   unsaved_.log_density = place.log_density;
   unsaved_.random_words = place.random_words;
   unsaved_.totals = {.warmup_seconds = record_.warmup_seconds,
@@ -202,7 +208,7 @@ void ChainRun::save() {
                      .depth_limited = record_.depth_limited};
   unsaved_.energies = energies_;
   run_.journal->save(record_.id, unsaved_);
-  unsaved_ = {.warmup_begin = place.transitions};
+  unsaved_ = {.warmup_begin = transitions};
   next_save_ = Clock::now() + duration_of(run_.journal->interval_seconds());
 }
 
@@ -226,7 +232,7 @@ void ChainRun::count_time() {
 }
 
 void ChainRun::report_progress() {
-  const std::int64_t done = sampler_->stepper->place().transitions;
+  const std::int64_t done = sampler_->stepper->transitions();
   if (!options_.progress || std::exchange(reported_, done) == done) return;
   const std::scoped_lock lock(run_.progress_mutex);
   options_.progress({.chain = record_.id,

@@ -11,6 +11,7 @@
 #include "infer/journal.h"
 #include "infer/run.h"
 #include "infer/stepper.h"
+#include "mcmc/geometry/description.h"
 
 namespace tracery::mcmc {
 
@@ -51,6 +52,7 @@ class alignas(64) ChainRun {
   int draws() const { return static_cast<int>(record_.stats.size()); }
 
   const Gaps& gaps() const { return gaps_; }
+  const GeometryChanges& changes() const { return changes_; }
 
   // Ends the chain where it stands.
   ChainRecord finish() &&;
@@ -83,6 +85,7 @@ class alignas(64) ChainRun {
   std::unique_ptr<Sampler> sampler_;
   ChainRecord record_;
   Gaps gaps_;
+  GeometryChanges changes_;
   EnergyTotals energies_;
   bool is_warm_ = false;
 

@@ -6,6 +6,6 @@
 namespace tracery::mcmc {
 
 // `gaps` are those of all chains together.
-std::vector<std::string> divergence_notes(const Target& target, const Fit& fit, const Gaps& gaps);
+std::vector<std::string> divergence_notes(const Target& target, const Gaps& gaps);
 
 }  // namespace tracery::mcmc

@@ -12,6 +12,7 @@
 
 #include "core/origin.h"
 #include "infer/run_plan.h"
+#include "mcmc/geometry/description.h"
 #include "mcmc/run/chain_run.h"
 #include "mcmc/run/chain_threads.h"
 #include "mcmc/run/divergence_notes.h"
@@ -185,7 +186,7 @@ std::vector<std::string> findings_of(Run& run, const Fit& fit, const Gaps& gaps)
   }
   std::ranges::move(std::move(run.left_out).warnings(used, fit.draws_per_chain()),
                     std::back_inserter(found));
-  std::ranges::move(divergence_notes(run.target, fit, gaps), std::back_inserter(found));
+  std::ranges::move(divergence_notes(run.target, gaps), std::back_inserter(found));
   return found;
 }
 
@@ -218,6 +219,7 @@ double lowest_ess(const Summary& summary) {
 Fit run_nuts(const Target& target, const NutsOptions& options, const Starts& given,
              Journal* journal, Hosts* hosts) {
   check(target, options, given);
+  prepare_chains(target, options);
   const detail::Selection kept(target.variables(), options.sites, options.coords);
   const Starts starts = options.init_strategy == InitStrategy::pathfinder
                             ? detail::pathfinder_starts(target, options, given)
@@ -241,7 +243,9 @@ Fit run_nuts(const Target& target, const NutsOptions& options, const Starts& giv
   std::vector<ChainRecord> records;
   records.reserve(chains.size());
   Gaps gaps;
+  GeometryChanges changes;
   for (ChainRun& chain : chains) {
+    changes.add(chain.changes());
     gaps.count += chain.gaps().count;
     if (gaps.first.empty()) gaps.first = chain.gaps().first;
     records.push_back(std::move(chain).finish());
@@ -250,7 +254,9 @@ Fit run_nuts(const Target& target, const NutsOptions& options, const Starts& giv
   Fit fit = reason == StopReason::completed
                 ? Fit(kept.variables(), std::move(run.store).release(), std::move(records))
                 : stopped_fit(run, std::move(records), reason);
-  fit = fit.with_settings(plan_of(options).settings).with_findings(findings_of(run, fit, gaps));
+  RunSettings settings = plan_of(options).settings;
+  changes.describe(target, settings);
+  fit = fit.with_settings(settings).with_findings(findings_of(run, fit, gaps));
   end_sinks(options.sinks, fit);
   return fit;
 }

@@ -52,6 +52,8 @@ int NutsOptions::kept_draws() const {
 }
 
 mcmc::RunPlan mcmc::plan_of(const NutsOptions& options) {
+  std::map<std::string, std::string> others;
+  if (!options.auto_geometry) others["auto_geometry"] = "off";
   return {.settings = {.seed = options.seed,
                        .warmup = options.warmup,
                        .draws = options.draws,
@@ -59,7 +61,8 @@ mcmc::RunPlan mcmc::plan_of(const NutsOptions& options) {
                        .target_accept = options.target_accept,
                        .max_tree_depth = options.max_tree_depth,
                        .kernel = options.kernel ? options.kernel->name() : "nuts",
-                       .adapt = std::string(name_of(options.kernel ? Adapt::stan : options.adapt))},
+                       .adapt = std::string(name_of(options.kernel ? Adapt::stan : options.adapt)),
+                       .options = others},
           .chains = options.chains,
           .kept_draws = options.kept_draws(),
           .may_end_early = options.target_ess || options.deadline_seconds,

@@ -65,9 +65,9 @@ struct MetricLoops {
     return 0.5 * total(squares);
   }
 
-  // Half a step of the momentum, then a whole step of the position. Returns the product of the
-  // step's velocity and the momentum before it.
-  [[gnu::always_inline]] double kick_and_drift(const PhasePoint& from, double step,
+  // Moves the momentum for the time `kick`, then the position for `step`. Returns the product of
+  // the step's velocity and the momentum before it.
+  [[gnu::always_inline]] double kick_and_drift(const PhasePoint& from, double kick, double step,
                                                PhasePoint& to) const {
     const Lanes* x = lanes_of(from.position);
     const Lanes* p = lanes_of(from.momentum);
@@ -77,7 +77,7 @@ struct MetricLoops {
     Lanes agreement{};
     for (std::size_t i = 0; i < groups; ++i) {
       const Lanes before = p[i];
-      const Lanes halfway = before + (0.5 * step) * gradient[i];
+      const Lanes halfway = before + kick * gradient[i];
       const Lanes velocity = variances[i] * halfway;
       agreement += velocity * before;
       next_x[i] = x[i] + step * velocity;
@@ -85,7 +85,7 @@ struct MetricLoops {
     }
     for (std::size_t block = 0; block < blocks; ++block) {
       const Lanes before = lanes_of(from.momentum_along)[block];
-      const Lanes halfway = before + (0.5 * step) * lanes_of(from.gradient_along)[block];
+      const Lanes halfway = before + kick * lanes_of(from.gradient_along)[block];
       const Lanes velocity = excess[block] * halfway;
       agreement += velocity * before;
       add_columns(block, step * velocity, to.position);
@@ -94,15 +94,15 @@ struct MetricLoops {
     return total(agreement);
   }
 
-  // The other half step of the momentum, which sets the energy. Returns the product of the step's
-  // velocity and the momentum after it.
-  [[gnu::always_inline]] double kick(double step, PhasePoint& point) const {
+  // Moves the momentum at the new position, which sets the energy. Returns the product of the
+  // step's velocity and the momentum after it.
+  [[gnu::always_inline]] double kick(double time, PhasePoint& point) const {
     Lanes squares{};
     Lanes agreement{};
     const auto kick_part = [&](const Lanes* weights, std::size_t count, const Lanes* gradient,
                                Lanes* p) __attribute__((always_inline)) {
       for (std::size_t i = 0; i < count; ++i) {
-        const Lanes kicked = p[i] + (0.5 * step) * gradient[i];
+        const Lanes kicked = p[i] + time * gradient[i];
         const Lanes velocity = weights[i] * kicked;
         squares += velocity * kicked;
         agreement += velocity * p[i];
@@ -129,13 +129,13 @@ TRACERY_SIMD_CLONES double scale_momentum(const Metric& metric, PhasePoint& poin
   return MetricLoops{metric}.scale_momentum(point);
 }
 
-TRACERY_SIMD_CLONES double kick_and_drift(const Metric& metric, const PhasePoint& from, double step,
-                                          PhasePoint& to) {
-  return MetricLoops{metric}.kick_and_drift(from, step, to);
+TRACERY_SIMD_CLONES double kick_and_drift(const Metric& metric, const PhasePoint& from, double kick,
+                                          double step, PhasePoint& to) {
+  return MetricLoops{metric}.kick_and_drift(from, kick, step, to);
 }
 
-TRACERY_SIMD_CLONES double kick(const Metric& metric, double step, PhasePoint& point) {
-  return MetricLoops{metric}.kick(step, point);
+TRACERY_SIMD_CLONES double kick(const Metric& metric, double time, PhasePoint& point) {
+  return MetricLoops{metric}.kick(time, point);
 }
 
 }  // namespace
@@ -182,10 +182,23 @@ void Metric::draw_momentum(PhasePoint& point, RandomStream& random) const {
 
 bool Metric::leapfrog(Evaluator& evaluator, const PhasePoint& from, double step,
                       PhasePoint& to) const {
-  const double before = kick_and_drift(*this, from, step, to);
+  const double before = kick_and_drift(*this, from, 0.5 * step, step, to);
   to.evaluate(evaluator);
-  const double after = kick(*this, step, to);
+  const double after = kick(*this, 0.5 * step, to);
   return before > 0 && after > 0;
+}
+
+void Metric::two_stage_step(Evaluator& evaluator, const PhasePoint& from, double step,
+                            PhasePoint& to) const {
+  // Two leapfrog steps have 0.5. This one is from Blanes, Casas and Sanz-Serna (2014).
+  constexpr double outer_kick = 2 * 0.211781;
+  kick_and_drift(*this, from, outer_kick * step, step, to);
+  to.evaluate(evaluator);
+  kick(*this, 2 * (1 - outer_kick) * step, to);
+  if (!std::isfinite(to.energy)) return;
+  kick_and_drift(*this, to, 0, step, to);
+  to.evaluate(evaluator);
+  kick(*this, outer_kick * step, to);
 }
 
 }  // namespace tracery::mcmc

@@ -34,6 +34,10 @@ class Metric {
   // One leapfrog step, backwards in time if `step` is negative. Returns whether both points move
   // away from each other, which is the U-turn check on the two at almost no cost.
   bool leapfrog(Evaluator& evaluator, const PhasePoint& from, double step, PhasePoint& to) const;
+  // Goes as far as two leapfrog steps, for as many gradients. Its kicks are shared out so that a
+  // posterior which is nearly normal has a far smaller energy error.
+  void two_stage_step(Evaluator& evaluator, const PhasePoint& from, double step,
+                      PhasePoint& to) const;
 
  private:
   friend struct MetricLoops;

@@ -12,16 +12,16 @@ namespace tracery::mcmc {
 class TreeBuilder::Trajectory {
  public:
   Trajectory(TreeBuilder& builder, const PointPool::Shared& start, const Metric& metric,
-             double step_size, bool overshoots, RandomStream& random)
+             double step_size, Stepping stepping, RandomStream& random)
       : builder_(builder),
-        metric_(metric),
+        integrator_{metric, stepping.two_stage},
         random_(random),
         step_size_(step_size),
         start_energy_(start->energy),
         earliest_(start),
         latest_(start),
         selection_(start),
-        overshoots_(overshoots) {}
+        refines_(stepping.refines) {}
 
   // Doubles the length. Returns whether the trajectory may grow further.
   bool extend(bool forwards) {
@@ -31,15 +31,13 @@ class TreeBuilder::Trajectory {
     if (!build_subtree(*near_end, forwards, added)) return false;
 
     selection_.accept_doubling(random_);
-    const bool may_grow = join({*far_end, *near_end}, turned_, added, depth_++, forwards);
-    turned_ = added.turned;
+    const bool may_grow = !turns({*far_end, *near_end}, added, depth_++, forwards);
     near_end = std::move(added.outer);
     return may_grow;
   }
 
-  bool turned() const { return turned_; }
   bool met_gap() const { return met_gap_; }
-  int depth() const { return depth_; }
+  int depth() const { return depth_ + (integrator_.two_stage ? 1 : 0); }
   double worst_energy_error() const {
     return divergent_ ? std::numeric_limits<double>::infinity() : worst_energy_error_;
   }
@@ -49,8 +47,8 @@ class TreeBuilder::Trajectory {
     return {.lp = draw().log_density,
             .accept_stat = acceptance_sum_ / steps_,
             .step_size = step_size_,
-            .tree_depth = depth_,
-            .leapfrog_steps = steps_,
+            .tree_depth = depth(),
+            .leapfrog_steps = steps_ * integrator_.gradients() + refining_gradients_,
             .divergent = divergent_,
             .energy = draw().energy};
   }
@@ -58,42 +56,47 @@ class TreeBuilder::Trajectory {
  private:
   // `before` lists its ends in the order of building, which is that of time only going forwards.
   bool turns(Stretch before, const Subtree& after, int depth, bool forwards) const {
-    if (depth == 0) return !last_step_separates_;
+    if (depth == 0 && last_step_separates_) return !*last_step_separates_;
     return forwards ? makes_u_turn(before, {*after.inner, *after.outer})
                     : makes_u_turn({*after.outer, *after.inner}, {before.latest, before.earliest});
   }
 
-  // Makes `after.turned` tell of both halves, and returns whether the whole may grow. That depends
-  // on the whole alone, not on where it was begun, so the chain stays reversible.
-  bool join(Stretch before, bool before_turned, Subtree& after, int depth, bool forwards) const {
-    if (before_turned || after.turned) return false;
-    after.turned = turns(before, after, depth, forwards);
-    return !after.turned || overshoots_;
-  }
-
   // Takes 2^depth steps, joining siblings as a binary counter carries. Returns false, and the
-  // points do not count, if a step diverges or a part turns back.
+  // points do not count, if a step diverges or cannot be retraced, or a part turns back.
   bool build_subtree(const PhasePoint& end, bool forwards, Subtree& built) {
     const double step = forwards ? step_size_ : -step_size_;
     const PhasePoint* previous = &end;
     for (unsigned leaf = 0;; ++leaf) {
       built.outer = builder_.pool_.take();
-      last_step_separates_ = metric_.leapfrog(builder_.evaluator_, *previous, step, *built.outer);
-      if (!record_step(built.outer)) return false;
+      last_step_separates_ = integrator_.step(builder_.evaluator_, *previous, step, *built.outer);
+      if (StepRefiner::is_too_coarse(*previous, *built.outer) && refines_) [[unlikely]] {
+        if (!refine_step(*previous, step, built.outer)) return false;
+      } else if (!record_step(built.outer)) {
+        return false;
+      }
       previous = built.outer.get();
       built.inner = built.outer;
 
       int depth = 0;
       for (; (leaf >> depth & 1) != 0; ++depth) {
         Subtree sibling = std::move(builder_.waiting_[depth]);
-        if (!join({*sibling.inner, *sibling.outer}, sibling.turned, built, depth, forwards)) {
-          return false;
-        }
+        if (turns({*sibling.inner, *sibling.outer}, built, depth, forwards)) return false;
         built.inner = std::move(sibling.inner);
       }
       if (depth == depth_) return true;
       builder_.waiting_[depth] = std::exchange(built, {});
     }
+  }
+
+  // The acceptance stays that of the whole step, which is what warm-up tunes.
+  bool refine_step(const PhasePoint& from, double step, const PointPool::Shared& to) {
+    const double acceptance = acceptance_sum_ + std::min(1.0, std::exp(start_energy_ - to->energy));
+    const auto [gradients, is_reversible] = builder_.refiner_.refine(integrator_, from, step, *to);
+    refining_gradients_ += gradients;
+    last_step_separates_.reset();
+    const bool goes_on = record_step(to) && is_reversible;
+    acceptance_sum_ = acceptance;
+    return goes_on;
   }
 
   bool record_step(const PointPool::Shared& point) {
@@ -113,7 +116,7 @@ class TreeBuilder::Trajectory {
   }
 
   TreeBuilder& builder_;
-  const Metric& metric_;
+  Integrator integrator_;
   RandomStream& random_;
   double step_size_;
   double start_energy_;
@@ -124,34 +127,34 @@ class TreeBuilder::Trajectory {
   double worst_energy_error_ = 0;
   int depth_ = 0;
   int steps_ = 0;
-  bool overshoots_;
-  bool turned_ = false;
+  int refining_gradients_ = 0;
+  bool refines_;
   bool divergent_ = false;
   bool met_gap_ = false;
-  bool last_step_separates_ = false;
+  std::optional<bool> last_step_separates_;
 };
 
 TreeBuilder::TreeBuilder(Evaluator& evaluator, std::size_t dimension)
-    : evaluator_(evaluator), pool_(dimension) {
+    : evaluator_(evaluator), pool_(dimension), refiner_(evaluator, dimension) {
   gap_.reserve(dimension);
 }
 
 Transition TreeBuilder::transition(Point& point, const Metric& metric, double step_size,
-                                   Reach reach, RandomStream& random) {
+                                   Stepping stepping, RandomStream& random) {
   PointPool::Shared start = pool_.take();
   swap(*start, point);
   metric.draw_momentum(*start, random);
-  Trajectory trajectory(*this, start, metric, step_size, reach.overshoots, random);
+  Trajectory trajectory(*this, start, metric, step_size, stepping, random);
   start.reset();
 
   const std::uint64_t directions = random.bits();
   bool may_grow = true;
-  while (may_grow && trajectory.depth() < reach.max_depth) {
+  while (may_grow && trajectory.depth() < stepping.max_depth) {
     may_grow = trajectory.extend((directions >> trajectory.depth() & 1) != 0);
   }
 
   const Transition made{.stats = trajectory.stats(),
-                        .depth_limited = may_grow && !trajectory.turned(),
+                        .depth_limited = may_grow,
                         .worst_energy_error = trajectory.worst_energy_error(),
                         .met_gap = trajectory.met_gap()};
   swap(point, trajectory.draw());

@@ -11,13 +11,15 @@
 #include "mcmc/random_stream.h"
 #include "mcmc/trajectory/metric.h"
 #include "mcmc/trajectory/point_pool.h"
+#include "mcmc/trajectory/refined_step.h"
 
 namespace tracery::mcmc {
 
-// How far a trajectory goes.
-struct Reach {
-  int max_depth = 0;
-  bool overshoots = false;  // doubles once more after its U-turn
+// How a trajectory is built.
+struct Stepping {
+  int max_depth = 0;  // the first doubling of a two-stage step counts, so it must then be 2 or more
+  bool two_stage = false;
+  bool refines = false;
 };
 
 // Holds scratch memory only: nothing passes from one transition to the next.
@@ -29,7 +31,7 @@ class TreeBuilder {
 
   // Moves `point`, whose density and gradient must be finite, to the next draw. If the
   // evaluator throws, the point is lost.
-  Transition transition(Point& point, const Metric& metric, double step_size, Reach reach,
+  Transition transition(Point& point, const Metric& metric, double step_size, Stepping stepping,
                         RandomStream& random);
 
   std::size_t pooled_points() const { return pool_.size(); }
@@ -41,13 +43,13 @@ class TreeBuilder {
   struct Subtree {
     PointPool::Shared inner;
     PointPool::Shared outer;
-    bool turned = false;
   };
   class Trajectory;
 
   Evaluator& evaluator_;
   std::vector<double> gap_;
   PointPool pool_;
+  StepRefiner refiner_;
   // By depth, finished subtrees whose siblings are being built.
   std::array<Subtree, std::numeric_limits<int>::digits> waiting_;
 };
