@@ -30,6 +30,8 @@ inline constexpr std::int64_t largest_inlined_matrix = 4;
 inline constexpr std::int64_t longest_usual_axis = 4;
 inline constexpr std::int64_t longest_unrolled_axis = 12;
 inline constexpr std::int64_t shortest_blocked_scan = 32;
+// Fewer do not repay storing the slopes and offsets of a linear recurrence.
+inline constexpr std::int64_t least_ops_for_changing_slope = 4;
 inline constexpr std::int64_t shortest_product_of_logs = 32;
 // Shorter loops are not worth the longer code of inlined functions and of strip mining.
 inline constexpr std::int64_t shortest_long_loop = 64;

@@ -39,8 +39,9 @@ class CentredEvaluator final : public Evaluator {
 
 std::unique_ptr<CentredTarget> CentredTarget::of(const Target& target, const Pilot& pilot) {
   if (mcmc::effects_of(target) == nullptr) return nullptr;
+  // That mode asks what a change gains, and not what it costs.
   const NutsOptions options{
-      .warmup = pilot_warmup, .max_tree_depth = pilot_depth, .adapt = Adapt::diag};
+      .warmup = pilot_warmup, .max_tree_depth = pilot_depth, .adapt = Adapt::low_rank};
   const std::unique_ptr<Evaluator> evaluator = target.evaluator();
   evaluator->use_threads(threads_or_processors(pilot.threads));
   mcmc::NutsKernel kernel(target, *evaluator, options);
@@ -48,7 +49,7 @@ std::unique_ptr<CentredTarget> CentredTarget::of(const Target& target, const Pil
     mcmc::NutsState state = kernel.init({pilot.seed, mcmc::RandomStream::for_pilot}, pilot.start);
     while (state.transitions < pilot_transitions && !pilot.stop_token.stop_requested())
       kernel.learn(state, kernel.transition(state));
-    if (!state.chain.coordinates.are_changed()) return nullptr;
+    if (state.chain.coordinates.centring.elements() == 0) return nullptr;
     return std::make_unique<CentredTarget>(target, state.chain.coordinates.centring);
   } catch (const Error&) {
     return nullptr;  // the method that was asked for will say, in its own words, if it cannot go on

@@ -68,6 +68,17 @@ Array linear_scan(const Parts& at) {
   return sum(sin(scan(step, at.p[3], at.rows(), {.reverse = at.seed % 2 == 0}).second));
 }
 
+// Its slope changes, and its chain has `size` ops, of which there must be two.
+Array changing_linear_scan(const Parts& at) {
+  const auto step = [&](const Array& h, const Array& x) {
+    Array next = h * sin(x) + x;
+    for (std::int64_t k = 2; k < at.size; ++k) next = k % 2 == 0 ? next * cos(x) : next - h;
+    return std::pair{next, h};
+  };
+  const Array series = 0.3 * at.blend(seeded(at.seed, {40}), at.p[0]);
+  return sum(sin(scan(step, at.p[3], series, {.reverse = at.seed % 2 == 0}).second));
+}
+
 Array regression(const Parts& at) {
   const Array design = at.blend(seeded(at.seed, {at.size, parameters}), 0.7);
   return sum(square((at.data(1) - matmul(design + seeded(at.seed + 2, design.shape()), at.p)) *
@@ -168,6 +179,8 @@ std::vector<Threshold> thresholds() {
       up_to("UnrollSummedAxis", unroll_axes, limit::longest_unrolled_axis,
             [](const Parts& at) { return short_axis(at, true); }),
       from("BlockRecurrences", block_recurrences, limit::shortest_blocked_scan, linear_scan),
+      from("ShortenRecurrences", block_recurrences, limit::least_ops_for_changing_slope,
+           changing_linear_scan),
       from("SimplifySums", simplify_sums, limit::shortest_product_of_logs,
            [](const Parts& at) { return sum(log(3 + at.rows()) + at.data(1) * at.p[2]); }),
       from("MultiplyLogs", multiply_logs, limit::shortest_product_of_logs, logarithms),

@@ -57,6 +57,19 @@ inline void few_crossed_groups(bool centred) {
          {.obs = 1 + noise_of(3, 4)[first] + noise_of(4, 5)[second] + 0.5 * noise_of(5, 600)});
 }
 
+// Schools within districts that hardly differ.
+inline void nested_sum(bool centred) {
+  const Array school = arange(2000) % 80;
+  const Array mu = sample("mu", Normal(0, 5));
+  const Array s = sample("s", HalfNormal(1));
+  const Array t = sample("t", HalfNormal(1));
+  const Array x = plate("district", 20, [&] { return effect(centred, "x", 0, s); });
+  const Array w = plate("school", 80, [&] { return effect(centred, "w", 0, t); });
+  const Plate rows("row", 2000);
+  sample("y", Normal(mu + x[school % 20] + w[school], 0.5),
+         {.obs = 1 + 0.7 * noise_of(12, 80)[school] + 0.5 * noise_of(13, 2000)});
+}
+
 inline void local_level(bool centred) {
   const Array s = sample("s", HalfNormal(0.5));
   const auto step = [&](const Array& before, const Array& seen) {

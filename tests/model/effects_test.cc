@@ -88,6 +88,14 @@ std::vector<Case> plain_cases() {
          const Array a = sample("a", Normal(0, s).expand({3}));
          observe(real() + a[groups()] + s * standard({4})[arange(7) % 4]);
        }},
+      {"NestedSum", "a/ b/ z*",
+       [] {
+         const Array mu = real();
+         const Array s = positive();
+         const Array a = sample("a", Normal(0, s).expand({2}));
+         const Array b = sample("b", Normal(0, s).expand({3}));
+         observe(mu + a[groups() % 2] + b[groups()] + s * standard({7})[arange(7)]);
+       }},
       {"Transposed", "z*",
        [] {
          const Array scales = sample("s", HalfNormal(1).expand({2}));
@@ -254,8 +262,6 @@ TEST_P(EffectsOf, AreFoundAndChangedOneToOne) {
   std::vector<double> position(size);
   std::vector<double> gradient(size);
   std::vector<double> back(size);
-  calls->to_position(Centring(effects->layout().elements), at, position);
-  EXPECT_THAT(position, near(at, 1e-14));
   const double log_det = calls->to_position(centring, at, position);
   calls->pull_back(centring, cotangent, gradient);
   calls->standardise(centring, position, back);

@@ -1,5 +1,6 @@
 // A scan of one number that follows h = slope * h + offset, with a slope that no step changes,
-// jumps several steps at a time. The steps between do not hold up the next jump.
+// jumps several steps at a time. The steps between do not hold up the next jump. If the slope
+// changes, a longer chain of ops still shrinks to one multiply-add a step.
 #include <tracery/core/ops.h>
 
 #include <algorithm>
@@ -17,7 +18,7 @@ namespace {
 constexpr std::int64_t block = 4;
 
 struct Recurrence {
-  Array slope;
+  Array slope;  // one, or one for each step
   Array offsets;
   bool guarded = false;
   bool reverse = false;
@@ -29,7 +30,8 @@ struct Recurrence {
 Leaves step_by_step(const Recurrence& rule, const Array& init) {
   Loop loop(rule.length(), rule.reverse);
   const Array h = loop.carry(init);
-  const Array kept = rule.guarded ? guarded_multiply(h, rule.slope) : h * rule.slope;
+  const Array slope = rule.slope.rank() == 0 ? rule.slope : loop.element(rule.slope);
+  const Array kept = rule.guarded ? guarded_multiply(h, slope) : h * slope;
   return loop.finish_scan(Leaves{kept + loop.element(rule.offsets)}, Leaves{h});
 }
 
@@ -87,16 +89,13 @@ class LinearScan {
   bool applies() const {
     return on_carry_[body_.outputs[0]] && widest_value(body_) <= 1 &&
            !contains_op(body_, is_control) &&
-           std::ranges::all_of(serial_, [&](const Equation* step) { return is_linear(*step); });
+           std::ranges::all_of(serial_, [&](const Equation* step) { return is_linear(*step); }) &&
+           (!has_changing_slope() || std::ssize(serial_) >= least_ops_for_changing_slope);
   }
 
   Leaves run(const Flags& wanted) const {
     const Recurrence rule = recurrence();
-    // Past these sizes a power of the slope leaves the range of a double before h does.
-    const Array size = abs(rule.slope);
-    const Leaves solved = choose_branch(size > 1e-60 && size < 1e60, [&](bool moderate) {
-      return moderate ? in_blocks(rule, call_[0]) : step_by_step(rule, call_[0]);
-    });
+    const Leaves solved = has_changing_slope() ? step_by_step(rule, call_[0]) : jump(rule);
     Loop steps(layout_.length);
     Leaves values = enter(steps);
     values[body_.inputs[1]] = steps.element(solved[1]);
@@ -123,13 +122,29 @@ class LinearScan {
       case Op::negative:
         return true;
       case Op::multiply:
-        return !on_step_[in[0]] || !on_step_[in[1]];
+        return !on_carry_[in[0]] || !on_carry_[in[1]];
       case Op::guarded_multiply:
       case Op::divide:
-        return !on_step_[in[1]];
+        return !on_carry_[in[1]];
       default:
         return false;
     }
+  }
+
+  bool has_changing_slope() const {
+    return std::ranges::any_of(serial_, [&](const Equation* step) {
+      const bool scales =
+          step->op != Op::add && step->op != Op::subtract && step->op != Op::negative;
+      return scales && on_step_[step->operands[0]] && on_step_[step->operands[1]];
+    });
+  }
+
+  Leaves jump(const Recurrence& rule) const {
+    // Past these sizes a power of the slope leaves the range of a double before h does.
+    const Array size = abs(rule.slope);
+    return choose_branch(size > 1e-60 && size < 1e60, [&](bool moderate) {
+      return moderate ? in_blocks(rule, call_[0]) : step_by_step(rule, call_[0]);
+    });
   }
 
   Leaves enter(Loop& steps) const {
@@ -169,8 +184,10 @@ class LinearScan {
           apply(equation->op, form(equation->operands[0]), form(equation->operands.back()));
     }
     const auto& [slope, offset] = forms[body_.outputs[0]];
-    return {slope, steps.finish_map(Leaves{offset.has_value() ? offset : Array(0.0)})[0], guarded,
-            layout_.reverse};
+    Leaves parts{offset.has_value() ? offset : Array(0.0)};
+    if (has_changing_slope()) parts.push_back(slope);
+    const Leaves stacked = steps.finish_map(parts);
+    return {has_changing_slope() ? stacked[1] : slope, stacked[0], guarded, layout_.reverse};
   }
 
   const Call& call_;

@@ -70,8 +70,9 @@ std::pair<Array, Array> draw_around(const Array& loc, const SviOptions& options,
   const Array lower = lower_factor(scale, inputs.param("auto_scale_tril", zeros({size, size})));
   const Array draw = loc + matmul(lower, noise);
   // Leaving out the score, whose mean is zero, leaves no noise once the guide is the posterior
-  // (Roeder, Wu and Duvenaud 2017).
-  const Array slope = stop_gradient(solve_triangular(lower, noise, {.transpose = true}));
+  // (Roeder, Wu and Duvenaud 2017). Of a point, that score would swamp the model's gradient.
+  const Array slope = stop_gradient(where(log_scale < log_scale_of_a_point / 2, 0.0,
+                                          solve_triangular(lower, noise, {.transpose = true})));
   return {draw, stop_gradient(sum(Normal().log_prob(noise) - log_scale)) -
                     dot(slope, draw - stop_gradient(draw))};
 }

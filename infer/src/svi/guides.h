@@ -9,6 +9,9 @@
 
 namespace tracery::detail::inline infer {
 
+// With this for "auto_scale", an automatic guide has no spread to speak of.
+inline constexpr double log_scale_of_a_point = -100;
+
 struct GuideDraw {
   StagedModel model;
   Leaves coordinates;  // of the latents that `model` has

@@ -111,11 +111,10 @@ Trainer::Trainer(const std::function<void()>& model, const std::function<void()>
 // Where a param is very sensitive, as the coefficient of an income is, the usual first step or the
 // usual spread of an automatic guide would take the density past all bounds.
 void Trainer::fit_to_widths() {
-  constexpr double no_spread = -100;  // as a logarithm
   constexpr double widths_a_spread = 10;
   constexpr double widths_a_unit = 100;
   const Adam::Numbers start = climb_->params;
-  part_of(elbo_.inputs, "auto_scale", climb_->params).setConstant(no_spread);
+  part_of(elbo_.inputs, "auto_scale", climb_->params).setConstant(log_scale_of_a_point);
   FunctionEvaluator one_draw([&](std::span<const double> params, std::span<double> slopes) {
     std::ranges::copy(params, climb_->params.begin());
     mcmc::RandomStream same = random_;

@@ -20,6 +20,19 @@ void AffineView::add(const Array& term) {
   offset_ = offset_.has_value() ? offset_ + inward(term) : inward(term);
 }
 
+void AffineView::add_parents(const Array& sum, bool is_centred) {
+  add(is_centred ? -slope_ * sum : sum);
+  if (is_centred) parents_ = sum;
+}
+
+Array AffineView::with_parents(const Array& x) const {
+  return parents_.has_value() ? x + parents_ : x;
+}
+
+Array AffineView::without_parents(const Array& x) const {
+  return parents_.has_value() ? x - parents_ : x;
+}
+
 void AffineView::scale(const Array& factor) {
   const Array each = inward(factor);
   if (offset_.has_value()) offset_ = offset_ * each;

@@ -16,6 +16,10 @@ class AffineView {
   // The side is a matrix, or else broadcasts to the shape of x.
   void follow(const Link& link, const Array& side);
   void add(const Array& term);
+  // Comes last. The data's factor of a centred effect is then one of x plus its parents.
+  void add_parents(const Array& sum, bool is_centred);
+  Array with_parents(const Array& x) const;
+  Array without_parents(const Array& x) const;
   // Of a view without a matrix.
   Array at(const Array& x) const;
 
@@ -32,6 +36,7 @@ class AffineView {
 
   Shape shape_;
   std::optional<int> axis_;
+  Array parents_{};
   Array offset_{};
   Array slope_ = 1.0;
   Array matrix_{};  // takes the slope's place

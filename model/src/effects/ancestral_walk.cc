@@ -79,6 +79,14 @@ Array aligned(const Effect& effect, std::size_t k, Array side) {
   return side;
 }
 
+// Hides that a value may be infinite, for which each product in a loop's gradient would get a
+// guard. Where it is, so is the effect.
+Array taken_as_finite(const Array& x) {
+  if (!x.has_value() || x.dtype() != DType::f64) return x;
+  const auto same = [](Arrays, const Array&, Arrays tangent) { return Leaves{tangent[0]}; };
+  return with_derivative(x, Leaves{x}, {false, same});
+}
+
 class Walk {
  public:
   Walk(const Closure& density, const std::vector<Effect>& effects, Arrays latents,
@@ -125,6 +133,20 @@ class Walk {
     return waits_for_[id] <= effect ? values_(id) : Array();
   }
 
+  // Of those that come before it.
+  Array sum_of_parents(std::size_t e) {
+    Array sum;
+    for (const auto& [id, scale_id, entries] : effects_[e].parents) {
+      const Array table = before(e, id);
+      const Array scale = scale_id ? before(e, *scale_id) : Array(1.0);
+      if (!table.has_value() || !scale.has_value()) continue;
+      const Array term =
+          reshape(scale, {}) * (entries.has_value() ? table[entries] : reshape(table, {}));
+      sum = sum.has_value() ? sum + term : term;
+    }
+    return sum;
+  }
+
   void visit_whole(std::size_t e) {
     const Effect& effect = effects_[e];
     AffineView view(inputs_[effect.latent].shape(), effect.axis);
@@ -133,6 +155,8 @@ class Walk {
       if (!side.has_value()) break;
       view.follow(link, aligned(effect, followed[e]++, as_real(side)));
     }
+    if (const Array sum = sum_of_parents(e); sum.has_value())
+      view.add_parents(sum, effect.is_centred);
     results[e] = visit_(e, view, arrays_[e]);
     inputs_[effect.latent] = results[e][0];
   }
@@ -233,7 +257,7 @@ class Walk::Steps {
   Array body_input(std::size_t input) {
     if (input == 0) return loop_.position();
     const ValueId operand = scan_->operands[input - 1];
-    const Array known = walk_.before(first_, operand);
+    const Array known = taken_as_finite(walk_.before(first_, operand));
     if (input > layout().first_constant()) return known;
     if (input > layout().carries) {
       return known.has_value() ? loop_.element(known)

@@ -62,10 +62,9 @@ EffectPrograms::EffectPrograms(const ModelProgram& model, Ancestry ancestry)
 void EffectPrograms::add_columns(Effect& effect) {
   const Shape& shape = types_[effect.latent].shape;
   const std::int64_t length = vector_length(effect, shape);
-  const auto is_loc = [](const Link& link) { return link.varies && !link.is_scale(); };
   effect.may_have_intercept = !layout.free_latents.empty() && !effect.scan && !effect.is_series &&
                               length <= longest_small_vector && shape.elements() > length &&
-                              std::ranges::none_of(effect.links, is_loc);
+                              !effect.has_loc();
   if (!effect.may_have_intercept) return;
   const Array places = reshape(arange(shape.elements()), shape);
   for (std::int64_t c = 0; c < length; ++c) {
@@ -81,7 +80,8 @@ Closure EffectPrograms::to_position() const {
     const auto results =
         walk(arguments[1], {standardised}, [](auto& effect, auto& view, auto& factors, Arrays x) {
           const Changed changed = conditional_of(effect, view, factors)->value(x[0]);
-          return joined(Leaves{view.outward(changed.values), changed.log_det}, changed.sums);
+          return joined(Leaves{view.outward(view.without_parents(changed.values)), changed.log_det},
+                        changed.sums);
         });
     Array log_det = 0.0;
     for (const Leaves& result : results) log_det += sum(result[1]);
@@ -94,7 +94,8 @@ Closure EffectPrograms::standardise() const {
     const Leaves values = cut(arguments[0], types_);
     const auto results =
         walk(arguments[1], {values}, [](auto& effect, auto& view, auto& factors, Arrays x) {
-          const Changed changed = conditional_of(effect, view, factors)->standardised(x[0]);
+          const Changed changed =
+              conditional_of(effect, view, factors)->standardised(view.with_parents(x[0]));
           return joined(Leaves{view.outward(x[0]), view.outward(changed.values)}, changed.sums);
         });
     return position_and_sums(values, results, 1);
@@ -108,10 +109,11 @@ Closure EffectPrograms::survey() const {
         walk(arguments[2], {values, cut(arguments[1], types_), prior_gradients(values)},
              [](auto& effect, auto& view, auto& factors, Arrays x) {
                const std::unique_ptr<Surveyor> normal = surveyor_of(effect, view, factors);
+               const Array value = view.with_parents(x[0]);
                const Array rest = normal->gradient(x[1]) - x[2];
                Leaves rows{view.outward(x[0])};
-               for (const Array& row : effect.is_centred ? normal->survey(x[0], rest, x[2])
-                                                         : normal->survey(x[0], x[2], rest))
+               for (const Array& row : effect.is_centred ? normal->survey(value, rest, x[2])
+                                                         : normal->survey(value, x[2], rest))
                  rows.push_back(view.outward(row));
                return rows;
              });

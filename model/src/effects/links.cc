@@ -6,6 +6,8 @@
 #include <map>
 
 #include "core/control.h"
+#include "effects/graph.h"
+#include "effects/nesting.h"
 
 namespace tracery::detail::inline model {
 namespace {
@@ -13,37 +15,6 @@ namespace {
 // A running total is affine in each of its terms, to its very end.
 constexpr std::size_t most_links = 12;
 constexpr std::int64_t most_matrix_elements = 1 << 22;
-
-// Who makes and who uses each value of a program or of a scan's body.
-struct Graph {
-  struct Use {
-    const Equation* equation;  // null for an output
-    std::size_t operand;
-  };
-
-  Graph(const Program& of, const Flags& varying_inputs)
-      : program(of),
-        varies(dependent_values(of, varying_inputs, Dependence::value)),
-        makers(of.types.size()),
-        uses(of.types.size()) {
-    for (const Equation& equation : of.equations) {
-      for (std::size_t k = 0; k < equation.operands.size(); ++k)
-        uses[equation.operands[k]].push_back({&equation, k});
-      for (const ValueId id : equation.results) makers[id] = &equation;
-    }
-    for (const ValueId id : of.outputs) uses[id].push_back({nullptr, 0});
-  }
-
-  const Shape& shape(ValueId id) const { return program.types[id].shape; }
-  std::optional<Use> only_use(ValueId id) const {
-    return uses[id].size() == 1 && uses[id][0].equation ? std::optional(uses[id][0]) : std::nullopt;
-  }
-
-  const Program& program;
-  Flags varies;
-  std::vector<const Equation*> makers;
-  std::vector<std::vector<Use>> uses;
-};
 
 // The one matrix that a batch of them repeats.
 std::optional<ValueId> shared_matrix(const Graph& graph, ValueId id, std::int64_t size) {
@@ -76,6 +47,8 @@ class Finder {
       : model_(model),
         top_(*model.density.program,
              joined(Flags(model.coordinates.size(), true), Flags(model.density.captures.size()))) {}
+
+  const Graph& graph() const { return top_; }
 
   std::optional<Effect> effect_of(std::size_t latent) {
     const ValueId id = top_.program.inputs[latent];
@@ -224,6 +197,11 @@ class Finder {
 
 bool Effect::matters() const { return is_series || std::ranges::any_of(links, &Link::is_scale); }
 
+bool Effect::has_loc() const {
+  const auto is_loc = [](const Link& link) { return link.varies && !link.is_scale(); };
+  return !parents.empty() || std::ranges::any_of(links, is_loc);
+}
+
 void Effect::shorten(std::size_t count) {
   links.resize(count);
   if (std::ranges::none_of(links, &Link::is_matrix)) axis.reset();
@@ -242,6 +220,7 @@ std::vector<Effect> find_effects(const ModelProgram& model) {
   for (std::size_t latent = 0; latent < model.coordinates.size(); ++latent) {
     if (std::optional<Effect> effect = finder.effect_of(latent)) effects.push_back(*effect);
   }
+  find_nesting(finder.graph(), model.density.captures, effects);
   return effects;
 }
 

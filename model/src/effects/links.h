@@ -22,6 +22,13 @@ struct Link {
   bool is_scale() const { return varies && op() != Op::add && op() != Op::subtract; }
 };
 
+// A term that the data see only in a sum with an effect, and that is one number for each element.
+struct Parent {
+  ValueId table = 0;
+  std::optional<ValueId> scale{};  // one number, which multiplies the table
+  Array entries{};                 // of the table, by element; no value if it has only one
+};
+
 struct Effect {
   std::size_t latent = 0;  // among the program's inputs
   bool is_centred = false;
@@ -29,10 +36,12 @@ struct Effect {
   const Equation* scan = nullptr;  // that has the latent, or its view so far, as a series
   std::optional<int> axis{};       // from the end, along which matrices mix its elements
   bool is_series = false;          // its view depends on its earlier elements
+  std::vector<Parent> parents{};
   bool may_have_intercept = false;
 
   // A view with a fixed scale is left to the metric, unless it is a series.
   bool matters() const;
+  bool has_loc() const;  // that depends on a latent
   void shorten(std::size_t count);
 };
 

@@ -50,6 +50,15 @@ TEST(CentredApproximations, GiveEstimatesOverTheModelsOwnCoordinates) {
   }
 }
 
+TEST(CentredApproximations, AFullRankGuideConvergesInManyDimensionsEitherWay) {
+  for (const bool auto_geometry : {true, false}) {
+    const Fit fit =
+        svi([] { groups(true); }, {.guide = AutoGuide::full_rank, .auto_geometry = auto_geometry});
+    EXPECT_LT(fit.approximation().value().losses.size(), 30'000);
+    EXPECT_NEAR(mean(fit["s"]).item(), 0.66, 0.03);
+  }
+}
+
 TEST(CentredApproximations, StartAtTheValuesGivenAndCanBeTurnedOff) {
   const auto model = [] { groups(true); };
   const Fit start = svi(model, {.init_values = {{"x", full({60}, 1.5)}},

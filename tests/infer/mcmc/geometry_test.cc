@@ -96,6 +96,7 @@ TEST_P(BothForms, MixWellAndAgree) {
 INSTANTIATE_TEST_SUITE_P(Geometry, BothForms,
                          ::testing::Values(Contest{"Uneven", uneven_groups, 50, "recentred x"},
                                            Contest{"Crossed", few_crossed_groups, 50, "parted mu"},
+                                           Contest{"Nested", nested_sum, 40, "recentred x"},
                                            Contest{"Series", local_level, 50, "recentred x"},
                                            Contest{"Slopes", correlated_slopes, 40, "parted beta"}),
                          ::testing::PrintToStringParamName());

@@ -10,7 +10,7 @@ constexpr int first_depth = 3;
 constexpr int slowest_growth = 25;  // transitions for each further level
 constexpr int halving_begin = 150;  // a warm-up this short has nothing to spare
 constexpr int full_length_period = 8;
-constexpr int least_halved_depth = 2;
+constexpr int least_halved_depth = 1;
 
 }  // namespace
 

@@ -20,7 +20,7 @@ constexpr int shortest_fisher_window = 5;
 // What a fit may cost, as a share of the transitions' work. One that found no axes lowers it.
 constexpr double fit_share = 0.5;
 constexpr double fruitless_fit_share = 0.15;
-constexpr double priceless_gradient = 1e15;  // beside which axes and fits cost nothing
+constexpr double priceless_gradient = 1e15;  // beside which all else costs nothing
 
 // Two stages pay once a trajectory takes seven leapfrog steps, and not three. With many dimensions
 // it always does; with few, that is known only under the final metric.
@@ -60,7 +60,7 @@ FisherWarmup::FisherWarmup(const NutsOptions& options, double gradient_cost, con
       tuner_(chain.step_size, options.target_accept),
       depth_limit_(options.warmup, window_ends_.empty() ? 0 : window_ends_.front(),
                    options.max_tree_depth),
-      coordinates_(gradient_cost, adapt_ != Adapt::diag),
+      coordinates_(gradient_cost_, adapt_ != Adapt::diag),
       trajectories_(dimension_, options.max_tree_depth) {
   open_window(0);
 }
@@ -95,6 +95,7 @@ void FisherWarmup::close_window(std::int64_t end, Chain& chain, ChangedEvaluator
     chain.metric = Metric(chain.metric.variances());
     work_at_last_fit_ = 0;
   }
+  if (window_ends_.empty()) trajectories_.remember(window_);
   const bool takes_two_stages =
       may_take_two_stages_ && !chain.two_stage && end >= first_transition_for_two_stages &&
       (dimension_ > most_dimensions_for_three_steps || window_ends_.empty()) &&

@@ -3,31 +3,37 @@
 #include <algorithm>
 #include <cmath>
 
-#include <cstdio>       //DUMP
-#include "mcmc/tune.h"  //DUMP
-
 namespace tracery::mcmc {
 namespace {
 
 constexpr int round_length = 75;
-// Draws for an effective draw. A round sees only the quicker part of slow mixing, so these are well
-// below the 10 at which a run of 1,000 draws gets a warning.
+// In trajectories for an effective draw. Warm-up sees only the quicker part of slow mixing, so a
+// draw takes half as many as that, although ten draws for an effective one would do.
 constexpr double too_slow = 8;
-constexpr double slowness_aimed_for = 3;
-constexpr double most_growth = 4;  // in a round
+constexpr double quick = 3;
+constexpr double share_taken = 0.5;
 
 }  // namespace
 
 TrajectoryCount::TrajectoryCount(std::size_t dimension, int max_depth)
-    : most_steps_(std::ldexp(1, max_depth)), positions_(dimension), squared_jumps_(dimension) {}
+    : most_steps_(std::ldexp(1, max_depth)),
+      positions_(dimension),
+      squared_jumps_(dimension),
+      spreads_(dimension) {}
+
+void TrajectoryCount::remember(const FisherWindow& window) {
+  for (std::size_t i = 0; i < spreads_.size(); ++i) spreads_[i] = window.spread(i);
+}
 
 // Of the slowest coordinate, as if it were autoregressive.
-double TrajectoryCount::draws_per_effective_draw() const {
-  double worst = 0;
+double TrajectoryCount::trajectories_per_effective_draw(bool with_memory) const {
+  const double jumps = positions_.count() - 1;
+  double draws = 1;
   for (std::size_t i = 0; i < squared_jumps_.size(); ++i)
-    worst =
-        std::fmax(worst, 4 * positions_.variance(i) * (round_length - 1) / squared_jumps_[i] - 1);
-  return worst;
+    draws = std::fmax(draws, 4 * std::fmax(positions_.variance(i), with_memory ? spreads_[i] : 0) *
+                                     jumps / squared_jumps_[i] -
+                                 1);
+  return 1 + (draws - 1) * trajectories_ / positions_.count();
 }
 
 int TrajectoryCount::observe(const Transition& made, std::span<const double> position) {
@@ -37,19 +43,17 @@ int TrajectoryCount::observe(const Transition& made, std::span<const double> pos
   positions_.add(position);
   last_position_.assign(position.begin(), position.end());
   steps_ += made.stats.leapfrog_steps;
-  if (positions_.count() < round_length) return count_;
+  trajectories_ += count_;
+  if (positions_.count() % round_length != 0) return count_;
 
-  const double slowness = draws_per_effective_draw();
-  if (TUNE(DBG, 0)) std::printf("count %d slowness %.1f\n", count_, slowness);  // DUMP
-  if (slowness > (count_ == 1 ? too_slow : too_slow / 2)) {
-    const double growth =
-        std::min({slowness / slowness_aimed_for, most_growth, most_steps_ * round_length / steps_});
-    count_ = std::max(count_, static_cast<int>(count_ * growth));
-  }
-  is_settled_ = slowness < slowness_aimed_for;
-  positions_ = VarianceWindow(position.size());
-  std::ranges::fill(squared_jumps_, 0);
-  steps_ = 0;
+  const double slowness = trajectories_per_effective_draw(false);
+  const bool is_suspect =
+      positions_.count() == round_length && trajectories_per_effective_draw(true) > too_slow;
+  const double wanted = slowness > too_slow ? share_taken * slowness
+                        : is_suspect        ? share_taken * too_slow
+                                            : 1;
+  count_ = std::max(1, static_cast<int>(std::min(wanted, most_steps_ * trajectories_ / steps_)));
+  is_settled_ = slowness < quick && !is_suspect;
   return count_;
 }
 

@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "mcmc/adapt/variance_window.h"
+#include "mcmc/adapt/fisher_window.h"
 
 namespace tracery::mcmc {
 
@@ -13,19 +13,22 @@ class TrajectoryCount {
  public:
   TrajectoryCount(std::size_t dimension, int max_depth);
 
+  // The draws before may have seen a rare move that those to come miss. That earns a closer look.
+  void remember(const FisherWindow& window);
   // Returns the number for the next transition.
   int observe(const Transition& made, std::span<const double> position);
 
  private:
-  double draws_per_effective_draw() const;
+  double trajectories_per_effective_draw(bool with_memory) const;
 
   double most_steps_;  // for a transition, on average
   int count_ = 1;
   bool is_settled_ = false;
-  // Of the round under way.
   VarianceWindow positions_;
   std::vector<double> squared_jumps_;
+  std::vector<double> spreads_;
   std::vector<double> last_position_;
+  double trajectories_ = 0;
   double steps_ = 0;
 };
 

@@ -2,14 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>  //DUMP
 #include <numeric>
 
 #include "mcmc/adapt/rank_choice.h"
 #include "mcmc/geometry/shears.h"
 #include "mcmc/geometry/stiffness.h"
 #include "mcmc/starting_point.h"
-#include "mcmc/tune.h"  //DUMP
 
 namespace tracery::mcmc {
 namespace {
@@ -23,7 +21,7 @@ constexpr std::size_t least_draws_for_centring = 8;
 // Below these, axes do as well, or there is little to gain.
 constexpr std::size_t least_dimension_for_shears = 100;
 constexpr double least_stiffness_for_shears = 1.5;
-constexpr double largest_step_for_shears = 0.3;
+constexpr double least_steps_for_shears = 12;
 
 // Evenly spaced, and with the latest.
 std::vector<Point> draws_of(const FisherWindow& window, std::size_t dimension, std::size_t most) {
@@ -49,16 +47,21 @@ double gain_of_centring(const std::vector<double>& before, const std::vector<dou
   std::ranges::transform(before, after, ratios.begin(), std::divides());
   for (const EffectLayout::Latent& latent : layout.latents)
     std::ranges::fill(std::span(ratios).subspan(latent.first_coordinate, latent.size), 1);
-  double best = 1;
-  double worst = 1;
-  for (const double ratio : ratios) {
-    best = std::fmax(best, ratio);
-    worst = std::fmin(worst, ratio);
-  }
+  std::erase_if(ratios, [](double ratio) { return !(std::abs(ratio - 1) > 1e-6); });
+  std::ranges::sort(ratios);
+  // Among many local scales the extremes are chance, or a mode that the chain will leave.
+  const std::size_t skipped = ratios.size() / 50;
+  const double worst = ratios.empty() ? 1 : std::min(1.0, ratios[skipped]);
+  const double best = ratios.empty() ? 1 : std::max(1.0, ratios[ratios.size() - 1 - skipped]);
   return mean_of(before) / mean_of(after) * std::pow(best * worst, 2);
 }
 
 }  // namespace
+
+void CoordinateChoice::count(const Transition& made) {
+  gradients_ += made.stats.leapfrog_steps;
+  usual_steps_ += (made.stats.leapfrog_steps - usual_steps_) / 16;
+}
 
 double CoordinateChoice::added_cost(const Coordinates& coordinates, const Effects* effects) {
   return cost_of(coordinates.shears) + (coordinates.centring.elements() > 0 ? effects->cost() : 0);
@@ -79,9 +82,6 @@ Centring CoordinateChoice::choose_centring(std::vector<Point>& draws, ChangedEva
   for (const Point& draw : draws) centred.push_back(evaluator.from_target(draw));
   const double gain =
       gain_of_centring(stiffness_of(draws), stiffness_of(centred), effects.layout());
-  if (TUNE(DBG, 0))
-    std::printf("centring n %zu gain %.2f price %.2f\n", draws.size(), gain,
-                price(draws[0].position.size(), 0, effects.cost()));  // DUMP
   if (!(gain > price(draws[0].position.size(), 0, effects.cost()))) return Centring();
   draws = std::move(centred);
   return tried.centring;
@@ -92,7 +92,6 @@ std::vector<Shear> CoordinateChoice::choose_shears(std::vector<Point>& draws,
                                                    const Coordinates& centred,
                                                    ChangedEvaluator& evaluator) {
   const double stiffness = mean_of(stiffness_of(draws));
-  if (TUNE(DBG, 0)) std::printf("stiffness %.2f\n", stiffness);  // DUMP
   if (!(stiffness > least_stiffness_for_shears)) return {};
   evaluator.use(centred);
   if (!pattern_) pattern_.emplace(draws, evaluator);
@@ -101,10 +100,7 @@ std::vector<Shear> CoordinateChoice::choose_shears(std::vector<Point>& draws,
   for (Point& draw : sheared) shear(shears, draw);
   const double gain = stiffness / mean_of(stiffness_of(sheared));
   const double cost = added_cost(centred, evaluator.effects());
-  if (TUNE(DBG, 0))
-    std::printf("shears %zu n %zu gain %.2f price %.2f\n", shears.size(), draws.size(), gain,
-                price(draws[0].position.size(), cost, cost_of(shears)));  // DUMP
-  if (!(gain * TUNE(SHEAR, 1) > price(draws[0].position.size(), cost, cost_of(shears)))) return {};
+  if (!(gain > price(draws[0].position.size(), cost, cost_of(shears)))) return {};
   draws = std::move(sheared);
   return shears;
 }
@@ -119,7 +115,7 @@ bool CoordinateChoice::reconsider(std::size_t windows_left, FisherWindow& window
   const bool shears = may_shear_ && dimension >= least_dimension_for_shears &&
                       window.stored() >= SparsePattern::least_draws &&
                       gradients_ >= 2 * static_cast<double>(dimension) &&
-                      (chain.step_size < largest_step_for_shears || !old.shears.empty());
+                      (usual_steps_ > least_steps_for_shears || !old.shears.empty());
   if (!centres && !shears) return false;
 
   const Point current = evaluator.to_target(chain.point.position.span());

@@ -19,7 +19,7 @@ class CoordinateChoice {
   CoordinateChoice(double gradient_cost, bool may_shear)
       : own_cost_(gradient_cost), may_shear_(may_shear) {}
 
-  void count(const Transition& made) { gradients_ += made.stats.leapfrog_steps; }
+  void count(const Transition& made);
   // Returns whether they changed. If so, the chain's point and the window are in the new ones.
   bool reconsider(std::size_t windows_left, FisherWindow& window, Chain& chain,
                   ChangedEvaluator& evaluator);
@@ -34,7 +34,8 @@ class CoordinateChoice {
 
   double own_cost_;
   bool may_shear_;
-  double gradients_ = 0;  // of the transitions so far
+  double gradients_ = 0;    // of the transitions so far
+  double usual_steps_ = 0;  // of the latest
   std::optional<CentringFit> centring_fit_;
   std::optional<SparsePattern> pattern_;
 };

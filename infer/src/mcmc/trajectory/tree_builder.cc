@@ -17,6 +17,8 @@ class TreeBuilder::Trajectory {
         integrator_{metric, stepping.two_stage},
         random_(random),
         step_size_(step_size),
+        jittered_(stepping.two_stage ? step_size * (1 + jitter * (2 * random.uniform() - 1))
+                                     : step_size),
         start_energy_(start->energy),
         earliest_(start),
         latest_(start),
@@ -54,6 +56,10 @@ class TreeBuilder::Trajectory {
   }
 
  private:
+  // A two-stage step may take a stiff direction through just half a period, with little energy
+  // error. Of one size, such steps would only ever mirror it.
+  static constexpr double jitter = 0.12;
+
   // `before` lists its ends in the order of building, which is that of time only going forwards.
   bool turns(Stretch before, const Subtree& after, int depth, bool forwards) const {
     if (depth == 0 && last_step_separates_) return !*last_step_separates_;
@@ -64,7 +70,7 @@ class TreeBuilder::Trajectory {
   // Takes 2^depth steps, joining siblings as a binary counter carries. Returns false, and the
   // points do not count, if a step diverges or cannot be retraced, or a part turns back.
   bool build_subtree(const PhasePoint& end, bool forwards, Subtree& built) {
-    const double step = forwards ? step_size_ : -step_size_;
+    const double step = forwards ? jittered_ : -jittered_;
     const PhasePoint* previous = &end;
     for (unsigned leaf = 0;; ++leaf) {
       built.outer = builder_.pool_.take();
@@ -119,6 +125,7 @@ class TreeBuilder::Trajectory {
   Integrator integrator_;
   RandomStream& random_;
   double step_size_;
+  double jittered_;
   double start_energy_;
   PointPool::Shared earliest_;
   PointPool::Shared latest_;
@@ -149,9 +156,9 @@ Transition TreeBuilder::transition(Point& point, const Metric& metric, double st
 
   const std::uint64_t directions = random.bits();
   bool may_grow = true;
-  while (may_grow && trajectory.depth() < stepping.max_depth) {
+  do {
     may_grow = trajectory.extend((directions >> trajectory.depth() & 1) != 0);
-  }
+  } while (may_grow && trajectory.depth() < stepping.max_depth);
 
   const Transition made{.stats = trajectory.stats(),
                         .depth_limited = may_grow,

@@ -17,7 +17,7 @@ namespace tracery::mcmc {
 
 // How a trajectory is built.
 struct Stepping {
-  int max_depth = 0;  // the first doubling of a two-stage step counts, so it must then be 2 or more
+  int max_depth = 0;  // a two-stage step counts as a doubling
   bool two_stage = false;
   bool refines = false;
 };

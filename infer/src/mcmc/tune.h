@@ -1,7 +1,0 @@
-#pragma once
-#include <cstdlib>
-#define TUNE(name, value)                                                  \
-  ([] {                                                                    \
-    static const double x = getenv(#name) ? atof(getenv(#name)) : (value); \
-    return x;                                                              \
-  }())
