@@ -78,7 +78,7 @@ Flags flags_of(SampleArguments& arguments) {
           plain_geometry_flag(nuts.auto_geometry),
           number_flag("--target-accept", "P", "Higher gives smaller steps", nuts,
                       &NutsOptions::target_accept),
-          number_flag("--max-tree-depth", "N", "Allow 2^N steps a transition", nuts,
+          number_flag("--max-tree-depth", "N", "Allow 2^N steps a trajectory", nuts,
                       &NutsOptions::max_tree_depth),
           number_flag("--target-ess", "N", "Stop once every ESS is N, or at --draws", nuts,
                       &NutsOptions::target_ess),
