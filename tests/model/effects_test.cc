@@ -3,6 +3,8 @@
 #include <gmock/gmock.h>
 #include <tracery/tracery.h>
 
+#include <random>
+
 #include "model/effects.h"
 
 namespace tracery::testing::effects_test {
@@ -243,16 +245,16 @@ Centring random_centring(const EffectLayout& layout) {
   return centring;
 }
 
-class EffectsOf : public ::testing::TestWithParam<Case> {};
+const Effects* effects_of(const Target& target) {
+  return dynamic_cast<const detail::HasEffects&>(target).effects();
+}
 
-TEST_P(EffectsOf, AreFoundAndChangedOneToOne) {
-  const std::unique_ptr<Target> target = compile_model(GetParam().model);
-  const Effects* effects = dynamic_cast<const detail::HasEffects&>(*target).effects();
-  ASSERT_EQ(described(effects), GetParam().found);
+void expect_one_to_one(const Target& target) {
+  const Effects* effects = effects_of(target);
   if (effects == nullptr) return;
   const std::unique_ptr<detail::EffectCalls> calls = effects->calls();
   const Centring centring = random_centring(effects->layout());
-  const std::size_t size = target->dimension();
+  const std::size_t size = target.dimension();
   const auto near = [](const std::vector<double>& expected, double tolerance) {
     return ::testing::Pointwise(::testing::DoubleNear(tolerance), expected);
   };
@@ -284,6 +286,101 @@ TEST_P(EffectsOf, AreFoundAndChangedOneToOne) {
   }
   EXPECT_NEAR(slogdet(stack(jacobian)).logabsdet.item(), log_det, 1e-6);
   EXPECT_THAT(gradient, near(slopes, 1e-6));
+}
+
+// Latents of several shapes, each with a random prior and a random run of ops that may use those
+// before it, or after it.
+class RandomModel {
+ public:
+  explicit RandomModel(int seed) : random_(seed) {}
+
+  void operator()() {
+    pool_ = {positive(), 0.3 * standard({3}, "row"), 0.3 * standard({2, 1}, "column")};
+    std::vector<Array> latents;
+    for (const std::string name : {"a", "b", "c"}) {
+      const Shape shape =
+          std::array{Shape{}, Shape{1}, Shape{3}, Shape{2, 3}, Shape{3, 3}}[pick(5)];
+      const Array loc = pick(2) == 0 ? side(shape) : Array(0.0);
+      const Array scale = pick(3) == 0 ? exp(0.3 * side(shape)) : Array(1.0);
+      latents.push_back(sample(name, Normal(loc, scale).expand(shape)));
+      if (pick(2) == 0) pool_.push_back(latents.back());
+    }
+    for (std::size_t k = 0; k < latents.size(); ++k) {
+      Array x = latents[k];
+      for (std::size_t count = 1 + pick(5); count > 0; --count) x = changed(x);
+      observe(x, std::to_string(k).c_str());
+      pool_.push_back(sin(x));
+    }
+  }
+
+ private:
+  std::size_t pick(std::size_t count) { return random_() % count; }
+
+  Array side(const Shape& shape) {
+    const Array& any = pool_[pick(pool_.size())];
+    return broadcasts_to(any.shape(), shape) ? any : mean(any);
+  }
+
+  Array changed(const Array& x) {
+    const Array other = side(x.shape());
+    const std::size_t kind = pick(x.rank() == 0 ? 5 : 12);
+    const std::int64_t last = x.rank() == 0 ? 1 : x.shape().back();
+    const auto matrix = [&](std::int64_t size) {
+      return eye(size) + 0.2 * sin(side({size, size}));
+    };
+    const auto step = [&](const Array& before, const Array& row) {
+      const Array next = 0.5 * tanh(before) + (1.5 + sin(mean(other))) * row;
+      return std::pair{next, next};
+    };
+    switch (kind) {
+      case 0:
+        return other - x;
+      case 1:
+        return x + other;
+      case 2:
+        return x * (1.5 + sin(other));
+      case 3:
+        return x / exp(0.3 * other);
+      case 4:
+        return expand_dims(x, 0);
+      case 5:
+        return transpose(x);
+      case 6:
+        return reshape(x, {-1});
+      case 7:
+        return matmul(x, matrix(last));
+      case 8:
+        return x.rank() > 2 ? x : matmul(matrix(x.shape()[0]), x);
+      case 9:
+        return cumsum(x);
+      case 10:
+        return x[arange(4) % x.shape()[0]];
+      default:
+        return scan(step, zeros(x.shape().drop_first(1)), x).second;
+    }
+  }
+
+  std::minstd_rand random_;
+  std::vector<Array> pool_;
+};
+
+TEST(Effects, OfRandomModelsAreChangedOneToOne) {
+  int with_effects = 0;
+  for (int seed = 1; seed <= 30; ++seed) {
+    SCOPED_TRACE(seed);
+    const std::unique_ptr<Target> target = compile_model([&] { RandomModel(seed * 7919)(); });
+    expect_one_to_one(*target);
+    with_effects += effects_of(*target) != nullptr ? 1 : 0;
+  }
+  EXPECT_GT(with_effects, 20);
+}
+
+class EffectsOf : public ::testing::TestWithParam<Case> {};
+
+TEST_P(EffectsOf, AreFoundAndChangedOneToOne) {
+  const std::unique_ptr<Target> target = compile_model(GetParam().model);
+  EXPECT_EQ(described(effects_of(*target)), GetParam().found);
+  expect_one_to_one(*target);
 }
 
 INSTANTIATE_TEST_SUITE_P(Numbers, EffectsOf, ::testing::ValuesIn(plain_cases()),

@@ -32,7 +32,10 @@ std::int64_t vector_length(const Effect& effect, const Shape& shape) {
 std::unique_ptr<Conditional> conditional_of(const Effect& effect, const AffineView& view,
                                             const Factors& factors) {
   const bool is_short = view.has_matrix() && view.slope().shape().back() <= longest_small_vector;
-  if (is_short || effect.may_have_intercept) return column_conditional_of(effect, view, factors);
+  // The sites of a C++ loop can be rolled up only if they are plain ops.
+  const bool is_single = !effect.is_series && factors.own_precision.size() == 1;
+  if (is_short || is_single || effect.may_have_intercept)
+    return column_conditional_of(effect, view, factors);
   return surveyor_of(effect, view, factors);
 }
 

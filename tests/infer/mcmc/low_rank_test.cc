@@ -161,7 +161,7 @@ TEST(StepSizeTuner, SettlesOnItsTargetOrOnTheLargestStepAllowed) {
 // For an autoregression with this correlation from one trajectory to the next.
 int trajectories_for(double correlation, int steps = 7) {
   RandomStream random(0, 0);
-  TrajectoryCount tuner(2, 10);
+  TrajectoryCount tuner(2, 10, 300);
   std::array<double, 2> x{};
   int count = 1;
   for (int i = 0; i < 300; ++i) {

@@ -61,7 +61,8 @@ FisherWarmup::FisherWarmup(const NutsOptions& options, double gradient_cost, con
       depth_limit_(options.warmup, window_ends_.empty() ? 0 : window_ends_.front(),
                    options.max_tree_depth),
       coordinates_(gradient_cost_, adapt_ != Adapt::diag),
-      trajectories_(dimension_, options.max_tree_depth) {
+      trajectories_(dimension_, options.max_tree_depth,
+                    warmup_ - (window_ends_.empty() ? 0 : window_ends_.front())) {
   open_window(0);
 }
 

@@ -7,16 +7,18 @@ namespace tracery::mcmc {
 namespace {
 
 constexpr int round_length = 75;
-// In trajectories for an effective draw. Warm-up sees only the quicker part of slow mixing, so a
-// draw takes half as many as that, although ten draws for an effective one would do.
+// In trajectories for an effective draw. Warm-up sees only the quicker part of slow mixing, so it
+// aims at three draws for an effective one, although ten would do.
 constexpr double too_slow = 8;
 constexpr double quick = 3;
-constexpr double share_taken = 0.5;
+constexpr double aim = 3;
+constexpr int count_for_a_closer_look = 4;
 
 }  // namespace
 
-TrajectoryCount::TrajectoryCount(std::size_t dimension, int max_depth)
-    : most_steps_(std::ldexp(1, max_depth)),
+TrajectoryCount::TrajectoryCount(std::size_t dimension, int max_depth, int transitions)
+    : transitions_(transitions),
+      most_steps_(std::ldexp(1, max_depth)),
       positions_(dimension),
       squared_jumps_(dimension),
       spreads_(dimension) {}
@@ -47,11 +49,10 @@ int TrajectoryCount::observe(const Transition& made, std::span<const double> pos
   if (positions_.count() % round_length != 0) return count_;
 
   const double slowness = trajectories_per_effective_draw(false);
-  const bool is_suspect =
-      positions_.count() == round_length && trajectories_per_effective_draw(true) > too_slow;
-  const double wanted = slowness > too_slow ? share_taken * slowness
-                        : is_suspect        ? share_taken * too_slow
-                                            : 1;
+  const bool is_suspect = positions_.count() == round_length && transitions_ >= 2 * round_length &&
+                          trajectories_per_effective_draw(true) > too_slow;
+  const double wanted = std::max<double>(slowness > too_slow ? slowness / aim : 1,
+                                         is_suspect ? count_for_a_closer_look : 1);
   count_ = std::max(1, static_cast<int>(std::min(wanted, most_steps_ * trajectories_ / steps_)));
   is_settled_ = slowness < quick && !is_suspect;
   return count_;

@@ -11,7 +11,8 @@ namespace tracery::mcmc {
 
 class TrajectoryCount {
  public:
-  TrajectoryCount(std::size_t dimension, int max_depth);
+  // It will observe so many transitions.
+  TrajectoryCount(std::size_t dimension, int max_depth, int transitions);
 
   // The draws before may have seen a rare move that those to come miss. That earns a closer look.
   void remember(const FisherWindow& window);
@@ -21,6 +22,7 @@ class TrajectoryCount {
  private:
   double trajectories_per_effective_draw(bool with_memory) const;
 
+  int transitions_;
   double most_steps_;  // for a transition, on average
   int count_ = 1;
   bool is_settled_ = false;

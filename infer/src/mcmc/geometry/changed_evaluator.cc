@@ -1,5 +1,7 @@
 #include "mcmc/geometry/changed_evaluator.h"
 
+#include <tracery/support/error.h>
+
 #include "mcmc/geometry/shears.h"
 
 namespace tracery::mcmc {
@@ -14,7 +16,11 @@ const Coordinates& unchanged() {
 
 const Effects* effects_of(const Target& target) {
   const auto* model = dynamic_cast<const detail::HasEffects*>(&target);
-  return model != nullptr ? model->effects() : nullptr;
+  try {
+    return model != nullptr ? model->effects() : nullptr;
+  } catch (const Error&) {
+    return nullptr;  // their programs may pass a limit that the model's own do not
+  }
 }
 
 ChangedEvaluator::ChangedEvaluator(Evaluator& own, std::size_t dimension, const Effects* effects)
