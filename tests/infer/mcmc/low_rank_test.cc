@@ -6,8 +6,8 @@
 #include "infer/mcmc/targets.h"
 #include "mcmc/adapt/depth_limit.h"
 #include "mcmc/adapt/rank_choice.h"
+#include "mcmc/adapt/slow_coordinates.h"
 #include "mcmc/adapt/step_size_tuner.h"
-#include "mcmc/adapt/trajectory_count.h"
 
 namespace tracery::mcmc::low_rank_test {
 namespace {
@@ -158,28 +158,31 @@ TEST(StepSizeTuner, SettlesOnItsTargetOrOnTheLargestStepAllowed) {
   EXPECT_NEAR(settled(0.1, 0.3), 0.3, 0.001);
 }
 
-// For an autoregression with this correlation from one trajectory to the next.
-int trajectories_for(double correlation, int steps = 7) {
-  RandomStream random(0, 0);
-  TrajectoryCount tuner(2, 10, 300);
-  std::array<double, 2> x{};
-  int count = 1;
+// After an autoregression in the second coordinate, with this correlation from one trajectory to
+// the next.
+Chain watched(double correlation, int steps = 7) {
+  Chain chain{Point(2), RandomStream(0, 0), Metric(std::vector{0.01, 0.01}), 0.1};
+  SlowCoordinates slow(2, 10, 300);
+  const std::span<double> x = chain.point.position.span();
   for (int i = 0; i < 300; ++i) {
     const double before = x[1];
-    const double kept = std::pow(correlation, count);
-    random.fill_normal(x);
+    const double kept = std::pow(correlation, chain.trajectories);
+    chain.random.fill_normal(x);
     x[1] = kept * before + std::sqrt(1 - kept * kept) * x[1];
-    count = tuner.observe({.stats = {.leapfrog_steps = count * steps}}, x);
+    slow.observe({.stats = {.leapfrog_steps = chain.trajectories * steps}}, chain);
   }
-  return count;
+  return chain;
 }
 
-TEST(TrajectoryCount, GrowsWithTheSlowestCoordinateWithinTheStepsAllowed) {
-  EXPECT_EQ(trajectories_for(0), 1);
-  EXPECT_EQ(trajectories_for(0.5), 1);
-  EXPECT_THAT(trajectories_for(0.97), ::testing::AllOf(::testing::Ge(12), ::testing::Le(48)));
-  EXPECT_EQ(trajectories_for(0.999, 255), 4);
-  EXPECT_EQ(trajectories_for(0.999, 1023), 1);
+TEST(SlowCoordinates, AreWidenedAndGetTrajectoriesWithinTheStepsAllowed) {
+  EXPECT_EQ(watched(0).trajectories, 1);
+  EXPECT_EQ(watched(0.5).trajectories, 1);
+  const Chain slow = watched(0.97);
+  EXPECT_THAT(slow.trajectories, ::testing::AllOf(::testing::Ge(10), ::testing::Le(24)));
+  EXPECT_EQ(slow.metric.variances()[0], 0.01);
+  EXPECT_GT(slow.metric.variances()[1], 0.1);
+  EXPECT_EQ(watched(0.999, 255).trajectories, 4);
+  EXPECT_EQ(watched(0.999, 1023).trajectories, 1);
 }
 
 TEST(DepthLimit, HalvesOnlyTrajectoriesThatWouldTurnAndNoneAtTheEnd) {

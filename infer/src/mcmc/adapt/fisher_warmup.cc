@@ -61,8 +61,8 @@ FisherWarmup::FisherWarmup(const NutsOptions& options, double gradient_cost, con
       depth_limit_(options.warmup, window_ends_.empty() ? 0 : window_ends_.front(),
                    options.max_tree_depth),
       coordinates_(gradient_cost_, adapt_ != Adapt::diag),
-      trajectories_(dimension_, options.max_tree_depth,
-                    warmup_ - (window_ends_.empty() ? 0 : window_ends_.front())) {
+      slow_(dimension_, options.max_tree_depth,
+            warmup_ - (window_ends_.empty() ? 0 : window_ends_.front())) {
   open_window(0);
 }
 
@@ -79,8 +79,7 @@ void FisherWarmup::learn(std::int64_t transition, const Transition& made, Chain&
   chain.step_size = tuner_.update(made.stats.accept_stat);
   if (transition + 1 == warmup_) chain.step_size = tuner_.settled_step_size();
   if (window_ends_.empty()) {
-    if (auto_geometry_)
-      chain.trajectories = trajectories_.observe(made, chain.point.position.span());
+    if (auto_geometry_) slow_.observe(made, chain);
     return;
   }
 
@@ -96,7 +95,7 @@ void FisherWarmup::close_window(std::int64_t end, Chain& chain, ChangedEvaluator
     chain.metric = Metric(chain.metric.variances());
     work_at_last_fit_ = 0;
   }
-  if (window_ends_.empty()) trajectories_.remember(window_);
+  if (window_ends_.empty()) slow_.remember(window_);
   const bool takes_two_stages =
       may_take_two_stages_ && !chain.two_stage && end >= first_transition_for_two_stages &&
       (dimension_ > most_dimensions_for_three_steps || window_ends_.empty()) &&

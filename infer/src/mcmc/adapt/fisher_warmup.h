@@ -7,8 +7,8 @@
 
 #include "mcmc/adapt/depth_limit.h"
 #include "mcmc/adapt/fisher_window.h"
+#include "mcmc/adapt/slow_coordinates.h"
 #include "mcmc/adapt/step_size_tuner.h"
-#include "mcmc/adapt/trajectory_count.h"
 #include "mcmc/chain.h"
 #include "mcmc/geometry/coordinate_choice.h"
 
@@ -41,7 +41,7 @@ class FisherWarmup {
   StepSizeTuner tuner_;
   DepthLimit depth_limit_;
   CoordinateChoice coordinates_;
-  TrajectoryCount trajectories_;
+  SlowCoordinates slow_;
   double work_ = 0;  // the operations of the transitions so far
   double work_at_last_fit_ = 0;
 };
