@@ -18,7 +18,7 @@ Fit run_centred(decltype(&find_mode) method, const Target& target, const Optimiz
           : nullptr;
   if (!centred) return method(target, options, starts);
   for (std::vector<double>& start : starts) start = centred->standardised(start);
-  const Fit fit = centred->described(method(*centred, options, starts));
+  Fit fit = centred->described(method(*centred, options, starts));
 
   Approximation record = fit.approximation().value();
   if (!record.estimates.contains("auto_loc")) return fit;

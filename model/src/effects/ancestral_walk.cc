@@ -34,7 +34,8 @@ class LazyValues {
     for (std::vector<ValueId> pending{wanted}; !values_[wanted].has_value();) {
       const Equation* equation = makers_[pending.back()];
       if (equation == nullptr) {
-        if (!(values_[pending.back()] = input_(inputs_[pending.back()])).has_value()) return {};
+        values_[pending.back()] = input_(inputs_[pending.back()]);
+        if (!values_[pending.back()].has_value()) return {};
       } else if (!values_[pending.back()].has_value()) {
         const std::size_t before = pending.size();
         for (const ValueId id : equation->operands) {
@@ -66,7 +67,8 @@ Array aligned(const Effect& effect, std::size_t k, Array side) {
   if (side.size() == 1) return reshape(side, {});
   const int rank = links[k].shape.rank();
   side = reshape(side, side.shape().padded(std::max(rank, side.rank())).last(rank));
-  for (std::size_t j = k; j-- > 0 && links[j].in_body == links[k].in_body;) {
+  for (std::size_t j = k; j-- > 0;) {
+    if (links[j].in_body != links[k].in_body) break;
     if (links[j].op() == Op::transpose) {
       const Shape& axes = links[j].equation->attributes.as<attr::Permutation>().axes;
       Shape back = axes;

@@ -179,7 +179,10 @@ TEST_F(ReportPage, PairsAreAddedInPlaceAndOutlastAReload) {
 
   const std::string is_at_pairs =
       "Math.abs(all('#pairs')[0].getBoundingClientRect().top - 60) < 30";
-  browser.wait_for("history.state.place?.[0] == 'pairs'");
+  // A place may have been noted while plots above were still being drawn.
+  browser.wait_for(
+      "all('#pairs')[0].scrollIntoView(), history.state.place?.[0] == 'pairs' && "
+      "Math.abs(history.state.place[1] - 60) < 30");
   browser.reload();
   browser.wait_for(is_at_pairs);
   EXPECT_EQ(browser.texts("#pair-names button"), chosen);

@@ -39,6 +39,7 @@ void GeometryChanges::describe(const Target& target, RunSettings& settings) cons
   if (is_centred) {
     const EffectLayout& layout = effects_of(target)->layout();
     std::vector<std::string> names;
+    names.reserve(layout.latents.size());
     for (const EffectLayout::Latent& latent : layout.latents) names.push_back(latent.name);
     parts.push_back("recentred " + listed(std::exchange(names, {})));
     for (const std::size_t k : intercepts) names.push_back(layout.free_latent_at(k)->name);
