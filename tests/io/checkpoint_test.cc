@@ -75,10 +75,11 @@ class Stopping final : public Target, public detail::HasEffects {
   double gradient_cost() const override { return model_.gradient_cost(); }
   std::unique_ptr<Evaluator> evaluator() const override { return std::make_unique<Calls>(*this); }
   const detail::Effects* effects() const override {
-    return dynamic_cast<const HasEffects&>(model_).effects();
+    return hides_effects ? nullptr : dynamic_cast<const HasEffects&>(model_).effects();
   }
 
   std::stop_source stop;
+  bool hides_effects = false;
 
  private:
   struct Calls final : Evaluator {
@@ -401,6 +402,20 @@ void compass() {
 }
 
 // Each was stopped at its fifth draw. In version 1, an angle had other coordinates.
+TEST_F(Checkpoints, TheRecentredGoldenFileResumesEvenIfItsEffectsAreNotFound) {
+  const std::unique_ptr<Target> model = compile_model([] { testing::few_crossed_groups(false); });
+  for (const bool hides_effects : {false, true}) {
+    folder.write("run", contents_of(TRACERY_TESTS_DIR "/io/golden/checkpoint_2_recentred.bin"));
+    Stopping seen(*model, 0);
+    seen.hides_effects = hides_effects;
+    const Fit fit = nuts(seen, {.chains = 1, .warmup = 200, .draws = 400}, resume);
+    EXPECT_EQ(fit.draws_per_chain(), 400);
+    EXPECT_NEAR(fit["mu"][0][9].item(), 1.08912055168564, 1e-12);
+    EXPECT_EQ(fit.settings().options.contains("geometry"), !hides_effects);
+    EXPECT_EQ(fit.chains()[0].divergences, 0);
+  }
+}
+
 TEST_F(Checkpoints, GoldenFilesWithAnglesResume) {
   const NutsOptions options{.chains = 1, .warmup = 100, .draws = 1000};
   for (const auto& [name, fifth] : {std::pair{"checkpoint_1_angles.bin", 2.409906149154224},
