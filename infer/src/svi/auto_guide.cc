@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "handlers/handling.h"
+#include "model/flat_vector.h"
 #include "model/initial_values.h"
 #include "model/model_program.h"
 #include "svi/guides.h"
@@ -40,8 +41,7 @@ Array first_location(const std::function<void()>& model, const StagedModel& stag
                                 {.caller = "svi", .given = options.init_values, .radius = 0},
                                 rng::key(0));
   }
-  for (Array& part : parts) part = reshape(part, {part.size()});
-  return parts.empty() ? zeros({0}) : concatenate(parts);
+  return parts.empty() ? zeros({0}) : flattened(parts);
 }
 
 // A draw, and the guide's log density there.
@@ -148,12 +148,7 @@ GuideDraw draw_from_auto_guide(const std::function<void()>& model, const SviOpti
     draw = own;
     log_density -= log_det;
   }
-  Leaves coordinates;
-  std::int64_t start = 0;
-  for (const Type& type : staged.coordinate_types()) {
-    coordinates.push_back(reshape(draw.slice(start, start + type.shape.elements()), type.shape));
-    start += type.shape.elements();
-  }
+  const Leaves coordinates = cut(draw, staged.coordinate_types());
   return {staged, coordinates, staged.log_density_at(coordinates) - log_density};
 }
 

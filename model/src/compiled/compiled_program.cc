@@ -6,6 +6,7 @@
 #include "compiled/compiled_effects.h"
 #include "compiler/executable.h"
 #include "core/interpreter.h"
+#include "model/flat_vector.h"
 #include "model/model_program.h"
 
 namespace tracery::detail::inline model {
@@ -21,22 +22,14 @@ Closure of_one_vector(const Closure& closure) {
   Type all{DType::f64, {0}};
   for (const Type& type : types) all.shape[0] += type.shape.elements();
   return stage_function({&all, 1}, [&](Arrays vector) {
-    Leaves arguments;
-    for (std::int64_t start = 0; const Type& type : types) {
-      arguments.push_back(
-          reshape(vector[0].slice(start, start + type.shape.elements()), type.shape));
-      start += type.shape.elements();
-    }
-    return run(*closure.program, joined(arguments, closure.captures));
+    return run(*closure.program, joined(cut(vector[0], types), closure.captures));
   });
 }
 
 Closure as_one_vector(const Closure& closure) {
   if (closure.program->outputs.size() <= most_separate_arrays) return closure;
   return stage_function(argument_types(closure), [&](Arrays arguments) {
-    Leaves parts = run(*closure.program, joined(arguments, closure.captures));
-    for (Array& part : parts) part = reshape(part, {part.size()});
-    return Leaves{concatenate(parts)};
+    return Leaves{flattened(run(*closure.program, joined(arguments, closure.captures)))};
   });
 }
 

@@ -5,25 +5,10 @@
 #include <algorithm>
 
 #include "core/interpreter.h"
+#include "model/flat_vector.h"
 
 namespace tracery::detail::inline model {
 namespace {
-
-Array flattened(Arrays arrays) {
-  Leaves parts;
-  for (const Array& array : arrays) parts.push_back(reshape(array, {array.size()}));
-  return concatenate(parts);
-}
-
-// Cuts the arrays of some types from a vector, one after another.
-Leaves cut(const Array& vector, std::span<const Type> types, std::int64_t start = 0) {
-  Leaves arrays;
-  for (const Type& type : types) {
-    arrays.push_back(reshape(vector.slice(start, start + type.shape.elements()), type.shape));
-    start += type.shape.elements();
-  }
-  return arrays;
-}
 
 std::int64_t vector_length(const Effect& effect, const Shape& shape) {
   return effect.axis ? shape[shape.rank() + *effect.axis] : 1;
