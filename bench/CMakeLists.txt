@@ -7,7 +7,7 @@ set_property(SOURCE compiler/example_models.cc PROPERTY COMPILE_OPTIONS -O0)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 add_executable(tracery_bench ${sources})
-target_link_libraries(tracery_bench PRIVATE Tracery::tracery benchmark::benchmark_main)
+target_link_libraries(tracery_bench PRIVATE Tracery::static benchmark::benchmark_main)
 tracery_see_internals(tracery_bench ${TRACERY_FOLDERS})
 # The sampler's and the optimiser's steps are timed by themselves.
 target_include_directories(tracery_bench PRIVATE . ${PROJECT_SOURCE_DIR}/examples

@@ -9,7 +9,7 @@ set_target_properties(tracery_tool PROPERTIES OUTPUT_NAME tracery
 if(NOT PROJECT_IS_TOP_LEVEL AND NOT TRACERY_INSTALL)
   set_target_properties(tracery_tool PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
-target_include_directories(tracery_tool PRIVATE src)
-target_link_libraries(tracery_tool PRIVATE tracery_cli)
+# Always the shared library, which is also that of the models that it loads.
+target_link_libraries(tracery_tool PRIVATE Tracery::shared)
 tracery_set_warnings(tracery_tool)
 _tracery_use_fast_linker(tracery_tool)

@@ -1,4 +1,4 @@
-# tracery_add_model: a program that is quick to build again after an edit. It is installed with the
+# tracery_add_model and tracery_add_shared_model: a model that is quick to build again after an edit. It is installed with the
 # package, so it may use nothing else of this folder.
 include_guard(GLOBAL)
 cmake_policy(VERSION 3.25)
@@ -13,6 +13,22 @@ function(tracery_add_model name)
   endif()
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE Tracery::tracery)
+  _tracery_build_quickly(${name})
+endfunction()
+
+# tracery_add_shared_model(NAME SOURCE...) adds NAME.so, from sources with TRACERY_EXPORT_MODEL.
+function(tracery_add_shared_model name)
+  if(NOT ARGN)
+    message(FATAL_ERROR "tracery_add_shared_model(${name}): name its source files too")
+  endif()
+  add_library(${name} MODULE ${ARGN})
+  target_link_libraries(${name} PRIVATE Tracery::shared)
+  # Hidden, or a model that is built and loaded again would share its statics with the old one.
+  set_target_properties(${name} PROPERTIES PREFIX "" DEFINE_SYMBOL "" CXX_VISIBILITY_PRESET hidden)
+  _tracery_build_quickly(${name})
+endfunction()
+
+function(_tracery_build_quickly name)
   # A model's code runs once, to be staged, so optimising it only slows the edit cycle.
   target_compile_options(${name} PRIVATE -O0)
   # These wait for the end of the folder, by when the caller has given the target its settings.
@@ -37,7 +53,7 @@ function(_tracery_share_precompiled_header model)
                  CXX_STANDARD CXX_VISIBILITY_PRESET EXPORT_COMPILE_COMMANDS INCLUDE_DIRECTORIES
                  LINK_LIBRARIES POSITION_INDEPENDENT_CODE VISIBILITY_INLINES_HIDDEN)
   file(RELATIVE_PATH settings ${CMAKE_BINARY_DIR} ${CMAKE_CURRENT_BINARY_DIR})
-  foreach(property IN LISTS properties)
+  foreach(property TYPE ${properties})
     get_property(value TARGET ${model} PROPERTY ${property})
     string(APPEND settings "\n${value}")
   endforeach()
@@ -52,9 +68,10 @@ function(_tracery_share_precompiled_header model)
       get_property(value TARGET ${model} PROPERTY ${property})
       set_property(TARGET ${header} PROPERTY ${property} ${value})
     endforeach()
-    # The property means -fPIC for a library, but -fPIE for the model.
+    # The property means -fPIC for a library, but -fPIE for a program.
     get_target_property(is_position_independent ${model} POSITION_INDEPENDENT_CODE)
-    if(is_position_independent)
+    get_target_property(type ${model} TYPE)
+    if(is_position_independent AND type STREQUAL EXECUTABLE)
       target_compile_options(${header} PRIVATE ${CMAKE_CXX_COMPILE_OPTIONS_PIE})
     endif()
     target_precompile_headers(${header} PRIVATE
@@ -67,7 +84,10 @@ endfunction()
 # as is link-time optimisation, which ties the linker to the compiler.
 function(_tracery_use_fast_linker target)
   string(TOUPPER "${CMAKE_BUILD_TYPE}" config)
-  set(flags "${CMAKE_CXX_FLAGS} ${CMAKE_EXE_LINKER_FLAGS} ${CMAKE_EXE_LINKER_FLAGS_${config}}")
+  set(flags "${CMAKE_CXX_FLAGS}")
+  foreach(kind EXE MODULE SHARED)
+    string(APPEND flags " ${CMAKE_${kind}_LINKER_FLAGS} ${CMAKE_${kind}_LINKER_FLAGS_${config}}")
+  endforeach()
   foreach(property COMPILE_OPTIONS LINK_FLAGS LINK_LIBRARIES LINK_OPTIONS)
     get_property(value TARGET ${target} PROPERTY ${property})
     string(APPEND flags " ${value}")

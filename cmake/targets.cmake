@@ -72,7 +72,8 @@ function(tracery_add_library)
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
   set(target tracery_${folder})
   add_library(${target} STATIC)
-  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_NAME ${folder})
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_NAME ${folder}
+                                             CXX_VISIBILITY_PRESET hidden)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                               $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

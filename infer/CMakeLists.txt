@@ -1,5 +1,4 @@
 tracery_add_library(COLD "checking/")
-target_include_directories(tracery_infer SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(tracery_infer PRIVATE absl::strings Threads::Threads
                                             $<BUILD_INTERFACE:Boost::headers>
                                             $<BUILD_INTERFACE:Eigen3::Eigen>)

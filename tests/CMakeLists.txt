@@ -23,7 +23,7 @@ tracery_set_warnings(verify_passes)
 # What a test program may include beside the public headers: the helpers, every internal header, and
 # the private ones of the folders that follow.
 function(tracery_test_program target)
-  target_link_libraries(${target} PRIVATE Tracery::tracery verify_passes)
+  target_link_libraries(${target} PRIVATE Tracery::static verify_passes)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   tracery_see_internals(${target} ${TRACERY_FOLDERS})
   foreach(folder IN LISTS ARGN)
@@ -41,9 +41,18 @@ set_source_files_properties(compiler/call_stacks_test.cc model/inspect_model_tes
 set_source_files_properties(compiler/call_stacks_optimised_test.cc
                             PROPERTIES COMPILE_OPTIONS "-O2;-g1")
 
+add_subdirectory(shared_models)
+find_program(chromium chromium NO_CACHE)
+if(NOT chromium)
+  message(WARNING "Chromium is not on the PATH, so the tests of HTML pages are left out.")
+endif()
+
 # One program a folder. Suites named *Reference compare with the files of tests/reference.
 foreach(folder IN LISTS TRACERY_FOLDERS ITEMS examples)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folder}/*.cc)
+  if(NOT chromium)
+    list(FILTER sources EXCLUDE REGEX /browser/)
+  endif()
   if(TRACERY_THREADED_TESTS_ONLY)
     keep_threaded(sources)
   endif()
@@ -56,6 +65,13 @@ foreach(folder IN LISTS TRACERY_FOLDERS ITEMS examples)
   if(folder STREQUAL examples)
     tracery_test_program(${target})
     target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+  elseif(folder STREQUAL capi)
+    # The shared library, as the models that it loads have.
+    target_link_libraries(${target} PRIVATE Tracery::shared verify_passes ${CMAKE_DL_LIBS})
+    target_compile_definitions(${target} PRIVATE TRACERY_BUILD_DIR="${PROJECT_BINARY_DIR}")
+    target_compile_options(${target} PRIVATE -O0)
+    add_dependencies(${target} shared_models tracery_tool)
+    tracery_set_warnings(${target})
   elseif(folder STREQUAL model)
     tracery_test_program(${target} model compiler) # one test looks at how a model's rows are split
   else()
@@ -63,9 +79,10 @@ foreach(folder IN LISTS TRACERY_FOLDERS ITEMS examples)
   endif()
   target_link_libraries(${target} PRIVATE GTest::gmock_main nlohmann_json::nlohmann_json)
   target_compile_definitions(${target} PRIVATE TRACERY_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
-  gtest_discover_tests(${target} TEST_FILTER "-*Reference.*" DISCOVERY_MODE PRE_TEST)
+  gtest_discover_tests(${target} TEST_FILTER "-*Reference.*" DISCOVERY_MODE PRE_TEST
+                       DISCOVERY_TIMEOUT 60 PROPERTIES LABELS ${folder})
   gtest_discover_tests(${target} TEST_FILTER "*Reference.*" DISCOVERY_MODE PRE_TEST
-                       PROPERTIES LABELS reference)
+                       DISCOVERY_TIMEOUT 60 PROPERTIES LABELS reference)
 endforeach()
 
 # The tests of the op table run its generator, also on a table of their own.

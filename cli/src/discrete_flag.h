@@ -7,12 +7,18 @@
 #include <optional>
 
 #include "flags.h"
+#include "program.h"
 
 namespace tracery::cli {
 
 inline Flag discrete_flag(std::optional<DiscreteOptions>& wanted) {
   return word_flag("--discrete", "HOW", "Add the enumerated sites: ", {"draw", "most-probable"}, "",
                    [&wanted](std::size_t choice) { wanted = {.most_probable = choice == 1}; });
+}
+
+inline void check_discrete(const std::optional<DiscreteOptions>& wanted, const Program& program) {
+  if (wanted && program.saved)
+    throw UsageError("--discrete: a saved program cannot give its discrete states");
 }
 
 inline Fit with_discrete(const std::optional<DiscreteOptions>& wanted,

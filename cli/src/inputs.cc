@@ -26,15 +26,12 @@ Flags Inputs::flags_for_fitting() {
 Data Inputs::load(const Program& program, std::ostream& out) const {
   const CliOptions& options = program.options;
   if (!program.takes_data && !data_files.empty()) {
-    throw UsageError("--data: this model takes no data");
+    throw UsageError(program.saved ? "--data: a saved program holds its data, and takes no other"
+                                   : "--data: this model takes no data");
   }
   if (!data_files.empty() || !options.default_data) return read_merged(data_files);
   if (!options.default_data_note.empty()) out << options.default_data_note << '\n' << std::flush;
   return options.default_data();
-}
-
-Flag saved_program_flag(std::string& file) {
-  return path_flag("--program", "FILE", "From 'export --program', or from NumPyro", file);
 }
 
 Data read_merged(const std::vector<std::string>& files) {

@@ -26,8 +26,6 @@ struct Inputs {
   Data load(const Program& program, std::ostream& out) const;
 };
 
-Flag saved_program_flag(std::string& file);
-
 Data read_merged(const std::vector<std::string>& files);
 Values read_values(const std::vector<std::string>& files);
 

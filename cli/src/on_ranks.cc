@@ -10,6 +10,7 @@
 
 #include "io/message.h"
 #include "io/world.h"
+#include "support/system.h"
 #include "support/text.h"
 
 namespace tracery::cli {
@@ -32,7 +33,7 @@ Words separated(const Words& words) {
 // Each rank may have its own number of threads.
 Words job_of(const Words& words) {
   std::error_code unknown;
-  Words job{fs::read_symlink("/proc/self/exe", unknown), fs::current_path(unknown)};
+  Words job{detail::os::program_path(), fs::current_path(unknown)};
   for (std::size_t i = 0; i < words.size(); i += words[i] == "--threads" ? 2 : 1) {
     if (words[i] != "--threads") job.push_back(words[i]);
   }

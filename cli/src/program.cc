@@ -1,8 +1,45 @@
 #include "program.h"
 
 #include "commands/commands.h"
+#include "io/world.h"
 
 namespace tracery::cli {
+namespace {
+
+void load(Program& program) {
+  const detail::ModelSource source = detail::load_model_file(program.file);
+  program.compile = [source](const Data& data) { return compile_from(source, data); };
+  program.takes_data = source.takes_data;
+  program.model = source.model;
+  program.name = printable(source.name);
+  program.saved = source.saved;
+}
+
+// A model's command as `tracery` has it, which first loads the model that is named.
+Command on_file(Program& program, Command (*make)(const Program&)) {
+  Command command = make(program);
+  const auto take = [&program](const std::string& word) {
+    if (!program.file.empty() && word != program.file)
+      throw UsageError("name one model, not both '" + program.file + "' and '" + word + "'");
+    program.file = word;
+  };
+  command.flags.insert(command.flags.begin(),
+                       {{"MODEL", "", "A saved program, or a model's shared object (.so)", take},
+                        {"--program", "FILE", "The same as MODEL", take}});
+  command.run = [&program, command](const Console& console) {
+    if (program.file.empty())
+      throw UsageError(command.name + " needs a model's file, or --program FILE");
+    if (command.on_all_ranks) {
+      detail::world::together([&] { load(program); });
+    } else {
+      load(program);
+    }
+    command.run(console);
+  };
+  return command;
+}
+
+}  // namespace
 
 int run(Program program, std::vector<std::string> words, const Console& console) {
   if (words.empty()) words = {"model"};
@@ -18,10 +55,13 @@ int run(Program program, std::vector<std::string> words, const Console& console)
 
 int run_tool(std::vector<std::string> words, const Console& console) {
   if (!words.empty()) words.erase(words.begin());
-  const Menu menu{.name = "tracery",
-                  .description = "Works on Tracery's files, without a model's source.",
-                  .commands = {summary_command(), compare_command(), sample_saved_command(),
-                               inspect_saved_command()}};
+  Program program;
+  const Menu menu{
+      .name = "tracery",
+      .description = "Works on stored fits, saved programs and models' shared objects.",
+      .commands = {summary_command(), compare_command(), on_file(program, sample_command),
+                   on_file(program, svi_command), on_file(program, optimize_command),
+                   on_file(program, predict_command), on_file(program, inspect_command)}};
   return run_command(menu, std::move(words), console);
 }
 

@@ -1,4 +1,4 @@
-// The two kinds of program: a model's own, and `tracery`, which has no model.
+// The two kinds of program: a model's own, and `tracery`, which loads one from a file.
 #pragma once
 
 #include <tracery/cli/run_cli.h>
@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "console.h"
+#include "exchange/model_source.h"
 
 namespace tracery::cli {
 
@@ -21,6 +22,10 @@ struct Program {
   std::string name{};                        // by default that of its file
 
   bool is_sharded = false;  // its model then has no observations to check or predict
+  std::string file{};       // that `tracery` has loaded it from
+  std::shared_ptr<const detail::WholeProgram> saved{};  // if that was a saved program
+
+  detail::ModelSource source() const { return {name, model, takes_data, saved}; }
 
   // Empty if there is no model. The data must outlive it.
   std::function<void()> model_on(const Data& data) const {

@@ -16,4 +16,8 @@ int run_model_cli(const std::function<void(const Data&)>& model, bool takes_data
   return tracery::cli::run(program, {argv, argv + argc}, tracery::cli::process_console());
 }
 
+int run_tool_cli(int argc, const char* const* argv) {
+  return tracery::cli::run_tool({argv, argv + argc}, tracery::cli::process_console());
+}
+
 }  // namespace tracery::detail::inline cli

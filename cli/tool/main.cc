@@ -1,6 +1,4 @@
 // The `tracery` program.
-#include "program.h"
+#include <tracery/cli/run_cli.h>
 
-int main(int argc, char** argv) {
-  return tracery::cli::run_tool({argv, argv + argc}, tracery::cli::process_console());
-}
+int main(int argc, char** argv) { return tracery::detail::run_tool_cli(argc, argv); }

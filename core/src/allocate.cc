@@ -1,6 +1,6 @@
 #include "core/storage.h"
 
-#include <sys/mman.h>
+#include "support/system.h"
 
 namespace tracery::detail::inline core {
 
@@ -9,9 +9,8 @@ std::unique_ptr<Word[]> allocate_words(std::int64_t count) {
   auto words = std::make_unique_for_overwrite<Word[]>(count);
   void* first = words.get();
   std::size_t bytes = count * sizeof(Word);
-  // It is only advice, so a refusal does not matter.
   if (bytes >= 2 * huge_page && std::align(huge_page, huge_page, first, bytes) != nullptr)
-    madvise(first, bytes - bytes % huge_page, MADV_HUGEPAGE);
+    os::prefer_huge_pages(first, bytes - bytes % huge_page);
   return words;
 }
 

@@ -36,13 +36,14 @@ Shape Shape::padded(int rank) const {
   return ones + *this;
 }
 
-Shape operator+(const Shape& front, const Shape& back) {
+// g++ does not export what a public header declares only as a friend.
+[[gnu::visibility("default")]] Shape operator+(const Shape& front, const Shape& back) {
   Shape joined = front;
   for (const std::int64_t extent : back) joined.push_back(extent);
   return joined;
 }
 
-bool operator==(const Shape& a, const Shape& b) {
+[[gnu::visibility("default")]] bool operator==(const Shape& a, const Shape& b) {
   return a.rank_ == b.rank_ && std::equal(a.begin(), a.end(), b.begin(), std::equal_to());
 }
 

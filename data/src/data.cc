@@ -102,6 +102,12 @@ Data Data::of_file(detail::DataEntries entries, const std::string& file) {
   return data;
 }
 
+Data detail::DataAccess::of_columns(DataEntries columns, const std::string& name) {
+  Data data = Data::of_file(std::move(columns), name);
+  for (const auto& entry : data.entries_) data.columns_.emplace(folded(entry.first), entry.first);
+  return data;
+}
+
 Data Data::from_json(std::string_view text, const std::string& name) {
   check_is_text(text, name);
   return of_file(detail::parse_json_data(text, name, max_elements), name);
@@ -115,9 +121,7 @@ Data Data::from_r_dump(std::string_view text, const std::string& name) {
 Data Data::from_csv(std::string_view text, const std::string& name) {
   check_is_text(text, name);
   const auto of_columns = [&](detail::DataEntries columns) {
-    Data data = of_file(std::move(columns), name);
-    for (const auto& entry : data.entries_) data.columns_.emplace(folded(entry.first), entry.first);
-    return data;
+    return detail::DataAccess::of_columns(std::move(columns), name);
   };
   detail::csv::Table table = detail::csv::parse_table(text, name, max_elements);
   Data data = of_columns(std::move(table.columns));

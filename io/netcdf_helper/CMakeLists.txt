@@ -8,6 +8,8 @@ set_target_properties(tracery_netcdf_helper PROPERTIES OUTPUT_NAME tracery-netcd
 target_compile_features(tracery_netcdf_helper PRIVATE cxx_std_20)
 target_compile_options(tracery_netcdf_helper PRIVATE -O1)
 target_include_directories(tracery_netcdf_helper SYSTEM PRIVATE ${messages})
-target_link_libraries(tracery_netcdf_helper PRIVATE netCDF::netcdf protobuf::libprotobuf-lite)
+tracery_see_internals(tracery_netcdf_helper support)
+target_link_libraries(tracery_netcdf_helper PRIVATE tracery_support netCDF::netcdf
+                                                    protobuf::libprotobuf-lite)
 target_link_options(tracery_netcdf_helper PRIVATE $<$<NOT:$<CONFIG:Debug>>:-s>)
 tracery_set_warnings(tracery_netcdf_helper)

@@ -1,14 +1,14 @@
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include <csignal>
+#include <climits>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <new>
 
 #include "helper.h"
+#include "support/system.h"
 
 // HDF5 asks for the real path of a file that it reaches through a link, and fails if there is none,
 // as for a file that has no name yet. It needs the answer only for links between files.
@@ -56,7 +56,8 @@ void send(const proto::NetcdfFile& contents) {
 
 int main(int argc, char** argv) {
   namespace helper = tracery::netcdf_helper;
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  tracery::detail::os::end_with_parent();
+  tracery::detail::os::close_descriptors_from(helper::file_descriptor + 1);
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
   // No other process knows the file, and many cluster file systems have no locks.

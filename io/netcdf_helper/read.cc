@@ -13,11 +13,11 @@
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
-#include <fstream>
 #include <memory>
 #include <vector>
 
 #include "helper.h"
+#include "support/system.h"
 
 namespace tracery::netcdf_helper {
 namespace {
@@ -97,8 +97,9 @@ class FileReader {
     file_size_ = status.st_size;
     void* const bytes = mmap(nullptr, file_size_, PROT_READ, MAP_PRIVATE, file_descriptor, 0);
     if (bytes == MAP_FAILED) fail(std::strerror(errno));
-    if (!(std::ifstream("/proc/self/statm") >> memory_at_start_)) fail("/proc is not mounted");
-    memory_at_start_ *= getpagesize();
+    const std::optional<std::int64_t> memory = detail::os::address_space_in_use();
+    if (!memory) fail("/proc is not mounted");
+    memory_at_start_ = *memory;
     allow_work(0);
     const rlimit no_files{};  // HDF5 would follow a file's links to others
     setrlimit(RLIMIT_NOFILE, &no_files);

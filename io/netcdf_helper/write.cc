@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "helper.h"
+#include "support/system.h"
 
 namespace tracery::netcdf_helper {
 namespace {
@@ -157,7 +158,7 @@ void write_file() {
   // Chunks are written whole, and a cache for each variable would only hold on to them.
   check(nc_set_chunk_cache(1, 1, 1));
   // libnetcdf takes some paths for URLs, and rewrites others, so it never sees the user's.
-  const std::string alias = "/proc/self/fd/" + std::to_string(file_descriptor);
+  const std::string alias = detail::os::path_of_descriptor(file_descriptor);
   int file = 0;
   int ignored = 0;
   errno = 0;

@@ -6,11 +6,11 @@
 
 #include "core/interpreter.h"
 #include "core/program.h"
-#include "enumerate/elimination.h"
 #include "groups/group_axes.h"
 #include "handlers/handling.h"
 #include "handlers/hints.h"
 #include "latent_density.h"
+#include "model/enumeration.h"
 #include "model/sites.h"
 #include "unconstrainer.h"
 

@@ -1,13 +1,14 @@
 #include "support/files.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <limits>
+
+#include "support/system.h"
 
 namespace tracery::detail::inline support {
 
@@ -21,7 +22,7 @@ Descriptor::~Descriptor() {
 }
 
 Descriptor Descriptor::of_bytes(std::string_view bytes, const std::string& name) {
-  Descriptor file(memfd_create("tracery", MFD_CLOEXEC));
+  Descriptor file(os::open_memory_file());
   if (!file.is_open()) fail_on_file("write", name);
   file.write_at(0, bytes, name);
   return file;
@@ -35,7 +36,8 @@ std::int64_t Descriptor::size() const {
 void Descriptor::read_at(std::int64_t offset, std::span<char> bytes,
                          const std::string& name) const {
   while (!bytes.empty()) {
-    const ssize_t count = TEMP_FAILURE_RETRY(pread(number_, bytes.data(), bytes.size(), offset));
+    const ssize_t count =
+        os::uninterrupted([&] { return pread(number_, bytes.data(), bytes.size(), offset); });
     if (count < 0) fail_on_file("read", name);
     if (count == 0) fail_on_file("read", name, make_error_code(std::errc::io_error));
     bytes = bytes.subspan(count);
@@ -49,7 +51,8 @@ void Descriptor::write_at(std::int64_t offset, std::string_view bytes,
     fail_on_file("write", name, make_error_code(std::errc::file_too_large));
   }
   while (!bytes.empty()) {
-    const ssize_t count = TEMP_FAILURE_RETRY(pwrite(number_, bytes.data(), bytes.size(), offset));
+    const ssize_t count =
+        os::uninterrupted([&] { return pwrite(number_, bytes.data(), bytes.size(), offset); });
     if (count < 0) fail_on_file("write", name);
     bytes.remove_prefix(count);
     offset += count;

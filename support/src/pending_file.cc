@@ -16,7 +16,7 @@
 #include <filesystem>
 #include <utility>
 
-#include "permissions.h"
+#include "support/system.h"
 
 namespace tracery::detail::inline support {
 namespace {
@@ -119,8 +119,8 @@ PendingFile::PendingFile(std::string path, const std::string& sibling)
 
   // Whoever could open it now could go on reading after it has become private.
   const mode_t mode = is_there(target) || is_there(sibling_) ? 0600 : 0666;
-  held_ = Descriptor(::open(target.parent_path().c_str(), O_RDWR | O_TMPFILE | O_CLOEXEC, mode));
-  if (!held_.is_open() || !is_there(held_.alias())) {
+  held_ = Descriptor(os::open_unnamed_file(target.parent_path(), mode));
+  if (!held_.is_open()) {
     do {
       name_ = new_temporary_name(target);
       held_ = Descriptor(::open(name_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode));
@@ -136,6 +136,10 @@ PendingFile::PendingFile(std::string path, const std::string& sibling)
 
 PendingFile::~PendingFile() {
   if (!name_.empty()) std::remove(name_.c_str());
+}
+
+std::string PendingFile::temporary_path() const {
+  return name_.empty() ? os::path_of_descriptor(held_.number()) : name_;
 }
 
 Descriptor PendingFile::open() const {
@@ -158,7 +162,7 @@ void PendingFile::commit() {
 
 void PendingFile::commit_without_waiting() {
   const fs::path target = target_of(path_);
-  copy_permissions(is_there(target) ? target.string() : sibling_, open());
+  os::copy_permissions(is_there(target) ? target.string() : sibling_, open().number());
   std::error_code ignored;
   fs::create_directories(target.parent_path(), ignored);  // it looked empty, so it may be gone
   give_name(target);
@@ -172,10 +176,9 @@ void PendingFile::commit_without_waiting() {
 
 // A link cannot take the place of a file, so even a finished one has this name for a moment.
 void PendingFile::give_name(const std::string& target) {
-  const std::string alias = held_.alias();
   while (name_.empty()) {
     const std::string name = new_temporary_name(target);
-    if (linkat(AT_FDCWD, alias.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0) {
+    if (os::name_file(held_.number(), name)) {
       name_ = name;
     } else if (errno != EEXIST) {
       fail_on_file("write", path_);

@@ -1,13 +1,12 @@
 #include "support/thread_pool.h"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <chrono>
 #include <exception>
 #include <system_error>
 
 #include <tracery/support/error.h>
+#include "support/system.h"
 #include "support/text.h"
 
 namespace tracery::detail::inline support {
@@ -22,12 +21,7 @@ void wait_while(const std::atomic<unsigned>& value, unsigned old) {
 
 }  // namespace
 
-int threads_or_processors(int threads) {
-  if (threads > 0) return threads;
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0) return CPU_COUNT(&allowed);
-  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
-}
+int threads_or_processors(int threads) { return threads > 0 ? threads : os::usable_processors(); }
 
 void parallel_for(std::int64_t count, std::int64_t run, int threads,
                   const std::function<void(std::int64_t, std::int64_t)>& job) {

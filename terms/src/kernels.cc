@@ -113,7 +113,8 @@ GpKernel GpKernel::on(const std::vector<std::int64_t>& dimensions) const {
           }};
 }
 
-GpKernel operator+(const GpKernel& a, const GpKernel& b) {
+// g++ does not export what a public header declares only as a friend.
+[[gnu::visibility("default")]] GpKernel operator+(const GpKernel& a, const GpKernel& b) {
   return {"(" + a.name_ + " + " + b.name_ + ")",
           [=](const Array& x, const Array& y) { return a.covariance_(x, y) + b.covariance_(x, y); },
           [=](const Array& frequencies) {
@@ -121,7 +122,7 @@ GpKernel operator+(const GpKernel& a, const GpKernel& b) {
           }};
 }
 
-GpKernel operator*(const GpKernel& a, const GpKernel& b) {
+[[gnu::visibility("default")]] GpKernel operator*(const GpKernel& a, const GpKernel& b) {
   return {a.name_ + " * " + b.name_, [=](const Array& x, const Array& y) {
             return a.covariance_(x, y) * b.covariance_(x, y);
           }};

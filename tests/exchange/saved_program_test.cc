@@ -47,7 +47,7 @@ TEST(SavedProgram, KeepsEveryOp) {
     const std::vector types{type_of(x), type_of(y)};
     program.density = stage_function(types, [](Arrays in) { return Leaves{sum(in[0])}; });
     program.values = stage_function(types, [&](Arrays in) { return Leaves{op({in[0], in[1]})}; });
-    const Closure loaded = read_program(write_program(program)).values;
+    const Closure loaded = read_program(write_program({program})).values;
     EXPECT_TRUE(
         testing::same(run(*loaded.program, joined(Leaves{x, y}, loaded.captures))[0], expected))
         << op.name;
@@ -109,8 +109,8 @@ TEST(SavedProgram, IsRefusedIfAnyByteIsChangedOrLost) {
   }
   proto::ProgramFile file;
   file.ParseFromString(bytes);
-  file.set_version(2);
-  EXPECT_THAT([&] { read_program(file.SerializeAsString()); }, fails_with("format version 2"));
+  file.set_version(program_version + 1);
+  EXPECT_THAT([&] { read_program(file.SerializeAsString()); }, fails_with("format version 3"));
 }
 
 // Reads a file whose checksum is right, of `f`, after a change to its last equation of that op.
@@ -119,7 +119,8 @@ void read_changed(Array (*f)(const Array& x), const std::string& op,
   const Closure staged = stage_function(std::vector{Type{DType::f64, {3}}},
                                         [&](Arrays in) { return Leaves{sum(f(in[0]))}; });
   const std::string bytes = testing::resealed(
-      write_program({{{"x", {3}}}, {{"total"}}, staged, staged}), [&](proto::SavedModel& model) {
+      write_program({ModelProgram{{{"x", {3}}}, {{"total"}}, staged, staged}}),
+      [&](proto::SavedModel& model) {
         for (proto::SavedEquation& equation : *model.mutable_density()->mutable_equations()) {
           if (equation.op() == op) return change(equation, model);
         }

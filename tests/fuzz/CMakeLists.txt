@@ -2,7 +2,7 @@
 # NAME_fuzzer searches on from there.
 add_library(fuzz_support OBJECT entry.cc)
 tracery_test_program(fuzz_support)
-target_link_libraries(fuzz_support PUBLIC Tracery::tracery GTest::gtest ZLIB::ZLIB Boost::headers)
+target_link_libraries(fuzz_support PUBLIC Tracery::static GTest::gtest ZLIB::ZLIB Boost::headers)
 target_include_directories(fuzz_support SYSTEM PUBLIC ${PROJECT_BINARY_DIR}/generated/protobuf)
 
 add_library(fuzz_replay OBJECT replay.cc)

@@ -14,7 +14,7 @@ namespace tracery::fuzz {
 
 void read(std::string_view bytes) {
   using namespace detail;
-  const ModelProgram program = read_program(testing::resealed(std::string(bytes), [](auto&) {}),
+  const WholeProgram program = read_program(testing::resealed(std::string(bytes), [](auto&) {}),
                                             {.elements = 256, .equations = 5000});
   for (const Closure& closure : {program.values, gradient_program(program.density)}) {
     lower(*prepare_for_loops(closure, {}).program, {});
@@ -23,6 +23,13 @@ void read(std::string_view bytes) {
     Leaves position;
     for (const Variable& latent : program.coordinates) position.push_back(full(latent.shape, 0.5));
     run(*closure.program, joined(position, closure.captures));
+  }
+  for (const auto& part : program.parts) {
+    try {
+      if (part.valid()) lower(*prepare_for_loops(part.get().closure, {}).program, {});
+    } catch (const Error&) {
+      continue;  // a program loads without it
+    }
   }
 }
 

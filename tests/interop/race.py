@@ -3,7 +3,8 @@
 import os
 from pathlib import Path
 
-from tracery_from_numpyro import load_data, load_model
+from tracery._data import read_json
+from tracery_from_numpyro import load_model
 
 FOLDER = Path(os.environ.get("TRACERY_RACE", Path(__file__).parents[3] / "shared" / "race"))
 MODELS = FOLDER / "numpyro_models.py"
@@ -15,4 +16,4 @@ NAMES = (
 
 
 def load(name):
-    return load_model(f"{MODELS}:{name}"), load_data(FOLDER / "data" / f"{name}.json")
+    return load_model(f"{MODELS}:{name}"), read_json(FOLDER / "data" / f"{name}.json")

@@ -16,7 +16,7 @@ import pytest
 import race
 from jax.scipy.special import log_ndtr
 from tracery_from_numpyro import main, save_program
-from tracery_import.latents import winding_angles
+from tracery._importer.latents import winding_angles
 
 numpyro.enable_x64()
 
@@ -33,7 +33,7 @@ def by_dict(data):
     by_name(data["y"], data["scale"])
 
 def discrete():
-    sample("coin", dist.Bernoulli(0.5))
+    sample("coin", dist.Poisson(0.5))
 
 def subsampled():
     with plate("rows", 10, subsample_size=2):

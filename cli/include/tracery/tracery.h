@@ -1,6 +1,7 @@
 // All of Tracery.
 #pragma once
 
+#include <tracery/capi/export_model.h>
 #include <tracery/cli/run_cli.h>
 #include <tracery/compiler/inspect.h>
 #include <tracery/compiler/jit.h>

@@ -47,6 +47,7 @@ void fit_and_report(const Program& program, const Data& data, const Common& comm
   Paths paths;
   paths.reads("--data", common.inputs.data_files);
   paths.reads("--shards", {common.inputs.shards_file});
+  paths.reads("--program", {program.file});
   paths.reads("--init", common.init_files);
   Outputs outputs(common.outputs,
                   {program.name, program.model_for_outputs(data), options.seed, options.coords},
@@ -76,6 +77,7 @@ void fit_and_report(const Program& program, const Data& data, const Common& comm
 template <class Options, class Method>
 void run_method(const Program& program, const Common& common, const Options& options,
                 const Method& method, std::ostream& out) {
+  check_discrete(common.discrete, program);
   fit_on_first_rank(program, common.inputs, out, [&](const Program& fitted, const Data& data) {
     fit_and_report(fitted, data, common, options, method, out);
   });
@@ -117,16 +119,12 @@ void run_svi(const Program& program, const SviArguments& arguments, std::ostream
       return svi(fitted.model_on(data), [&] { program.options.guide(data); }, options);
     }
     options.guide = arguments.guide.value_or(options.guide);
-    return svi(fitted.model_on(data), options);
+    return svi_from(fitted.source(), data, options);
   };
   run_method(program, arguments.common, arguments.options, method, out);
 }
 
-enum class Optimiser { map, laplace, pathfinder };
-
-std::string_view name_of(Optimiser method) {
-  return method == Optimiser::map ? "map" : method == Optimiser::laplace ? "laplace" : "pathfinder";
-}
+using detail::Optimiser;
 
 struct OptimizeArguments {
   Common common;
@@ -149,10 +147,7 @@ Flags flags_of(OptimizeArguments& arguments) {
 
 void run_optimize(const Program& program, const OptimizeArguments& arguments, std::ostream& out) {
   const auto method = [&](const Program& fitted, const Data& data, const OptimizeOptions& options) {
-    const std::function<void()> model = fitted.model_on(data);
-    return arguments.method == Optimiser::map       ? optimize(model, options)
-           : arguments.method == Optimiser::laplace ? laplace(model, options)
-                                                    : pathfinder(model, options);
+    return optimize_from(fitted.source(), data, arguments.method, options);
   };
   run_method(program, arguments.common, arguments.options, method, out);
 }

@@ -16,7 +16,5 @@ Command inspect_command(const Program& program);
 
 Command summary_command();
 Command compare_command();
-Command sample_saved_command();
-Command inspect_saved_command();
 
 }  // namespace tracery::cli

@@ -6,7 +6,6 @@
 
 #include "commands/commands.h"
 #include "discrete_flag.h"
-#include "exchange/program_file.h"
 #include "findings.h"
 #include "infer/run.h"
 #include "inputs.h"
@@ -35,7 +34,6 @@ struct SampleArguments {
   std::vector<std::string> init_files;
   CheckpointOptions checkpoint;  // none without a file
   std::optional<DiscreteOptions> discrete;
-  std::string program_file;  // in the place of a model
 };
 
 Flag kernel_flag(NutsOptions& options) {
@@ -109,11 +107,11 @@ NutsOptions options_of(const SampleArguments& arguments, const Data& data) {
   return options;
 }
 
-Paths paths_of(const SampleArguments& arguments) {
+Paths paths_of(const Program& program, const SampleArguments& arguments) {
   Paths paths;
   paths.reads("--data", arguments.inputs.data_files);
   paths.reads("--shards", {arguments.inputs.shards_file});
-  paths.reads("--program", {arguments.program_file});
+  paths.reads("--program", {program.file});
   paths.reads("--init", arguments.init_files);
   paths.writes("--checkpoint", arguments.checkpoint.file);
   return paths;
@@ -200,7 +198,7 @@ void fit_and_report(const Program& program, const Data& data, const SampleArgume
   const std::function<void()> model = program.model_on(data);
   Outputs outputs(arguments.outputs,
                   {program.name, program.model_for_outputs(data), options.seed, options.coords},
-                  paths_of(arguments));
+                  paths_of(program, arguments));
 
   const Clock::time_point started = Clock::now() - spread.compiling;
   const std::shared_ptr<const Target> target =
@@ -219,7 +217,7 @@ void fit_and_report(const Program& program, const Data& data, const SampleArgume
   } else {
     outputs.attach_to(options, target->variables(), console.err);
   }
-  const mcmc::Starts starts = mcmc::find_starts(model, *target, options);
+  const mcmc::Starts starts = starts_from(program.source(), data, *target, options);
   const Clock::time_point compiled = Clock::now();
   print_settings(out, program.name, options);
   std::unique_ptr<detail::Checkpoint> checkpoint;
@@ -272,6 +270,7 @@ void run_sample(const Program& program, const SampleArguments& arguments, const 
   if (arguments.checkpoint.resume && arguments.checkpoint.file.empty()) {
     throw UsageError("--resume needs --checkpoint FILE");
   }
+  check_discrete(arguments.discrete, program);
   if (detail::world::size() > 1 && arguments.inputs.shards_file.empty())
     return spread_chains(program, arguments, console);
   fit_on_first_rank(program, arguments.inputs, console.out,
@@ -280,29 +279,7 @@ void run_sample(const Program& program, const SampleArguments& arguments, const 
                     });
 }
 
-void run_saved(const SampleArguments& arguments, const Console& console) {
-  if (arguments.program_file.empty()) throw UsageError("sample needs --program FILE");
-  detail::ModelProgram saved;
-  detail::world::together([&] { saved = detail::read_program_file(arguments.program_file); });
-  run_sample({.compile = [&](const Data&) { return compile_saved_program(saved); },
-              .name = printable(saved.name)},
-             arguments, console);
-}
-
 }  // namespace
-
-Command sample_saved_command() {
-  const auto arguments = std::make_shared<SampleArguments>();
-  Flags flags = flags_of(*arguments);
-  // The file holds its data, and no model for initial values or discrete states.
-  std::erase_if(flags, [](const Flag& flag) {
-    return flag.name == "--data" || flag.name == "--shards" || flag.name == "--init" ||
-           flag.name == "--discrete";
-  });
-  flags.insert(flags.begin(), saved_program_flag(arguments->program_file));
-  return {"sample", "Sample a saved program with NUTS", std::move(flags),
-          [arguments](const Console& console) { run_saved(*arguments, console); }, true};
-}
 
 Command sample_command(const Program& program) {
   const auto arguments = std::make_shared<SampleArguments>();

@@ -1,7 +1,5 @@
 #include "inspect/symboliser.h"
 
-#include <dlfcn.h>
-#include <link.h>
 #include <llvm/ADT/SmallString.h>
 #include <llvm/DebugInfo/Symbolize/Symbolize.h>
 #include <llvm/Demangle/Demangle.h>
@@ -11,6 +9,7 @@
 #include <cstdlib>
 
 #include "core/origin.h"
+#include "support/system.h"
 
 namespace tracery::detail::inline compiler {
 namespace {
@@ -30,12 +29,6 @@ std::string plain_path(const std::string& path) {
   llvm::SmallString<256> plain(path);
   llvm::sys::path::remove_dots(plain, /*remove_dot_dot=*/true);
   return std::string(plain);
-}
-
-bool is_system_library(llvm::StringRef path) {
-  const llvm::StringRef name = llvm::sys::path::filename(path);
-  return name.starts_with("libc.so") || name.starts_with("libstdc++.so") ||
-         name.starts_with("libc++.so");
 }
 
 bool is_system_header(llvm::StringRef file) {
@@ -60,15 +53,10 @@ std::vector<SourceFrame> Symboliser::user_frames(std::uintptr_t address) {
 }
 
 std::vector<SourceFrame> Symboliser::all_frames(std::uintptr_t address) {
-  Dl_info symbol;
-  void* found = nullptr;
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): the unwinder gives addresses as integers
-  if (dladdr1(reinterpret_cast<void*>(address), &symbol, &found, RTLD_DL_LINKMAP) == 0) return {};
-  const link_map& object = *static_cast<const link_map*>(found);
-  if (is_system_library(object.l_name)) return {};
-  const std::string path = *object.l_name != '\0' ? object.l_name : "/proc/self/exe";
+  const std::optional<os::LoadedFile> file = os::file_at(address);
+  if (!file || os::is_system_library(file->path)) return {};
   const auto calls = llvm::expectedToStdOptional(llvm_->symbolizeInlinedCode(
-      path, {address - object.l_addr, llvm::object::SectionedAddress::UndefSection}));
+      file->path, {address - file->bias, llvm::object::SectionedAddress::UndefSection}));
 
   std::vector<SourceFrame> frames;
   for (std::uint32_t i = 0; calls && i < calls->getNumberOfFrames(); ++i) {

@@ -1,12 +1,12 @@
 #include "llvm/engine.h"
 
-#include <dlfcn.h>
 #include <llvm-c/Analysis.h>
 #include <llvm-c/Core.h>
 #include <llvm-c/IRReader.h>
 #include <llvm-c/LLJIT.h>
 #include <llvm-c/Target.h>
 #include <llvm-c/Transforms/PassBuilder.h>
+#include <llvm/Config/llvm-config.h>
 #include <tracery/support/error.h>
 
 #include <algorithm>
@@ -14,6 +14,8 @@
 #include <list>
 #include <mutex>
 #include <unordered_map>
+
+#include "support/system.h"
 
 namespace tracery::detail::inline compiler {
 namespace {
@@ -49,6 +51,19 @@ LLVMTargetMachineRef make_target_machine(LLVMCodeGenOptLevel level) {
   return LLVMCreateTargetMachine(target, triple.get(), cpu.get(), features.get(), level,
                                  LLVMRelocPIC, LLVMCodeModelJITDefault);
 }
+
+// One LLVM context, and the handle by which the JIT shares in owning it.
+struct Context {
+#if LLVM_VERSION_MAJOR >= 21
+  LLVMContextRef plain = LLVMContextCreate();
+  Owned<LLVMOrcOpaqueThreadSafeContext> shared{
+      LLVMOrcCreateNewThreadSafeContextFromLLVMContext(plain), LLVMOrcDisposeThreadSafeContext};
+#else
+  Owned<LLVMOrcOpaqueThreadSafeContext> shared{LLVMOrcCreateNewThreadSafeContext(),
+                                               LLVMOrcDisposeThreadSafeContext};
+  LLVMContextRef plain = LLVMOrcThreadSafeContextGetContext(shared.get());
+#endif
+};
 
 class LoadedModule final : public MachineCode {
  public:
@@ -96,12 +111,11 @@ class Engine {
 
  private:
   std::shared_ptr<const MachineCode> compile(const std::string& text) {
-    const Owned<LLVMOrcOpaqueThreadSafeContext> context(LLVMOrcCreateNewThreadSafeContext(),
-                                                        LLVMOrcDisposeThreadSafeContext);
+    const Context context;
     LLVMModuleRef parsed = nullptr;
     char* message = nullptr;
     check(LLVMParseIRInContext(
-              LLVMOrcThreadSafeContextGetContext(context.get()),
+              context.plain,
               LLVMCreateMemoryBufferWithMemoryRange(text.c_str(), text.size(), "model", 1), &parsed,
               &message),
           &message);
@@ -118,7 +132,8 @@ class Engine {
     auto code = std::make_shared<LoadedModule>(
         LLVMOrcJITDylibCreateResourceTracker(LLVMOrcLLJITGetMainJITDylib(jit_)));
     check(LLVMOrcLLJITAddLLVMIRModuleWithRT(
-        jit_, code->tracker, LLVMOrcCreateNewThreadSafeModule(module.release(), context.get())));
+        jit_, code->tracker,
+        LLVMOrcCreateNewThreadSafeModule(module.release(), context.shared.get())));
     LLVMOrcExecutorAddress address = 0;
     check(LLVMOrcLLJITLookup(jit_, &address, name.c_str()));
     // NOLINTNEXTLINE(performance-no-int-to-ptr): ORC gives addresses as integers
@@ -139,14 +154,13 @@ class Engine {
 std::array<Engine*, 2> engines{};
 std::mutex starting;
 
-// The vector function ABI's name for the widest vectors that we use on this machine.
-std::string vector_prefix() {
+// Doubles in the widest vectors that we use on this machine.
+int host_lanes() {
 #if defined(__x86_64__)
-  if (__builtin_cpu_supports("avx512dq")) return "_ZGVeN8";
-  return __builtin_cpu_supports("avx2") ? "_ZGVdN4" : "_ZGVbN2";
-#else
-  return "_ZGVnN2";
+  if (__builtin_cpu_supports("avx512dq")) return 8;
+  if (__builtin_cpu_supports("avx2")) return 4;
 #endif
+  return 2;
 }
 
 // The most lines between two labels.
@@ -160,16 +174,16 @@ std::ptrdiff_t longest_block(const std::string& module) {
   return longest;
 }
 
-void* find_in_libmvec(const std::string& name, int operands) {
-  static void* const library = dlopen("libmvec.so.1", RTLD_NOW);
-  const std::string symbol = vector_prefix() + std::string(operands, 'v') + "_" + name;
-  return library != nullptr ? dlsym(library, symbol.c_str()) : nullptr;
+void* host_function(const std::string& name, int operands) {
+  if (void* const function = os::vector_function(name, operands, host_lanes())) return function;
+  throw Error("this system's C library has no vector form of " + name +
+              ", so Tracery needs SLEEF. Install libsleef3, or sleef from conda-forge");
 }
 
 }  // namespace
 
 const Machine& host_machine() {
-  static const Machine machine{vector_prefix().back() - '0', find_in_libmvec};
+  static const Machine machine{host_lanes(), host_function};
   return machine;
 }
 

@@ -10,7 +10,7 @@ namespace tracery::detail::inline compiler {
 
 struct Machine {
   int lanes = 2;  // doubles in a vector register
-  // The address of the C library's function of `lanes` doubles, or null if it has none.
+  // The address of a library's function of `lanes` doubles, or null to call the scalar one.
   void* (*vector_function)(const std::string& name, int operands) = nullptr;
 };
 

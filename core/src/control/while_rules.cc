@@ -83,7 +83,8 @@ class While final : public LoopRules {
       flows[i] = call[i].dtype() == DType::f64 && (is_carry ? varies[i] : into.wants(i));
       if (!flows[i]) continue;
       const Array first = or_zeros(is_carry ? cotangents[i].value : Array(), call[i].shape());
-      (is_carry ? seeds[i] : totals[1 + i]) = {back.carry(first), Guard::always, true};
+      Cotangent& start = is_carry ? seeds[i] : totals[1 + i];
+      start = Cotangent{back.carry(first), Guard::always, true};
     }
     const std::vector<Cotangent> pulled =
         Tape(layout.body, inputs_at(call, kept, step), joined(Flags{false}, flows),

@@ -13,11 +13,19 @@
 // GCC warns of a pointer that xt::svector::insert forms only on a branch that is not taken.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Warray-bounds"
+#if __has_include(<xtensor/core/xexpression.hpp>)  // from version 0.26
+#include <xtensor/containers/xadapt.hpp>
+#include <xtensor/containers/xtensor.hpp>
+#include <xtensor/misc/xsort.hpp>
+#include <xtensor/reducers/xaccumulator.hpp>
+#include <xtensor/reducers/xreducer.hpp>
+#else
 #include <xtensor/xaccumulator.hpp>
 #include <xtensor/xadapt.hpp>
 #include <xtensor/xreducer.hpp>
 #include <xtensor/xsort.hpp>
 #include <xtensor/xtensor.hpp>
+#endif
 #pragma GCC diagnostic pop
 
 #include "core/op_traits.h"

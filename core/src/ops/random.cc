@@ -1,5 +1,4 @@
 // Keys and draws. Element i of a draw comes from the Threefry block with counter i.
-#include <Random123/threefry.h>
 #include <tracery/core/ops.h>
 
 #include "ops/elementwise.h"
@@ -13,9 +12,9 @@ using Bits = std::uint64_t;
 
 Bits threefry_block(Bits key_high, Bits key_low, Bits counter) {
   const auto word = [](Bits bits) { return static_cast<std::uint32_t>(bits); };
-  const auto block = threefry2x32_R(20, {{word(counter >> 32U), word(counter)}},
-                                    {{word(key_high), word(key_low)}});
-  return Bits{block.v[0]} << 32U | block.v[1];
+  const auto block =
+      threefry_2x32({word(counter >> 32U), word(counter)}, {word(key_high), word(key_low)});
+  return Bits{block[0]} << 32U | block[1];
 }
 
 Array blocks(const Array& key, const Array& counters) {

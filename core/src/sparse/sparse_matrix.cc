@@ -56,13 +56,16 @@ Array SparseMatrix::to_dense() const {
   return reshape(segment_sum(values_, rows_ * shape_[1] + columns_, shape_.elements()), shape_);
 }
 
-SparseMatrix operator+(const SparseMatrix& a, const SparseMatrix& b) {
+// g++ does not export what a public header declares only as a friend.
+[[gnu::visibility("default")]] SparseMatrix operator+(const SparseMatrix& a,
+                                                      const SparseMatrix& b) {
   if (a.shape_ != b.shape_) fail("SparseMatrix: cannot add shapes ", a.shape_, " and ", b.shape_);
   return {a.shape_, concatenate({a.rows_, b.rows_}), concatenate({a.columns_, b.columns_}),
           concatenate({a.values_, b.values_})};
 }
 
-SparseMatrix operator*(const Operand& factor, const SparseMatrix& a) {
+[[gnu::visibility("default")]] SparseMatrix operator*(const Operand& factor,
+                                                      const SparseMatrix& a) {
   if (factor.rank() > 0)
     fail("SparseMatrix: * takes one number, not shape ", factor.shape(),
          "; use matmul for a product");

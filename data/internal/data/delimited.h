@@ -1,13 +1,11 @@
-// Splits a table's text into rows of cells, counting lines and enforcing the limits. libcsv parses
-// the rows with quotes; the others need only be cut at the separator, which is far quicker.
+// Splits a table's text into rows of cells, counting lines and enforcing the limits. A row without
+// quotes is only cut at the separator, and not copied.
 #pragma once
 
-#include <csv.h>
 #include <tracery/data/data.h>
 #include <tracery/support/error.h>
 
 #include <cstdint>
-#include <exception>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -68,9 +66,6 @@ class RowReader {
  public:
   // The source must outlive the reader and its rows.
   RowReader(const Source& source, char separator);
-  ~RowReader();
-  RowReader(const RowReader&) = delete;
-  RowReader& operator=(const RowReader&) = delete;
 
   // The next row, trimmed and valid until the next call, or null at the end. Passes over rows of
   // empty cells except a lone "", which is how a table of one column spells a missing value.
@@ -83,21 +78,19 @@ class RowReader {
   std::string_view next_line();
   void split(std::string_view line);
   void split_at_spaces(std::string_view line);
-  void feed(std::string_view bytes);
-  std::size_t parse(std::string_view bytes);
+  void split_quoted(std::string_view line);
+  void read_quoted_cell(std::string_view& line);
   void add_cell(std::string_view cell);  // which lies in the row's bytes
   [[noreturn]] void fail_on_long_cell() const;
 
   const Source& source_;
-  csv_parser parser_{};
+  char separator_;
   std::size_t place_ = 0;
   std::int64_t next_line_number_;
   // Kept, or a file with only one kind would be searched to its end for every line.
   std::size_t next_lf_;
   std::size_t next_cr_;
   Row row_;
-  bool row_ended_ = false;
-  std::exception_ptr failure_;  // of a callback, which must not throw through C
 };
 
 // With either decimal mark. Nothing if the cell is empty or not a number.

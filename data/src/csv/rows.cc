@@ -3,7 +3,6 @@
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
-#include <new>
 
 #include "core/origin.h"
 #include "csv/cells.h"
@@ -11,10 +10,6 @@
 namespace tracery::detail::inline data::csv {
 namespace {
 
-constexpr unsigned char lenient = CSV_REPALL_NL;
-constexpr unsigned char strict = CSV_REPALL_NL | CSV_STRICT;
-// Both what libcsv is given at a time and what its buffer grows by.
-constexpr std::size_t block_bytes = std::size_t{1} << 14;
 constexpr std::size_t max_cell_bytes = Data::max_cell_bytes;
 
 }  // namespace
@@ -25,15 +20,10 @@ std::string Source::message(std::int64_t line, const std::string& cause) const {
 
 RowReader::RowReader(const Source& source, char separator)
     : source_(source),
+      separator_(separator),
       next_line_number_(source.first_line),
       next_lf_(source.text.find('\n')),
-      next_cr_(source.text.find('\r')) {
-  csv_init(&parser_, strict);
-  csv_set_delim(&parser_, separator);
-  csv_set_blk_size(&parser_, block_bytes);
-}
-
-RowReader::~RowReader() { csv_free(&parser_); }
+      next_cr_(source.text.find('\r')) {}
 
 const Row* RowReader::next() {
   row_.blank_line = 0;
@@ -51,20 +41,11 @@ void RowReader::read_row() {
   row_.cells_.clear();
   row_.extent_ = 0;
   row_.line = next_line_number_;
-  row_ended_ = false;
-  std::string_view line = next_line();
+  const std::string_view line = next_line();
   row_.starts_quoted = trimmed(line).starts_with('"');
-  if (csv_get_delim(&parser_) == ' ') return split_at_spaces(line);
+  if (separator_ == ' ') return split_at_spaces(line);
   if (line.find('"') == std::string_view::npos) return split(line);
-  while (true) {
-    feed(line);
-    feed("\n");
-    if (row_ended_) return;
-    if (place_ == source_.text.size()) {
-      throw CellError(source_.message(row_.line, "a quote is opened and never closed"));
-    }
-    line = next_line();
-  }
+  split_quoted(line);
 }
 
 std::string_view RowReader::next_line() {
@@ -85,8 +66,7 @@ std::string_view RowReader::next_line() {
 
 void RowReader::split(std::string_view line) {
   row_.in_source_ = line.data();
-  const auto separator = static_cast<char>(csv_get_delim(&parser_));
-  for (const auto cell : absl::StrSplit(absl::string_view(line.data(), line.size()), separator)) {
+  for (const auto cell : absl::StrSplit(absl::string_view(line.data(), line.size()), separator_)) {
     add_cell({cell.data(), cell.size()});
   }
 }
@@ -120,43 +100,48 @@ void RowReader::split_at_spaces(std::string_view line) {
   }
 }
 
-void RowReader::feed(std::string_view bytes) {
-  while (!bytes.empty()) {
-    const std::string_view block = bytes.substr(0, block_bytes);
-    std::size_t used = parse(block);
-    if (used < block.size()) {
-      if (csv_error(&parser_) != CSV_EPARSE) throw std::bad_alloc();
-      if (parser_.quoted != 0) {
+// In a cell without quotes around it, as in 5" nail, a quote can only mean itself.
+void RowReader::split_quoted(std::string_view line) {
+  const std::string_view blanks = separator_ == '\t' ? " " : " \t";
+  const auto skip_blanks = [&] {
+    line.remove_prefix(std::min(line.find_first_not_of(blanks), line.size()));
+  };
+  do {
+    const std::size_t begin = row_.parsed_.size();
+    skip_blanks();
+    if (consume(line, "\"")) {
+      read_quoted_cell(line);
+      skip_blanks();
+      if (!line.empty() && line[0] != separator_) {
         throw CellError(source_.message(
             row_.line, R"(a quoted cell is not closed, or has a " inside that is not written "")"));
       }
-      // In a cell without quotes around it, as in 5" nail, a quote can only mean itself.
-      csv_set_opts(&parser_, lenient);
-      used += parse(block.substr(used, 1));
-      csv_set_opts(&parser_, strict);
+    } else {
+      row_.parsed_ += line.substr(0, line.find(separator_));
+      line.remove_prefix(row_.parsed_.size() - begin);
     }
-    if (csv_get_buffer_size(&parser_) > max_cell_bytes + block_bytes) fail_on_long_cell();
-    bytes.remove_prefix(used);
-  }
+    add_cell(std::string_view(row_.parsed_).substr(begin));
+  } while (consume(line, {&separator_, 1}));
 }
 
-std::size_t RowReader::parse(std::string_view bytes) {
-  const auto on_cell = [](void* cell, std::size_t size, void* context) {
-    auto& reader = *static_cast<RowReader*>(context);
-    if (reader.failure_) return;
-    try {
-      const std::string_view row = reader.row_.parsed_.append(static_cast<const char*>(cell), size);
-      reader.add_cell(row.substr(row.size() - size));
-    } catch (...) {
-      reader.failure_ = std::current_exception();
+// Leaves in `line` what follows the closing quote, which may stand in a later line.
+void RowReader::read_quoted_cell(std::string_view& line) {
+  std::string& cells = row_.parsed_;
+  for (const std::size_t begin = cells.size(); cells.size() - begin <= max_cell_bytes;) {
+    const std::size_t quote = line.find('"');
+    cells += line.substr(0, quote);
+    if (quote != std::string_view::npos) {
+      line.remove_prefix(quote + 1);
+      if (!consume(line, "\"")) return;
+      cells += '"';
+    } else if (place_ < source_.text.size()) {
+      cells += '\n';
+      line = next_line();
+    } else if (cells.size() - begin <= max_cell_bytes) {
+      throw CellError(source_.message(row_.line, "a quote is opened and never closed"));
     }
-  };
-  const auto on_row = [](int /*line_end*/, void* context) {
-    static_cast<RowReader*>(context)->row_ended_ = true;
-  };
-  const std::size_t used = csv_parse(&parser_, bytes.data(), bytes.size(), on_cell, on_row, this);
-  if (failure_) std::rethrow_exception(failure_);
-  return used;
+  }
+  fail_on_long_cell();
 }
 
 void RowReader::add_cell(std::string_view cell) {

@@ -12,7 +12,11 @@
 #include <stdexcept>
 #include <utility>
 #include <vector>
+#if __has_include(<xtensor/core/xexpression.hpp>)  // from version 0.26
+#include <xtensor/io/xnpy.hpp>
+#else
 #include <xtensor/xnpy.hpp>
+#endif
 
 #include "support/text.h"
 

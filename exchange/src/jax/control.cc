@@ -63,17 +63,27 @@ Leaves while_loop(const NamedCall& call) {
   Leaves state = part(call.operands, first_carry, count);
   expect_types(state, call.result_types);
 
+  // Under vmap, each member of the batch has a flag, and keeps its state once that is false.
+  Array flags;
   const auto goes_on = [&] {
-    const Leaves flags =
+    const Leaves found =
         call.body("cond_jaxpr").run(joined(part(call.operands, 0, first_of_body), state));
-    require(flags.size() == 1 && type_of(flags[0]) == Type{DType::boolean, {}},
-            "its condition must be one boolean, so it is not supported under vmap");
-    return flags[0];
+    require(found.size() == 1 && found[0].dtype() == DType::boolean,
+            "its condition is not boolean");
+    flags = found[0];
+    return any(flags);
   };
   const auto step = [&] {
     Leaves next =
         call.body("body_jaxpr").run(joined(part(call.operands, first_of_body, first_carry), state));
     expect_types(next, call.result_types);
+    for (std::size_t i = 0; i < next.size() && flags.rank() > 0; ++i) {
+      const int rank = next[i].rank();
+      require(rank >= flags.rank() && next[i].shape().first(flags.rank()) == flags.shape(),
+              "its condition does not fit its state");
+      const Shape members = flags.shape() + Shape().padded(rank - flags.rank());
+      next[i] = astype(where(reshape(flags, members), next[i], state[i]), next[i].dtype());
+    }
     return next;
   };
 

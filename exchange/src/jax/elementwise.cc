@@ -53,7 +53,7 @@ Array round_to_whole(const NamedCall& call) {
 Array rounded_to_digits(const Array& x, int digits) {
   const Array fixed = stop_gradient(x);
   const Array unit = pow(2.0, floor(log(abs(fixed)) / std::numbers::ln2) + (1 - digits));
-  return apply_op(Op::patch, {unit > 0 && isfinite(unit), x, round(fixed / unit) * unit});
+  return apply_op(Op::patch, {!(unit > 0 && isfinite(unit)), x, round(fixed / unit) * unit});
 }
 
 // We have only 64-bit types, so a cast to a narrow one keeps the digits that it would. A value of

@@ -1,9 +1,10 @@
 // Calls of nested functions: those that JAX compiles apart, and those with their own derivative.
+#include <tracery/core/custom.h>
 #include <tracery/core/ops.h>
 
 #include <algorithm>
 
-#include "core/staging.h"
+#include "core/interpreter.h"
 #include "jax/rules.h"
 
 namespace tracery::detail::inline exchange::jax {
@@ -88,6 +89,35 @@ Leaves custom_jvp_call(const NamedCall& call) {
   return results;
 }
 
+// The rule, "vjp", takes the operands and a cotangent for each real result. It gives
+// one for each real operand past the constants, in which JAX allows no derivative.
+Leaves custom_vjp_call(const NamedCall& call) {
+  const Body& function = call.body("call_jaxpr");
+  if (all_concrete(call.operands)) return function.run(call.operands);
+  std::vector<ValueId> varied;
+  for (auto i = count_in(call, "constants", std::ssize(call.operands));
+       i < std::ssize(call.operands); ++i) {
+    if (call[i].dtype() == DType::f64) varied.push_back(static_cast<ValueId>(i));
+  }
+  const auto operands_with = [&](const Leaves& reals) {
+    Leaves operands = call.operands;
+    assign(operands, varied, reals);
+    return operands;
+  };
+  const auto only_reals = [&](const Leaves& seeds) {
+    require(seeds.size() == call.result_types.size(), "its function has other results");
+    Leaves reals;
+    for (std::size_t i = 0; i < seeds.size(); ++i) {
+      if (call.result_types[i].dtype == DType::f64) reals.push_back(seeds[i]);
+    }
+    return reals;
+  };
+  return custom_vjp([&](const Leaves& x) { return function.run(operands_with(x)); },
+                    [&](const Leaves& x, const Leaves& /*y*/, const Leaves& seeds) {
+                      return call.body("vjp").run(joined(operands_with(x), only_reals(seeds)));
+                    })(pick(call.operands, varied));
+}
+
 // The operands are the constants of four programs, then b. The first program multiplies by A, and
 // the third solves A x = b. A change of x is the solution for the change of b - A x at fixed x.
 Leaves custom_linear_solve(const NamedCall& call) {
@@ -126,6 +156,7 @@ Lowered lower_function(const NamedCall& call) {
       {"closed_call", [](const NamedCall& c) { return c.body("call_jaxpr").run(c.operands); }},
       {"custom_jvp_call", custom_jvp_call},
       {"custom_linear_solve", custom_linear_solve},
+      {"custom_vjp_call", custom_vjp_call},
       {"jit", jit},
       {"pjit", jit},
       {"remat2", [](const NamedCall& c) { return c.body("jaxpr").run(c.operands); }},

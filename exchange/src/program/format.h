@@ -4,13 +4,12 @@
 #include <string>
 #include <string_view>
 
-#include "exchange/program_file.h"
-#include "model/model_program.h"
+#include "exchange/whole_program.h"
 
 namespace tracery::detail::inline exchange {
 
 inline constexpr std::string_view program_format = "tracery program";
-inline constexpr std::uint32_t program_version = 1;
+inline constexpr std::uint32_t program_version = 2;
 inline constexpr std::string_view own_dialect = "tracery";
 inline constexpr std::int64_t max_program_bytes = INT32_MAX;  // as for any protobuf
 // Of loops and branches. Reading and compiling recurse, and must fit a thread's stack.
@@ -25,9 +24,9 @@ struct ProgramLimits {
 };
 
 // Fails for a program that read_program would refuse.
-std::string write_program(const ModelProgram& program);
+std::string write_program(const WholeProgram& program);
 
 // Stages the programs anew, and checks them as it goes. Its errors do not name the file.
-ModelProgram read_program(std::string_view bytes, const ProgramLimits& limits = {});
+WholeProgram read_program(std::string_view bytes, const ProgramLimits& limits = {});
 
 }  // namespace tracery::detail::inline exchange

@@ -1,8 +1,6 @@
 // Saved programs as files and as targets.
 #include <tracery/exchange/program.h>
 
-#include "fit/draws.h"
-#include "model/staged_model.h"
 #include "program/format.h"
 #include "support/files.h"
 
@@ -20,7 +18,9 @@ void check_equations(const ModelProgram& program, Arrays coordinates, Arrays gra
 
 }  // namespace
 
-ModelProgram read_program_file(const std::string& path) {
+WholeProgram read_program_bytes(std::string_view bytes) { return read_program(bytes); }
+
+WholeProgram read_program_file(const std::string& path) {
   const std::string bytes = read_file(path, max_program_bytes);
   try {
     return read_program(bytes);
@@ -38,9 +38,8 @@ std::unique_ptr<Target> compile_saved_program(const ModelProgram& program) {
 void save_program(const std::string& path, const std::function<void()>& model,
                   const SaveProgramOptions& options) {
   detail::PendingFile file(path);
-  detail::ModelProgram program = program_of(detail::StagedModel(model));
+  detail::WholeProgram program = detail::whole_program_of(model, options.coords);
   program.name = options.model_name;
-  detail::attach_labels(program.variables, options.coords);
   file.write(write_program(program));
   file.commit();
 }

@@ -4,11 +4,13 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <atomic>
 #include <mutex>
 #include <set>
 
 #include "core/interpreter.h"
 #include "jax/lowering.h"
+#include "model/enumeration.h"
 #include "program/checked_ops.h"
 #include "program/format.h"
 
@@ -61,8 +63,9 @@ const char* lasting(const std::string& file) {
 
 class Reader {
  public:
-  Reader(const proto::SavedModel& model, const ProgramLimits& limits)
-      : model_(model), limits_(limits), is_own_(model.dialect() == own_dialect) {
+  Reader(std::string_view bytes, const ProgramLimits& limits)
+      : model_(unpack(bytes)), limits_(limits), is_own_(model_.dialect() == own_dialect) {
+    const proto::SavedModel& model = model_;
     if (!is_own_ && model.dialect() != "jax") {
       throw Error(text("its dialect '", model.dialect(), "' is unknown"));
     }
@@ -91,21 +94,77 @@ class Reader {
     return variables;
   }
 
-  Closure stage(const proto::SavedProgram& program, const std::vector<Variable>& coordinates,
-                const std::vector<Variable>& results) {
-    std::vector<Type> types;
-    types.reserve(coordinates.size());
-    for (const Variable& latent : coordinates) types.push_back({DType::f64, latent.shape});
+  const proto::SavedModel& model() const { return model_; }
+
+  Closure stage(const proto::SavedProgram& program, const std::vector<Type>& types,
+                const std::vector<Variable>& results, bool as_reals) {
     return stage_function(types, [&](Arrays inputs) {
       Leaves outputs = run(program, inputs);
       require_sound(std::ranges::equal(outputs, results, {}, &Array::shape, &Variable::shape),
                     "what a program gives");
-      for (Array& output : outputs) output = astype(output, DType::f64);
+      for (std::size_t i = 0; i < outputs.size(); ++i)
+        outputs[i] = astype(outputs[i], as_reals ? DType::f64 : results[i].dtype);
       return outputs;
     });
   }
 
+  Closure stage_density(const proto::SavedProgram& program, const std::vector<Type>& types) {
+    if (model_.enumerated().empty()) return stage(program, types, {Variable()}, true);
+    Enumeration sum{{}, {}, {model_.terms().begin(), model_.terms().end()}};
+    std::vector<Type> state_types;
+    for (const proto::SavedStates& saved : model_.enumerated()) {
+      state_types.push_back(sum.sites.emplace_back(read(saved)).type());
+    }
+    return stage_function(types, [&](Arrays coordinates) {
+      const Closure terms = stage_function(state_types, [&](Arrays states) {
+        Leaves found = run(program, joined(coordinates, states));
+        require_sound(found.size() == sum.names.size(), "the number of terms");
+        for (Array& term : found) term = astype(term, DType::f64);
+        return found;
+      });
+      sum.terms = restage(terms, Runner());
+      return Leaves{sum.log_total()};
+    });
+  }
+
+  PartProgram stage(const proto::SavedPart& saved, Part part, const WholeProgram& whole) {
+    if (!saved.why_absent().empty()) throw Error(saved.why_absent());
+    if (part == Part::density_without_jacobians) {
+      return {{{"log_density"}}, stage_density(saved.program(), types_of(whole.coordinates))};
+    }
+    std::vector<Type> types = types_of(whole.latents());
+    if (part == Part::predictive) types.push_back({DType::i64, {}});
+    std::vector<Variable> results =
+        part == Part::coordinates ? whole.coordinates : read(saved.results());
+    Closure closure = stage(saved.program(), types, results, part < Part::observed_data);
+    return {std::move(results), std::move(closure)};
+  }
+
  private:
+  using Position = std::pair<Location, const std::string*>;
+
+  Position origin_at(std::uint32_t number) const {
+    require_sound(number <= origins_.size(), "the number of an origin");
+    return number > 0 ? origins_[number - 1] : Position();
+  }
+
+  EnumeratedSite read(const proto::SavedStates& saved) const {
+    proto::SavedType table;  // of all states of all elements, which must be within the limit
+    *table.mutable_shape() = saved.shape();
+    table.add_shape(saved.count());
+    const Shape shape = read(table).shape.drop_last(1);
+    require_sound(saved.count() > 0 && saved.lowest() >= INT32_MIN && saved.lowest() <= INT32_MAX &&
+                      !(saved.is_series() && shape.empty()),
+                  "the states of a discrete latent");
+    return {saved.name(),
+            origin_at(saved.origin()).first,
+            shape,
+            saved.is_series() ? std::optional(0) : std::nullopt,
+            saved.lowest(),
+            saved.count(),
+            1.0};
+  }
+
   Type read(const proto::SavedType& saved) const {
     require_sound(proto::SavedType::Element_IsValid(saved.element()), "an element type");
     const Type type{saved_elements[saved.element()],
@@ -169,9 +228,7 @@ class Reader {
       if (++equations_ > limits_.equations) {
         throw EquationError(text("it is past the limit of ", limits_.equations, " equations"));
       }
-      require_sound(equation.origin() <= origins_.size(), "the number of an origin");
-      const auto& [location, site] =
-          equation.origin() > 0 ? origins_[equation.origin() - 1] : Position();
+      const auto [location, site] = origin_at(equation.origin());
       const OriginScope origin(location, site);
       try {
         const Leaves results = apply(call_of(program, equation, used(equation.operands())));
@@ -229,25 +286,33 @@ class Reader {
     return *results;
   }
 
-  using Position = std::pair<Location, const std::string*>;
-
-  const proto::SavedModel& model_;
+  const proto::SavedModel model_;
   ProgramLimits limits_;
   bool is_own_;
   Leaves arrays_;
   std::vector<Position> origins_;
-  std::int64_t equations_ = 0;
+  std::atomic<std::int64_t> equations_ = 0;  // parts may be staged on any thread
 };
 
 }  // namespace
 
-ModelProgram read_program(std::string_view bytes, const ProgramLimits& limits) {
-  const proto::SavedModel model = unpack(bytes);
-  Reader reader(model, limits);
-  ModelProgram program{reader.read(model.coordinates()), reader.read(model.variables())};
-  program.density = reader.stage(model.density(), program.coordinates, {Variable()});
-  program.values = reader.stage(model.values(), program.coordinates, program.variables);
+WholeProgram read_program(std::string_view bytes, const ProgramLimits& limits) {
+  const auto reader = std::make_shared<Reader>(bytes, limits);
+  const proto::SavedModel& model = reader->model();
+  WholeProgram program{{reader->read(model.coordinates()), reader->read(model.variables())}};
+  const std::vector<Type> types = types_of(program.coordinates);
+  program.density = reader->stage_density(model.density(), types);
+  program.values = reader->stage(model.values(), types, program.variables, true);
   program.name = model.name();
+  program.remembered = {model.remembered().begin(), model.remembered().end()};
+  program.incomparable = {model.incomparable().begin(), model.incomparable().end()};
+  const WholeProgram sites{{program.coordinates, program.variables}};
+  for (const proto::SavedPart& saved : model.parts()) {
+    const auto* const name = std::ranges::find(part_names, saved.name());
+    require_sound(name != part_names.end(), "the name of a part");
+    const auto part = static_cast<Part>(name - part_names.begin());
+    program.set(part, [reader, &saved, part, sites] { return reader->stage(saved, part, sites); });
+  }
   return program;
 }
 

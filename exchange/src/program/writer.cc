@@ -121,7 +121,31 @@ class Writer {
   int nesting_ = 0;
 };
 
-std::string serialized(const ModelProgram& program) {
+void write_parts(const WholeProgram& program, Writer& writer, proto::SavedModel& model) {
+  for (std::size_t i = 0; i < program.parts.size(); ++i) {
+    if (!program.parts[i].valid()) continue;
+    proto::SavedPart& out = *model.add_parts();
+    out.set_name(std::string(part_names[i]));
+    const PartProgram* part = nullptr;
+    try {
+      part = &program.parts[i].get();
+    } catch (const Error& error) {
+      out.set_why_absent(error.what());
+      continue;
+    }
+    // Only the density and the values are indispensable.
+    if (contains_op(*part->closure.program, [](Op op) { return op == Op::external; })) {
+      out.set_why_absent("it needs an ExternalOp, which cannot be saved");
+      continue;
+    }
+    for (const Variable& result : part->results) write_site(result, *out.add_results());
+    writer.write(*part->closure.program, part->closure.captures, *out.mutable_program());
+  }
+  model.mutable_remembered()->Add(program.remembered.begin(), program.remembered.end());
+  model.mutable_incomparable()->Add(program.incomparable.begin(), program.incomparable.end());
+}
+
+std::string serialized(const WholeProgram& program) {
   proto::SavedModel model;
   model.set_name(program.name);
   model.set_dialect(std::string(own_dialect));
@@ -130,6 +154,7 @@ std::string serialized(const ModelProgram& program) {
   Writer writer(model);
   writer.write(*program.density.program, program.density.captures, *model.mutable_density());
   writer.write(*program.values.program, program.values.captures, *model.mutable_values());
+  write_parts(program, writer, model);
 
   constexpr std::size_t longest_head = 64;
   check_size(model.ByteSizeLong() + longest_head);
@@ -144,7 +169,7 @@ std::string serialized(const ModelProgram& program) {
 }  // namespace
 
 // The reader is the one statement of what a file may hold.
-std::string write_program(const ModelProgram& program) {
+std::string write_program(const WholeProgram& program) {
   std::string bytes = serialized(program);
   try {
     read_program(bytes);

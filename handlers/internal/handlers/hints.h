@@ -20,6 +20,11 @@ inline constexpr const char* imputed_hint = "imputed";
 inline constexpr const char* remembered_hint = "remembered";
 inline constexpr const char* labels_only = "labels";
 
+// Marks the sites of a saved program, which have their figures but not their distributions. A
+// setting that is not empty says why an observed site's draws cannot be compared with its data or,
+// on a latent, why the program has no log likelihood.
+inline constexpr const char* recorded_hint = "recorded";
+
 // What the names of the two halves end with.
 inline constexpr std::string_view observed_suffix = "_observed";
 inline constexpr std::string_view unobserved_suffix = "_unobserved";

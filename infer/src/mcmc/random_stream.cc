@@ -1,12 +1,11 @@
 // Threefry bits, and normal draws from them by Marsaglia and Tsang's ziggurat.
 #include "mcmc/random_stream.h"
 
-#include <Random123/threefry.h>
-
 #include <cmath>
 #include <numbers>
 
 #include "mcmc/simd.h"
+#include "support/random_bits.h"
 
 namespace tracery::mcmc {
 namespace {
@@ -14,15 +13,14 @@ namespace {
 constexpr std::size_t blocks = std::tuple_size_v<RandomStream::Buffer> / 4;
 
 // A block's four words are stored apart, which lets the compiler work on several blocks at once.
-TRACERY_SIMD_CLONES void encrypt_counters(threefry4x64_key_t key, std::uint64_t first,
+TRACERY_SIMD_CLONES void encrypt_counters(detail::Words4x64 key, std::uint64_t first,
                                           RandomStream::Buffer& words) {
   for (std::size_t i = 0; i < blocks; ++i) {
-    const threefry4x64_ctr_t counter{{first + i, 0, 0, 0}};
-    const threefry4x64_ctr_t block = threefry4x64(counter, key);
-    words[i] = block.v[0];
-    words[i + blocks] = block.v[1];
-    words[i + 2 * blocks] = block.v[2];
-    words[i + 3 * blocks] = block.v[3];
+    const detail::Words4x64 block = detail::threefry_4x64({first + i, 0, 0, 0}, key);
+    words[i] = block[0];
+    words[i + blocks] = block[1];
+    words[i + 2 * blocks] = block[2];
+    words[i + 3 * blocks] = block[3];
   }
 }
 
@@ -82,7 +80,7 @@ void RandomStream::fill_normal(std::span<double> draws) {
 }
 
 void RandomStream::refill() {
-  encrypt_counters({{seed_, chain_, 0, 0}}, counter_, buffer_);
+  encrypt_counters({seed_, chain_, 0, 0}, counter_, buffer_);
   counter_ += blocks;
   used_ = 0;
 }

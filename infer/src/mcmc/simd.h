@@ -2,20 +2,7 @@
 #pragma once
 
 #include "mcmc/vector.h"
-
-#if defined(__has_feature)
-#if __has_feature(thread_sanitizer)
-#define TRACERY_THREAD_SANITIZER
-#endif
-#endif
-
-// Compiles a function twice, for the loader to choose. Both add in the same order and neither fuses
-// a multiplication, so they give the same bits. ThreadSanitizer starts too late for the loader.
-#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(TRACERY_THREAD_SANITIZER)
-#define TRACERY_SIMD_CLONES __attribute__((target_clones("avx2", "default")))
-#else
-#define TRACERY_SIMD_CLONES
-#endif
+#include "support/system.h"
 
 namespace tracery::mcmc {
 

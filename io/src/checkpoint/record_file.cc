@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "support/files.h"
+#include "support/system.h"
 
 namespace tracery::detail::inline io {
 namespace {
@@ -107,7 +108,7 @@ void RecordFile::append(std::string_view record) {
   const auto end = static_cast<std::int64_t>(head_size + length_);
   file_.write_at(end, size, path_);
   file_.write_at(end + std::ssize(size), record, path_);
-  if (fdatasync(file_.number()) != 0) fail_on_file("write", path_);
+  if (!os::sync_contents(file_.number())) fail_on_file("write", path_);
   const std::uint64_t length = length_ + size.size() + record.size();
   const std::uint32_t checksum = extended(extended(checksum_, size), record);
   write_head(length, checksum);

@@ -13,22 +13,17 @@
 #include <system_error>
 #include <utility>
 
+#include "support/system.h"
+
 // The library holds the program, so a model that is copied elsewhere needs no second file.
-__asm__(
-    ".pushsection .rodata\n"
-    "tracery_netcdf_helper_begin: .incbin \"" TRACERY_NETCDF_HELPER
-    "\"\n"
-    "tracery_netcdf_helper_end:\n"
-    ".popsection");
-extern "C" [[gnu::visibility("hidden")]] const char tracery_netcdf_helper_begin[];
-extern "C" [[gnu::visibility("hidden")]] const char tracery_netcdf_helper_end[];
+TRACERY_EMBED_FILE(tracery_netcdf_helper, TRACERY_NETCDF_HELPER);
 
 namespace tracery::detail::inline io::netcdf {
 namespace {
 
 constexpr const char* program_name = "tracery-netcdf";
 
-// Takes the descriptors that the program gets, in order from 0. It gets no others.
+// Takes the descriptors that the program gets, in order from 0. It closes any others.
 class Launcher {
  public:
   explicit Launcher(const std::vector<int>& descriptors) {
@@ -40,7 +35,6 @@ class Launcher {
       if (!copies_.back().is_open()) error_ = errno;
       posix_spawn_file_actions_adddup2(&actions_, copies_.back().number(), number);
     }
-    posix_spawn_file_actions_addclosefrom_np(&actions_, count);
 
     // A fault ends it, and Ctrl-C is for this process to weigh. With SIGXFSZ blocked, a write
     // fails.
@@ -90,7 +84,7 @@ pid_t start(const std::vector<std::string>& arguments, const std::vector<int>& d
         {tracery_netcdf_helper_begin, tracery_netcdf_helper_end}, program_name);
     std::vector<int> with_image = descriptors;
     with_image.push_back(image.number());
-    const std::string alias = "/proc/self/fd/" + std::to_string(descriptors.size());
+    const std::string alias = os::path_of_descriptor(static_cast<int>(descriptors.size()));
     return Launcher(with_image).start(alias.c_str(), arguments);
   } catch (const Error& in_memory) {
     try {
@@ -129,13 +123,13 @@ HelperProcess::~HelperProcess() {
   // In a program that reaps all of its children, the number may be another's by now.
   if (id_ < 0 || waitpid(id_, nullptr, WNOHANG) != 0) return;
   kill(id_, SIGKILL);
-  TEMP_FAILURE_RETRY(waitpid(id_, nullptr, 0));
+  os::uninterrupted([&] { return waitpid(id_, nullptr, 0); });
 }
 
 void HelperProcess::send(std::string_view bytes) {
   while (!bytes.empty()) {
-    const ssize_t count =
-        TEMP_FAILURE_RETRY(::send(stream_.number(), bytes.data(), bytes.size(), MSG_NOSIGNAL));
+    const ssize_t count = os::uninterrupted(
+        [&] { return ::send(stream_.number(), bytes.data(), bytes.size(), MSG_NOSIGNAL); });
     if (count < 0) explain_end();
     bytes.remove_prefix(count);
   }
@@ -143,7 +137,8 @@ void HelperProcess::send(std::string_view bytes) {
 
 void HelperProcess::receive(std::span<char> bytes) {
   while (!bytes.empty()) {
-    const ssize_t count = TEMP_FAILURE_RETRY(read(stream_.number(), bytes.data(), bytes.size()));
+    const ssize_t count =
+        os::uninterrupted([&] { return read(stream_.number(), bytes.data(), bytes.size()); });
     if (count <= 0) explain_end();
     bytes = bytes.subspan(count);
   }
@@ -158,7 +153,7 @@ void HelperProcess::explain_end() {
   stream_ = Descriptor();
   int status = 0;
   const pid_t id = std::exchange(id_, -1);
-  TEMP_FAILURE_RETRY(waitpid(id, &status, 0));
+  os::uninterrupted([&] { return waitpid(id, &status, 0); });
   std::array<char, 1024> reason{};
   const ssize_t size = read(errors_.number(), reason.data(), reason.size());
   if (size <= 0 || WIFSIGNALED(status)) fail(crash_);

@@ -151,13 +151,16 @@ Fit read_fit_in(const Descriptor& file, const std::string& name) {
   require_sound(file, name);
   const Groups groups = groups_of_fit(file, name);
   try {
-    return FitReader(groups).read();
+    return fit_of(groups);
   } catch (const Error& error) {
     throw Error("cannot read '" + name + "': " + error.what());
   }
 }
 
 }  // namespace
+
+Fit fit_of(const Groups& groups) { return FitReader(groups).read(); }
+
 }  // namespace netcdf
 
 Fit parse_netcdf(std::string_view bytes, const std::string& name) {

@@ -8,6 +8,7 @@
 
 #include "core/storage.h"
 #include "support/files.h"
+#include "support/system.h"
 
 namespace tracery::detail::inline io::netcdf {
 
@@ -24,8 +25,7 @@ std::error_code Spool::reserve(double bytes) const {
   }
   const std::int64_t length =
       std::min(static_cast<std::int64_t>(std::min(bytes, beyond_any_disk)), file_size_limit());
-  if (TEMP_FAILURE_RETRY(fallocate(file_.number(), FALLOC_FL_KEEP_SIZE, 0, length)) == 0 ||
-      (errno != ENOSPC && errno != EDQUOT)) {
+  if (os::reserve_space(file_.number(), length) || (errno != ENOSPC && errno != EDQUOT)) {
     return {};
   }
   const std::error_code reason(errno, std::generic_category());

@@ -9,6 +9,7 @@
 #include "fit/draws.h"
 #include "io/stored_fit.h"
 #include "model/sites.h"
+#include "netcdf/fit_groups.h"
 #include "netcdf/layout.h"
 #include "netcdf/observed_rows.h"
 #include "netcdf/records.h"
@@ -36,20 +37,6 @@ std::error_code reserve(const Spool& spool, double size, double room) {
     return make_error_code(std::errc::file_too_large);
   }
   return spool.reserve(room);
-}
-
-Leaves draws_of(const Fit& fit, const std::vector<Variable>& variables) {
-  Leaves arrays;
-  arrays.reserve(variables.size());
-  for (const Variable& variable : variables) {
-    arrays.push_back(astype(fit[variable.name], variable.dtype));
-  }
-  return arrays;
-}
-
-Group with_values(Group group, const Leaves& arrays) {
-  for (std::size_t i = 0; i < arrays.size(); ++i) group.fields[i].values = arrays[i];
-  return group;
 }
 
 // Removes the variables that are not shown, and returns the places that the others had.
@@ -249,17 +236,10 @@ void Writer::compute(Computed& track, const Fit& block, const Slab& slab) {
   }
 }
 
-// As `loo` does, so that ArviZ counts the same observations.
 void Writer::note_counted(const Leaves& log_likelihoods) {
   const std::scoped_lock lock(mutex_);
   for (std::size_t site = 0; site < counted_.size(); ++site) {
-    const std::span<const double> values = log_likelihoods[site].reals();
-    std::vector<bool>& flags = counted_[site];
-    for (std::size_t entry = 0; entry < flags.size(); ++entry) {
-      for (std::size_t i = entry; !flags[entry] && i < values.size(); i += flags.size()) {
-        flags[entry] = values[i] != 0;
-      }
-    }
+    flag_counted(log_likelihoods[site], counted_[site]);
   }
 }
 
@@ -314,14 +294,7 @@ Groups Writer::groups_of(const Ending& ending) const {
        {&rows.observed, &rows.likelihood, &rows.replicated, &whole, &rows.unobserved}) {
     if (!group->fields.empty()) groups.push_back(std::move(*group));
   }
-  for (std::size_t i = 0; i < ending.run.surplus().size(); ++i) {
-    const Fit& rest = ending.run.surplus()[i];
-    const std::string prefix = prefix_of_surplus(i);
-    groups.push_back(with_values(
-        maker.make(prefix + posterior_group, posterior_.variables(), DrawBlock(rest).layout),
-        draws_of(rest, posterior_.variables())));
-    add_records(groups, prefix, rest);
-  }
+  add_surplus(groups, ending.run, posterior_.variables(), maker);
   return groups;
 }
 

@@ -6,10 +6,9 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
-#include <fstream>
-#include <sstream>
 
 #include "core/origin.h"
+#include "support/system.h"
 
 namespace tracery::detail::inline io {
 namespace {
@@ -47,29 +46,12 @@ std::optional<Launch> launch_in_environment() {
   return std::nullopt;
 }
 
-// Empty if it cannot be read.
-std::string file_of_process(int process, const char* name) {
-  std::ifstream file(text("/proc/", process, '/', name), std::ios::binary);
-  std::ostringstream contents;
-  contents << file.rdbuf();
-  return std::move(contents).str();
-}
-
-int parent_of(int process) {
-  const std::string status = file_of_process(process, "status");
-  const std::string_view field = "\nPPid:";
-  const std::size_t at = status.find(field);
-  if (at == std::string::npos) return 0;
-  return static_cast<int>(std::strtol(status.c_str() + at + field.size(), nullptr, 10));
-}
-
 // A rank's children inherit its environment, but MPI admits one process for each rank. That is the
-// first one to have MPI's library, so a shell or `time` in between does not count.
+// first one to have MPI's library or ours, so a shell or `time` in between does not count.
 bool has_mpi_ancestor(const Launch& launch) {
-  for (int process = getppid(); process > 0; process = parent_of(process)) {
-    const std::string environment = '\0' + file_of_process(process, "environ");
-    if (environment.find('\0' + launch.sign + '\0') == std::string::npos) return false;
-    if (file_of_process(process, "maps").find("/libmpi") != std::string::npos) return true;
+  for (pid_t process = getppid(); os::has_setting(process, launch.sign);
+       process = os::parent_of(process)) {
+    if (os::has_loaded(process, "libmpi") || os::has_loaded(process, "libtracery.")) return true;
   }
   return false;
 }

@@ -5,17 +5,17 @@
 
 #include "core/origin.h"
 #include "ranks/launch.h"
+#include "support/system.h"
 #include "support/thread_pool.h"
 
 #ifdef TRACERY_HAS_MPI
-#include <mpi.h>
-
-#include <array>
 #include <chrono>
 #include <mutex>
 #include <numeric>
 #include <thread>
 #include <utility>
+
+#include "ranks/mpi_library.h"
 #endif
 
 namespace tracery::detail::inline io::world {
@@ -25,51 +25,53 @@ namespace {
 
 bool is_finalized() {
   int flag = 0;
-  MPI_Finalized(&flag);
+  TRACERY_MPI(MPI_Finalized)(&flag);
   return flag != 0;
 }
 
-std::string other_launcher() {
-  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> buffer{};
-  int length = 0;
-  MPI_Get_library_version(buffer.data(), &length);
-  const std::string_view version(buffer.data());
-  return text("the launcher is not one of the MPI that Tracery was built with, ",
-              version.substr(0, version.find_first_of(",\n")),
-              ". Use that MPI's mpirun, or srun --mpi=pmix");
-}
+constexpr const char* other_launcher =
+    "the launcher is not one of the MPI that Tracery was built with, " TRACERY_MPI_NAME
+    ". Use that MPI's mpirun, or srun --mpi=pmix";
 
 struct Mpi {
   Mpi() {
-    if (is_told_to_run_alone() || is_finalized()) return;
+    if (is_told_to_run_alone()) return;
     const std::optional<Launch> launch = find_launch();
+    const bool is_offered = launch && launch->offers_mpi;
+    if (const std::string missing = load_mpi(/*only_if_in_use=*/!is_offered); !missing.empty()) {
+      if (launch && launch->least_ranks > 1)
+        failure = launch->refusal(is_offered ? missing : other_launcher);
+      return;
+    }
+    if (is_finalized()) return;
     int is_running = 0;
-    MPI_Initialized(&is_running);
-    is_ours = is_running == 0 && launch && launch->offers_mpi;
-    if (is_ours) MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &thread_level);
+    TRACERY_MPI(MPI_Initialized)(&is_running);
+    is_ours = is_running == 0 && is_offered;
+    if (is_ours)
+      TRACERY_MPI(MPI_Init_thread)(nullptr, nullptr, MPI_THREAD_SERIALIZED, &thread_level);
     if (is_ours || is_running != 0) join();
-    if (launch && size == 1 && launch->least_ranks > 1) failure = launch->refusal(other_launcher());
+    if (launch && size == 1 && launch->least_ranks > 1) failure = launch->refusal(other_launcher);
   }
   ~Mpi() {
-    if (is_ours && !is_finalized()) MPI_Finalize();
+    if (is_ours && !is_finalized()) TRACERY_MPI(MPI_Finalize)();
   }
 
   void join() {
-    MPI_Query_thread(&thread_level);
-    MPI_Comm_dup(MPI_COMM_WORLD, &all);
-    MPI_Comm_rank(all, &rank);
-    MPI_Comm_size(all, &size);
+    TRACERY_MPI(MPI_Query_thread)(&thread_level);
+    TRACERY_MPI(MPI_Comm_dup)(MPI_COMM_WORLD, &all);
+    TRACERY_MPI(MPI_Comm_rank)(all, &rank);
+    TRACERY_MPI(MPI_Comm_size)(all, &size);
     launched = {rank, size};
     MPI_Comm machine = MPI_COMM_NULL;
-    MPI_Comm_split_type(all, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
-    MPI_Comm_size(machine, &neighbours);
-    MPI_Comm_free(&machine);
+    TRACERY_MPI(MPI_Comm_split_type)(all, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
+    TRACERY_MPI(MPI_Comm_size)(machine, &neighbours);
+    TRACERY_MPI(MPI_Comm_free)(&machine);
   }
 
   std::string failure;
   bool is_ours = false;
   int thread_level = MPI_THREAD_SERIALIZED;
-  MPI_Comm all = MPI_COMM_NULL;
+  MPI_Comm all{};
   int rank = 0;
   int size = 1;
   Place launched;
@@ -121,41 +123,44 @@ void split(int group) {
   if (size() == 1) return;
   Mpi& state = mpi();
   MPI_Comm whole = state.all;
-  MPI_Comm_split(whole, group, state.rank, &state.all);
-  MPI_Comm_free(&whole);
-  MPI_Comm_rank(state.all, &state.rank);
-  MPI_Comm_size(state.all, &state.size);
+  TRACERY_MPI(MPI_Comm_split)(whole, group, state.rank, &state.all);
+  TRACERY_MPI(MPI_Comm_free)(&whole);
+  TRACERY_MPI(MPI_Comm_rank)(state.all, &state.rank);
+  TRACERY_MPI(MPI_Comm_size)(state.all, &state.size);
 }
 
 int threads(int threads) {
   if (threads > 0) return threads;
   const int machine = static_cast<int>(std::thread::hardware_concurrency());
-  return std::clamp(machine / mpi().neighbours, 1, threads_or_processors(0));
+  const int share = os::processor_quota().value_or(machine);
+  return std::clamp(std::min(machine, share) / mpi().neighbours, 1, threads_or_processors(0));
 }
 
 std::vector<std::string> gather_everywhere(const std::string& bytes) {
   if (size() == 1) return {bytes};
   const int count = count_of(bytes.size());
   std::vector<int> counts(size());
-  MPI_Allgather(&count, 1, MPI_INT, counts.data(), 1, MPI_INT, mpi().all);
+  TRACERY_MPI(MPI_Allgather)(&count, 1, MPI_INT, counts.data(), 1, MPI_INT, mpi().all);
   std::string joined(count_of(std::reduce(counts.begin(), counts.end(), std::size_t{0})), '\0');
   std::vector<int> starts(size());
   std::exclusive_scan(counts.begin(), counts.end(), starts.begin(), 0);
-  MPI_Allgatherv(bytes.data(), count, MPI_CHAR, joined.data(), counts.data(), starts.data(),
-                 MPI_CHAR, mpi().all);
+  TRACERY_MPI(MPI_Allgatherv)(bytes.data(), count, MPI_CHAR, joined.data(), counts.data(),
+                              starts.data(), MPI_CHAR, mpi().all);
   std::vector<std::string> parts(size());
   for (int i = 0; i < size(); ++i) parts[i] = joined.substr(starts[i], counts[i]);
   return parts;
 }
 
 void broadcast(std::span<double> numbers) {
-  if (size() > 1) MPI_Bcast(numbers.data(), count_of(numbers.size()), MPI_DOUBLE, 0, mpi().all);
+  if (size() > 1)
+    TRACERY_MPI(MPI_Bcast)(numbers.data(), count_of(numbers.size()), MPI_DOUBLE, 0, mpi().all);
 }
 
 void sum_at_first(std::span<double> numbers) {
   if (size() == 1) return;
-  MPI_Reduce(rank() == 0 ? MPI_IN_PLACE : numbers.data(), rank() == 0 ? numbers.data() : nullptr,
-             count_of(numbers.size()), MPI_DOUBLE, MPI_SUM, 0, mpi().all);
+  TRACERY_MPI(MPI_Reduce)(rank() == 0 ? MPI_IN_PLACE : numbers.data(),
+                          rank() == 0 ? numbers.data() : nullptr, count_of(numbers.size()),
+                          MPI_DOUBLE, MPI_SUM, 0, mpi().all);
 }
 
 void send(int to, int channel, const std::string& bytes) {
@@ -163,31 +168,34 @@ void send(int to, int channel, const std::string& bytes) {
   MPI_Request request = MPI_REQUEST_NULL;
   sleep_until([&](int* is_done) {
     if (request == MPI_REQUEST_NULL)
-      MPI_Issend(bytes.data(), count, MPI_CHAR, to, tag_of(channel), mpi().all, &request);
-    MPI_Test(&request, is_done, MPI_STATUS_IGNORE);
+      TRACERY_MPI(MPI_Issend)(bytes.data(), count, MPI_CHAR, to, tag_of(channel), mpi().all,
+                              &request);
+    TRACERY_MPI(MPI_Test)(&request, is_done, MPI_STATUS_IGNORE);
   });
 }
 
 std::string receive(int from, int channel) {
   MPI_Status status{};
-  sleep_until(
-      [&](int* has_come) { MPI_Iprobe(from, tag_of(channel), mpi().all, has_come, &status); });
+  sleep_until([&](int* has_come) {
+    TRACERY_MPI(MPI_Iprobe)(from, tag_of(channel), mpi().all, has_come, &status);
+  });
   std::string bytes;
   MPI_Request request = MPI_REQUEST_NULL;
   sleep_until([&](int* is_done) {
     if (request == MPI_REQUEST_NULL) {
       int count = 0;
-      MPI_Get_count(&status, MPI_CHAR, &count);
+      TRACERY_MPI(MPI_Get_count)(&status, MPI_CHAR, &count);
       bytes.resize(count);
-      MPI_Irecv(bytes.data(), count, MPI_CHAR, from, tag_of(channel), mpi().all, &request);
+      TRACERY_MPI(MPI_Irecv)(bytes.data(), count, MPI_CHAR, from, tag_of(channel), mpi().all,
+                             &request);
     }
-    MPI_Test(&request, is_done, MPI_STATUS_IGNORE);
+    TRACERY_MPI(MPI_Test)(&request, is_done, MPI_STATUS_IGNORE);
   });
   return bytes;
 }
 
 void abort(int status) {
-  if (size() > 1) MPI_Abort(mpi().all, status);
+  if (size() > 1) TRACERY_MPI(MPI_Abort)(mpi().all, status);
   std::_Exit(status);
 }
 

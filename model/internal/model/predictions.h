@@ -43,8 +43,8 @@ class MissingLatent : public Error {
 
 class ForwardModel;
 
-// Machine code for some arrays of a model's trace, run for each draw of a block.
-class Predictor {
+// Some arrays of a model's trace, as a program of one draw of a fit.
+class Prediction {
  public:
   struct Result {
     Variable variable;  // takes its name from the key
@@ -53,15 +53,36 @@ class Predictor {
   using Results = FrozenDict<Result>;
   using Report = std::function<Results(const Trace&)>;
 
+  Prediction(std::shared_ptr<const ForwardModel> model, const Report& report);
+
+  const std::vector<Variable>& variables() const { return variables_; }
+  // An array for each variable, from arrays that may be symbolic. Where a distribution's parameters
+  // are not valid, the real ones are NaN.
+  Leaves at(const Array& seed, const Values& draw) const;
+
+ private:
+  friend class Predictor;
+
+  std::shared_ptr<const ForwardModel> model_;
+  std::vector<Variable> variables_;
+  Closure closure_;
+};
+
+// Its machine code, run for each draw of a block.
+class Predictor {
+ public:
+  using Result = Prediction::Result;
+  using Results = Prediction::Results;
+
   // `layout` is the [chain, draw] of all the draws to come, as far as is known.
-  Predictor(std::shared_ptr<const ForwardModel> model, const Report& report, const Shape& layout);
+  Predictor(const Prediction& prediction, const Shape& layout);
 
   const std::vector<Variable>& variables() const { return variables_; }
   // An array of shape [chain, draw, ...] for each variable. May run on several threads at once.
   Leaves operator()(const DrawBlock& block, int threads = 1) const;
 
  private:
-  Closure stage(const Report& report, const Shape& layout);
+  const Closure& within_limit(const Closure& closure, const Shape& layout) const;
   std::vector<NewArray> allocate(const Shape& layout) const;
   void run_rows(const DrawBlock& block, Arrays latents, const std::vector<NewArray>& results,
                 std::int64_t begin, std::int64_t end) const;
@@ -75,6 +96,9 @@ class Predictor {
 // What becomes of the deterministic sites that the fit has in the same shape, if none are named.
 enum class StoredSites { computed, left_out };
 
+Prediction stage_posterior_predictive(const std::function<void()>& model, const Fit& fit,
+                                      const PosteriorPredictiveOptions& options, StoredSites stored,
+                                      FittedLabels fitted_labels = {});
 Predictor compile_posterior_predictive(const std::function<void()>& model, const Fit& fit,
                                        const PosteriorPredictiveOptions& options,
                                        StoredSites stored, FittedLabels fitted_labels = {});
@@ -84,6 +108,11 @@ Predictor compile_prior_predictive(const std::function<void()>& model,
 // The observed sites and factors, by the names that results have.
 std::vector<std::pair<std::string, const Site*>> observations_in(const Trace& sites);
 bool is_factor(const Site& site);
+bool has_unequal_weights(const Site& site);
+
+// An observed site's value, with NaN for what is masked or missing.
+Array observed_value(const Array& value, const Array& mask);
+Array mask_of_values(const Site& site);
 
 // A model with its observations in place.
 class ScoredModel {
@@ -93,7 +122,10 @@ class ScoredModel {
 
   // From the fit's latents to what `report` makes of the trace, as a program or as machine code.
   Closure stage(const std::function<Leaves(const Trace&)>& report) const;
-  Predictor compile(const Predictor::Report& report) const { return {forward_, report, layout_}; }
+  Prediction prediction(const Prediction::Report& report) const { return {forward_, report}; }
+  Predictor compile(const Prediction::Report& report) const {
+    return {prediction(report), layout_};
+  }
   Predictor compile_log_likelihood() const;
   // The observed sites at the fit's first draw. What is masked or missing is NaN.
   std::pair<std::vector<Variable>, Leaves> observed_data(const Fit& fit) const;

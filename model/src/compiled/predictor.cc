@@ -8,26 +8,16 @@
 
 namespace tracery::detail::inline model {
 
-Predictor::Predictor(std::shared_ptr<const ForwardModel> model, const Report& report,
-                     const Shape& layout)
-    : model_(std::move(model)), executable_(stage(report, layout)) {}
+Predictor::Predictor(const Prediction& prediction, const Shape& layout)
+    : model_(prediction.model_),
+      variables_(prediction.variables_),
+      executable_(within_limit(prediction.closure_, layout)) {}
 
-Closure Predictor::stage(const Report& report, const Shape& layout) {
-  Closure closure = model_->stage([&](const Trace& sites, const Array& is_valid) {
-    Leaves outputs;
-    for (const auto& [name, result] : report(sites)) {
-      variables_.push_back(result.variable);
-      variables_.back().name = name;
-      outputs.push_back(result.value);
-    }
-    outputs.push_back(is_valid);
-    return outputs;
-  });
-  model_->check_latents(closure);
+const Closure& Predictor::within_limit(const Closure& closure, const Shape& layout) const {
   if (static_cast<double>(values_per_draw(variables_)) * layout.elements() > Array::max_size) {
     fail_on_size(layout, text("are past the limit of ", Array::max_size, " elements"));
   }
-  return closure;
+  return closure;  // NOLINT(bugprone-return-const-ref-from-parameter): it outlives the call
 }
 
 void Predictor::fail_on_size(const Shape& layout, const std::string& why) const {

@@ -1,4 +1,4 @@
-#include "enumerate/elimination.h"
+#include "model/enumeration.h"
 
 #include <tracery/core/ops.h>
 

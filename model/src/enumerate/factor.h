@@ -4,23 +4,9 @@
 #include <optional>
 #include <string>
 
-#include "core/program.h"
+#include "model/enumeration.h"
 
 namespace tracery::detail::inline model {
-
-// A discrete latent that is summed out. Each of its elements is a variable of its own.
-struct EnumeratedSite {
-  std::string name{};
-  Location location{};
-  Shape shape{};              // with an axis for each loop around it
-  std::optional<int> time{};  // the axis of the innermost scan
-  std::int64_t lowest = 0;
-  std::int64_t states = 0;
-  Array scale{};  // as the site has it
-
-  Type type() const { return {DType::i64, shape}; }
-};
-using EnumeratedSites = std::span<const EnumeratedSite>;
 
 using Indices = std::vector<std::int64_t>;
 

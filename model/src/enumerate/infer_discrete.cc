@@ -6,8 +6,8 @@
 
 #include "compiler/executable.h"
 #include "core/interpreter.h"
-#include "enumerate/elimination.h"
 #include "handlers/handling.h"
+#include "model/enumeration.h"
 #include "model/predictions.h"
 #include "model/staged_model.h"
 #include "predict/forward_model.h"
@@ -70,7 +70,7 @@ class StatePicker {
       }
       return results;
     };
-    return Predictor(std::make_shared<const ForwardModel>(model, plan_), report,
+    return Predictor({std::make_shared<const ForwardModel>(model, plan_), report},
                      DrawBlock(fit).layout);
   }
 

@@ -279,6 +279,14 @@ Leaves ForwardModel::arguments(const DrawBlock& block, std::int64_t row) const {
   return arguments;
 }
 
+Leaves ForwardModel::arguments(const Array& seed, const Values& draw) const {
+  Leaves arguments{seed, 0, 0};
+  for (const auto& [site, source, type] : latents_) {
+    arguments.push_back(source ? astype(draw[*source], type.dtype) : zeros(type.shape, type.dtype));
+  }
+  return arguments;
+}
+
 void ForwardModel::explain_invalid(const DrawBlock& block, std::int64_t row) const {
   const Leaves given = arguments(block, row);
   const std::string where = text(caller_, ": in chain ", given[chain_counter].item<std::int64_t>(),

@@ -46,6 +46,7 @@ class ForwardModel {
   Leaves latents(const DrawBlock& block) const;
   // The arguments for one draw, counted through the block's chains.
   Leaves arguments(const DrawBlock& block, std::int64_t row) const;
+  Leaves arguments(const Array& seed, const Values& draw) const;
   [[noreturn]] void explain_invalid(const DrawBlock& block, std::int64_t row) const;
 
  private:

@@ -73,9 +73,9 @@ Offers observed_sites(const Trace& sites) {
 }
 
 // By default it leaves out the deterministic sites that `stored` has.
-Predictor compile_sites(const std::function<void()>& model, const ForwardPlan& plan,
-                        const std::vector<std::string>& wanted, const Shape& layout,
-                        const Fit* stored = nullptr) {
+detail::Prediction stage_sites(const std::function<void()>& model, const ForwardPlan& plan,
+                               const std::vector<std::string>& wanted,
+                               const Fit* stored = nullptr) {
   const auto forward = std::make_shared<const ForwardModel>(model, plan);
   const auto report = [&](const Trace& sites) {
     const auto is_stored = [&](const Site& site) {
@@ -101,7 +101,7 @@ Predictor compile_sites(const std::function<void()>& model, const ForwardPlan& p
                     return Predictor::Result{std::move(variable), std::move(value)};
                   });
   };
-  return {forward, report, layout};
+  return {forward, report};
 }
 
 Values by_name(const Predictor& predictor, const detail::DrawBlock& block, int threads) {
@@ -128,10 +128,10 @@ std::vector<std::pair<std::string, const Site*>> observations_in(const Trace& si
   return found;
 }
 
-Predictor compile_posterior_predictive(const std::function<void()>& model, const Fit& fit,
-                                       const PosteriorPredictiveOptions& options,
-                                       StoredSites stored, FittedLabels fitted_labels) {
-  return compile_sites(
+Prediction stage_posterior_predictive(const std::function<void()>& model, const Fit& fit,
+                                      const PosteriorPredictiveOptions& options, StoredSites stored,
+                                      FittedLabels fitted_labels) {
+  return stage_sites(
       model,
       {.caller = "posterior_predictive",
        .seed = options.seed,
@@ -139,7 +139,14 @@ Predictor compile_posterior_predictive(const std::function<void()>& model, const
        .fit = &fit,
        .redraw = options.redraw,
        .fitted_labels = std::move(fitted_labels)},
-      options.sites, DrawBlock(fit).layout, stored == StoredSites::left_out ? &fit : nullptr);
+      options.sites, stored == StoredSites::left_out ? &fit : nullptr);
+}
+
+Predictor compile_posterior_predictive(const std::function<void()>& model, const Fit& fit,
+                                       const PosteriorPredictiveOptions& options,
+                                       StoredSites stored, FittedLabels fitted_labels) {
+  return {stage_posterior_predictive(model, fit, options, stored, std::move(fitted_labels)),
+          DrawBlock(fit).layout};
 }
 
 Predictor compile_prior_predictive(const std::function<void()>& model,
@@ -148,8 +155,26 @@ Predictor compile_prior_predictive(const std::function<void()>& model,
     throw Error(text("prior_predictive: chains and draws must be at least 1, not ", options.chains,
                      " and ", options.draws));
   }
-  return compile_sites(model, {.caller = "prior_predictive", .seed = options.seed}, options.sites,
-                       {options.chains, options.draws});
+  return {stage_sites(model, {.caller = "prior_predictive", .seed = options.seed}, options.sites),
+          {options.chains, options.draws}};
+}
+
+bool has_unequal_weights(const Site& site) {
+  if (!site.scale.is_concrete()) return site.scale.size() > 1;
+  if (site.scale.size() == 0) return false;
+  const Array weights = where(site.scale > 0, site.scale, 0);
+  return any(weights != 0 && weights != max(weights)).item<bool>();
+}
+
+Array mask_of_values(const Site& site) {
+  return reshape(site.mask,
+                 site.mask.shape() + Shape().padded(site.distribution.event_shape().rank()));
+}
+
+Array observed_value(const Array& value, const Array& mask) {
+  const bool is_whole =
+      (mask.is_concrete() && all(mask).item<bool>()) || !broadcasts_to(mask.shape(), value.shape());
+  return is_whole ? value : where(mask, value, std::numeric_limits<double>::quiet_NaN());
 }
 
 ScoredModel::ScoredModel(const std::function<void()>& model, const Fit& fit,
@@ -170,6 +195,11 @@ Closure ScoredModel::stage(const std::function<Leaves(const Trace&)>& report) co
 
 Predictor ScoredModel::compile_log_likelihood() const {
   const auto report = [&](const Trace& sites) {
+    for (const Site& site : sites) {
+      const auto hint = site.infer.find(recorded_hint);
+      if (!site.observed && hint != site.infer.end() && !hint->second.empty())
+        throw Error(hint->second);
+    }
     const Offers offers = observed_sites(sites);
     Predictor::Results chosen = choose(
         forward_->caller(), offers, "observed site or factor", wanted_, [](const Site& site) {
@@ -194,20 +224,15 @@ std::pair<std::vector<Variable>, Leaves> ScoredModel::observed_data(const Fit& f
       const Site& site = *offer.site;
       variables.push_back(variable_of(site));
       variables.back().name = name;
-      const Shape events = Shape().padded(site.distribution.event_shape().rank());
       values_and_masks.push_back(site.value);
-      values_and_masks.push_back(reshape(site.mask, site.mask.shape() + events));
+      values_and_masks.push_back(mask_of_values(site));
     }
     return values_and_masks;
   });
   const Leaves found = run(*closure.program, joined(forward_->arguments(fit, 0), closure.captures));
   Leaves values;
   for (Variable& variable : variables) {
-    const Array& value = found[2 * values.size()];
-    const Array& mask = found[2 * values.size() + 1];
-    const bool is_whole = all(mask).item<bool>() || !broadcasts_to(mask.shape(), value.shape());
-    values.push_back(is_whole ? value
-                              : where(mask, value, std::numeric_limits<double>::quiet_NaN()));
+    values.push_back(observed_value(found[2 * values.size()], found[2 * values.size() + 1]));
     variable.dtype = values.back().dtype();
   }
   return {variables, values};

@@ -10,6 +10,7 @@
 #include "core/interpreter.h"
 #include "core/program.h"
 #include "distributions/structure.h"
+#include "handlers/hints.h"
 
 namespace tracery::detail::inline report {
 namespace {
@@ -84,13 +85,6 @@ void complete(CheckPlan& plan, const ScoredModel& model, const Fit& fit, const s
   }
 }
 
-bool has_unequal_weights(const Site& site) {
-  if (!site.scale.is_concrete()) return site.scale.size() > 1;
-  if (site.scale.size() == 0) return false;
-  const Array weights = where(site.scale > 0, site.scale, 0);
-  return any(weights != 0 && weights != max(weights)).item<bool>();
-}
-
 }  // namespace
 
 std::map<std::string, CheckPlan> plan_checks(const ScoredModel& model, const Fit& fit,
@@ -106,6 +100,8 @@ std::map<std::string, CheckPlan> plan_checks(const ScoredModel& model, const Fit
         factors.push_back(name);
       } else if (std::ranges::count(sites, name) == 0) {
         continue;
+      } else if (site->infer.contains(recorded_hint)) {
+        plans[name].why_not = site->infer.at(recorded_hint);
       } else if (has_unequal_weights(*site)) {
         plans[name].why_not = "its values have unequal weights, which its draws would lack";
       } else if (ranges_of(*site)) {

@@ -150,6 +150,9 @@ ModelGraph model_graph(const std::function<void()>& model) {
   Cutter cutter(*Stage::innermost());
   const Trace sites = trace(model);
 
+  for (const Site& site : sites) {
+    if (site.infer.contains(recorded_hint)) throw Error("a saved program does not hold its graph");
+  }
   GraphBuilder builder(sites, cutter);
   for (const Site& site : sites) {
     if (is_node(site)) builder.add(site);

@@ -11,6 +11,7 @@
 #include "compiler/listing.h"
 #include "page/page.h"
 #include "support/files.h"
+#include "support/system.h"
 #include "support/text.h"
 
 namespace tracery {
@@ -27,7 +28,7 @@ std::vector<std::string> lines_of_source(const std::string& path) {
   constexpr std::int64_t most_bytes = std::int64_t{1} << 24;
   try {
     if (!fs::is_regular_file(path) ||
-        fs::last_write_time(path) > fs::last_write_time("/proc/self/exe"))
+        fs::last_write_time(path) > fs::last_write_time(os::program_path()))
       return {};
     const std::string bytes = read_file(path, most_bytes);
     return absl::StrSplit(bytes, '\n');

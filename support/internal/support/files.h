@@ -44,8 +44,6 @@ class Descriptor {
 
   bool is_open() const { return number_ >= 0; }
   int number() const { return number_; }
-  // A path that leads to the file, even if it has no name.
-  std::string alias() const { return "/proc/self/fd/" + std::to_string(number_); }
 
   // 0 for a pipe or a device.
   std::int64_t size() const;
@@ -79,7 +77,7 @@ class PendingFile {
 
   const std::string& path() const { return path_; }
   // Leads to the temporary file, in this process.
-  std::string temporary_path() const { return name_.empty() ? held_.alias() : name_; }
+  std::string temporary_path() const;
 
   Descriptor open() const;                   // for reading and writing
   void write(std::string_view bytes) const;  // appends

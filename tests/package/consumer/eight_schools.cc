@@ -11,4 +11,6 @@ void eight_schools(const Data& data) {
   sample("y", Normal(theta, data["sigma"]), {.obs = data["y"]});
 }
 
+TRACERY_EXPORT_MODEL(eight_schools);
+
 int main(int argc, char** argv) { return run_cli(eight_schools, argc, argv); }

@@ -7,6 +7,7 @@
 #include <functional>
 #include <string>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 struct CliOptions {
@@ -22,6 +23,8 @@ struct CliOptions {
 namespace detail::inline cli {
 int run_model_cli(const std::function<void(const Data&)>& model, bool takes_data, int argc,
                   const char* const* argv, const CliOptions& options);
+// The program `tracery`.
+int run_tool_cli(int argc, const char* const* argv);
 }  // namespace detail::inline cli
 
 // Returns the exit status: 0 done, 1 a fault in the model, data or files, 2 wrong usage.
@@ -36,3 +39,4 @@ int run_cli(Model&& model, int argc, const char* const* argv, const CliOptions& 
 }
 
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 class Inspection;
@@ -67,3 +68,4 @@ Inspection inspect(F f, const Args&... arguments) {
 }
 
 }  // namespace tracery
+#pragma GCC visibility pop

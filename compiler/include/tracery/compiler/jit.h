@@ -6,6 +6,7 @@
 #include <memory>
 #include <typeinfo>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 namespace detail::inline compiler {
 class JitCache;
@@ -29,3 +30,4 @@ auto jit(F f) {
 }
 
 }  // namespace tracery
+#pragma GCC visibility pop

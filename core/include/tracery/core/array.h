@@ -15,6 +15,7 @@
 #include <utility>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 class Operand;
@@ -229,3 +230,4 @@ Array array(const Numbers& numbers) {
 std::ostream& operator<<(std::ostream& out, const Array& array);
 
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -4,6 +4,7 @@
 
 #include <tracery/core/trees.h>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 struct ScanOptions {
@@ -153,3 +154,4 @@ auto cond(const Operand& predicate, IfTrue&& if_true, IfFalse&& if_false,
 }
 
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -10,6 +10,7 @@
 #include <span>
 #include <string>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 namespace detail::inline core {
@@ -88,3 +89,4 @@ std::ostream& operator<<(std::ostream& out, const GradientCheck& check);
                                            double rtol = 1e-5);
 
 }  // namespace tracery
+#pragma GCC visibility pop

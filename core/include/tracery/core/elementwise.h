@@ -3,6 +3,7 @@
 
 #include <tracery/core/array.h>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 namespace detail::inline core {
@@ -87,3 +88,4 @@ Array xlogy(const Operand& x, const Operand& y);    // x log(y), with 0 log 0 = 
 Array xlog1py(const Operand& x, const Operand& y);  // x log(1 + y), likewise
 
 }  // namespace tracery
+#pragma GCC visibility pop

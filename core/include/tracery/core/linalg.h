@@ -3,6 +3,7 @@
 
 #include <tracery/core/array.h>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 // As in NumPy, a vector counts as a row on the left and as a column on the right.
@@ -67,3 +68,4 @@ Svd svd(const Operand& a);
 Array expm(const Operand& a);
 
 }  // namespace tracery
+#pragma GCC visibility pop

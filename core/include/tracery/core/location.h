@@ -1,6 +1,7 @@
 // Positions in the user's source, for error messages and staged programs.
 #pragma once
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 struct Location {
@@ -21,3 +22,4 @@ void note_location(Location where);
 }  // namespace detail::inline core
 
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -3,6 +3,7 @@
 
 #include <tracery/core/trees.h>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 struct OdeOptions {
@@ -59,3 +60,4 @@ Array infusion(const Operand& t, const Operand& amounts, const Operand& starts,
                const Operand& durations);
 
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -4,6 +4,7 @@
 
 #include <tracery/core/array.h>
 
+#pragma GCC visibility push(default)
 namespace tracery::rng {
 
 Array key(const Operand& seed);
@@ -18,3 +19,4 @@ Array normal(const Operand& key, const Shape& shape = {});
 Array randint(const Operand& key, const Shape& shape, const Operand& low, const Operand& high);
 
 }  // namespace tracery::rng
+#pragma GCC visibility pop

@@ -6,6 +6,7 @@
 
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 // The vector has the widest element type among the leaves. Where their types differ, `split`
@@ -31,3 +32,4 @@ class tree::Raveler<Array> {
 };
 
 }  // namespace tracery
+#pragma GCC visibility pop

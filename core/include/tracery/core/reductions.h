@@ -5,6 +5,7 @@
 
 #include <optional>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 // One axis, a list of them, or by default all. A negative axis counts from the end.
@@ -53,3 +54,4 @@ Array quantile(const Operand& x, const Operand& q, int axis = -1);
 Array searchsorted(const Operand& sorted, const Operand& values);
 
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 // In the order of promotion.
@@ -81,3 +82,4 @@ bool broadcasts_to(const Shape& from, const Shape& to);
 Shape broadcast_shapes(const Shape& a, const Shape& b);
 
 }  // namespace tracery
+#pragma GCC visibility pop

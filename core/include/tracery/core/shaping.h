@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 Array full(const Shape& shape, const Operand& value);
@@ -59,3 +60,4 @@ Array segment_max(const Operand& data, const Operand& segments, detail::Position
 Array segment_logsumexp(const Operand& data, const Operand& segments, detail::Position count);
 
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 // Row i is row i - steps of x, or `fill` where there is none. Negative steps give leads.
@@ -38,3 +39,4 @@ Array irfft(const ComplexArray& terms, detail::Position n);
 Array interp(const Operand& x, const Operand& xp, const Operand& fp);
 
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <functional>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 struct RootOptions {
@@ -31,3 +32,4 @@ Array integrate(const std::function<Array(Array)>& f, const Operand& a, const Op
                 const IntegralOptions& options = {});
 
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -6,6 +6,7 @@
 
 #include <memory>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 namespace detail::inline core {
@@ -75,3 +76,4 @@ inline SparseCholesky cholesky(const SparseMatrix& a, Location where = Location:
 }
 
 }  // namespace tracery
+#pragma GCC visibility pop

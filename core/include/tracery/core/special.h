@@ -3,6 +3,7 @@
 
 #include <tracery/core/array.h>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 Array erf(const Operand& x);
@@ -46,3 +47,4 @@ Array i0e(const Operand& x);
 Array i1e(const Operand& x);
 
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -3,6 +3,7 @@
 
 #include <tracery/core/trees.h>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 struct VmapOptions {
@@ -72,3 +73,4 @@ auto vmap(F f, VmapOptions options = {}) {
 }
 
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 // Arrays by name, in the order given.
@@ -59,3 +60,4 @@ FlatFunction on_leaves(F& f, const tree::TreeDef& def) {
 
 }  // namespace detail::inline core
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -16,6 +16,7 @@
 #include <utility>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 namespace detail::inline data {
@@ -108,3 +109,4 @@ class Data {
 };
 
 }  // namespace tracery
+#pragma GCC visibility pop

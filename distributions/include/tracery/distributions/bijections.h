@@ -7,6 +7,7 @@
 #include <memory>
 #include <span>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 // The rules of one kind of map. It holds no arrays: those are its parameters, which broadcast
@@ -84,3 +85,4 @@ Transform corr_matrix();
 Transform biject_to(const Constraint& constraint);
 
 }  // namespace tracery
+#pragma GCC visibility pop

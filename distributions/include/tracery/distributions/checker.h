@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 struct CheckOptions {
@@ -35,3 +36,4 @@ std::ostream& operator<<(std::ostream& out, const CheckReport& report);
                                              const CheckOptions& options = {});
 
 }  // namespace tracery
+#pragma GCC visibility pop

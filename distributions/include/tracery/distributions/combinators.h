@@ -4,6 +4,7 @@
 #include <tracery/distributions/bijections.h>
 #include <tracery/distributions/distribution.h>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 // The distribution of transform(x), where x has the distribution `base`.
@@ -106,3 +107,4 @@ struct Delta : Distribution {
 };
 
 }  // namespace tracery
+#pragma GCC visibility pop

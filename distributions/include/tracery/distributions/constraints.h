@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 class Constraint {
@@ -141,3 +142,4 @@ struct tree::Node<Constraint> {
 };
 
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -3,6 +3,7 @@
 
 #include <tracery/distributions/distribution.h>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 struct Normal : Distribution {
@@ -197,3 +198,4 @@ struct VonMises : Distribution {
 };
 
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -3,6 +3,7 @@
 
 #include <tracery/distributions/distribution.h>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 struct Bernoulli : Distribution {
@@ -101,3 +102,4 @@ struct DirichletMultinomial : Distribution {
 };
 
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 class Distribution;
@@ -110,3 +111,4 @@ struct tree::Node<T> {
 };
 
 }  // namespace tracery
+#pragma GCC visibility pop

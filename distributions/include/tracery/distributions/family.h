@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 struct Parameter {
@@ -70,3 +71,4 @@ class Family {
 };
 
 }  // namespace tracery
+#pragma GCC visibility pop

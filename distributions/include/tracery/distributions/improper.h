@@ -3,6 +3,7 @@
 
 #include <tracery/distributions/distribution.h>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 // Density one on a support, as a parameter without a prior has in Stan. It cannot be drawn from.
@@ -20,3 +21,4 @@ struct Unit : Distribution {
 };
 
 }  // namespace tracery
+#pragma GCC visibility pop

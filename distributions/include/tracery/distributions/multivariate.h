@@ -3,6 +3,7 @@
 
 #include <tracery/distributions/distribution.h>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 struct Dirichlet : Distribution {
@@ -73,3 +74,4 @@ struct InverseWishart : Distribution {
 };
 
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -3,6 +3,7 @@
 
 #include <tracery/distributions/distribution.h>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 namespace detail::inline distributions {
@@ -42,3 +43,4 @@ struct CAR : Distribution {
 };
 
 }  // namespace tracery
+#pragma GCC visibility pop

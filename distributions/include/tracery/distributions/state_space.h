@@ -4,6 +4,7 @@
 
 #include <tracery/distributions/distribution.h>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 //   x[0]     = initial_mean + initial_scale z
@@ -65,3 +66,4 @@ LinearGaussianStateSpace kalman_forecast(const StateSpace& model, const Operand&
                                          std::int64_t horizon);
 
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 struct CppOptions {
@@ -29,3 +30,4 @@ void write_cpp(const std::string& path, const std::function<void(const Data&)>& 
                const Data& data, const CppOptions& options = {});
 
 }  // namespace tracery
+#pragma GCC visibility pop

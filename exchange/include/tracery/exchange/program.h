@@ -7,6 +7,7 @@
 #include <memory>
 #include <string>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 struct SaveProgramOptions {
@@ -22,3 +23,4 @@ void save_program(const std::string& path, const std::function<void()>& model,
 std::unique_ptr<Target> load_program(const std::string& path);
 
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 // The expected log pointwise predictive density. Higher is better.
@@ -69,3 +70,4 @@ std::ostream& operator<<(std::ostream& out, const Elpd& estimate);
 std::ostream& operator<<(std::ostream& out, const Comparison& comparison);
 
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -5,6 +5,7 @@
 
 #include <limits>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 class Fit;
@@ -39,3 +40,4 @@ Array bfmi(const Array& energy);
 Array bfmi(const Fit& fit);
 
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 // The transition that led to a draw.
@@ -172,3 +173,4 @@ class Fit {
 };
 
 }  // namespace tracery
+#pragma GCC visibility pop

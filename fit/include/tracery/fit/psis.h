@@ -4,6 +4,7 @@
 
 #include <tracery/core/array.h>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 struct PsisOptions {
@@ -22,3 +23,4 @@ struct Psis {
 Psis psis(const Array& log_weights, const PsisOptions& options = {});
 
 }  // namespace tracery
+#pragma GCC visibility pop

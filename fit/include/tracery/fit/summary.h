@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 struct ElementSummary : Diagnostics {
@@ -40,3 +41,4 @@ struct SummaryOptions {
 Summary summarize(const Fit& fit, const SummaryOptions& options = {});
 
 }  // namespace tracery
+#pragma GCC visibility pop

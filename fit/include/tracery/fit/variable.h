@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 // An axis of a variable.
@@ -29,3 +30,4 @@ struct Variable {
 };
 
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 // One line with the highest R-hat and the lowest bulk and tail ESS, and whose they are.
@@ -22,3 +23,4 @@ std::string describe(const Approximation& approximation);
 std::vector<std::string> warnings(const Fit& fit, const Summary& summary);
 
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -4,6 +4,7 @@
 
 #include <functional>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 // Hides sites from the handlers outside it. A hidden site can still be drawn with their Seed.
@@ -31,3 +32,4 @@ class Block final : public detail::ByName {
 };
 
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -5,6 +5,7 @@
 
 #include <set>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 struct SupplyOptions {
@@ -47,3 +48,4 @@ class ByName : public Handler {
 }  // namespace detail::inline handlers
 
 }  // namespace tracery
+#pragma GCC visibility pop

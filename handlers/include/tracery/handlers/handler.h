@@ -3,6 +3,7 @@
 
 #include <tracery/handlers/site.h>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 namespace detail::inline handlers {
@@ -40,3 +41,4 @@ class Handler {
 };
 
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -4,6 +4,7 @@
 
 #include <functional>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 // Adds hints for inference to sample and param sites, replacing any of the same name.
@@ -24,3 +25,4 @@ class InferConfig final : public Handler {
 };
 
 }  // namespace tracery
+#pragma GCC visibility pop

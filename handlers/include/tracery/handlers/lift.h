@@ -4,6 +4,7 @@
 
 #include <unordered_map>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 // Turns params into latents with the given priors, by name or one for all. Each is drawn once,
@@ -32,3 +33,4 @@ class Lift final : public detail::ByName {
 };
 
 }  // namespace tracery
+#pragma GCC visibility pop

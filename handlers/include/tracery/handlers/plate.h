@@ -6,6 +6,7 @@
 #include <optional>
 #include <utility>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 struct PlateOptions {
@@ -47,3 +48,4 @@ decltype(auto) plate(std::string name, std::int64_t size, Body&& body,
 }
 
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 struct SampleOptions {
@@ -40,3 +41,4 @@ void factor(std::string name, const Operand& log_factor);
 Array prng_key(Location where = Location::current());
 
 }  // namespace tracery
+#pragma GCC visibility pop

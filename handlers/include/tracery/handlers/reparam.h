@@ -5,6 +5,7 @@
 
 #include <functional>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 // Makes a sample site, named after the original with a suffix, and returns its value.
@@ -48,3 +49,4 @@ class Reparam final : public detail::ByName {
 };
 
 }  // namespace tracery
+#pragma GCC visibility pop

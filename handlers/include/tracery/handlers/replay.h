@@ -3,6 +3,7 @@
 #include <tracery/handlers/handler.h>
 #include <tracery/handlers/trace.h>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 // Gives latents, params and plates the values that they have in another trace, which may have
@@ -19,3 +20,4 @@ class Replay final : public Handler {
 };
 
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -2,6 +2,7 @@
 
 #include <tracery/handlers/handler.h>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 struct ScopeOptions {
@@ -23,3 +24,4 @@ class Scope final : public Handler {
 };
 
 }  // namespace tracery
+#pragma GCC visibility pop

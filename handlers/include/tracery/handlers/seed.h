@@ -2,6 +2,7 @@
 
 #include <tracery/handlers/handler.h>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 // Gives each draw a key of its own, from an integer or a key. The nearest Seed decides.
@@ -19,3 +20,4 @@ class Seed final : public Handler {
 };
 
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 // Saved treedefs hold these numbers, so a new kind goes last.
@@ -118,3 +119,4 @@ struct tree::Node<Site> {
 };
 
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -4,6 +4,7 @@
 
 #include <tracery/handlers/by_name.h>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 namespace detail::inline handlers {
@@ -59,3 +60,4 @@ class Do final : public detail::Supplier {
 };
 
 }  // namespace tracery
+#pragma GCC visibility pop

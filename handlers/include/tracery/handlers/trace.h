@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 namespace detail::inline handlers {
@@ -94,3 +95,4 @@ struct tree::Node<Trace> {
 };
 
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -4,6 +4,7 @@
 
 #include <tracery/handlers/handler.h>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 // Where the flags are false, a site adds exactly nothing to the log density or its gradient, even
@@ -30,3 +31,4 @@ class Scale final : public Handler {
 };
 
 }  // namespace tracery
+#pragma GCC visibility pop

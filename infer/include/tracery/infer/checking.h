@@ -6,6 +6,7 @@
 
 #include <iosfwd>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 struct LooRepairOptions {
@@ -82,3 +83,4 @@ std::ostream& operator<<(std::ostream& out, const Sensitivity& sensitivity);
 std::ostream& operator<<(std::ostream& out, const CalibrationResult& calibration);
 
 }  // namespace tracery
+#pragma GCC visibility pop

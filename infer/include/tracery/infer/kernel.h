@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 // A chain as a kernel sees it during one step. All vectors are unconstrained coordinates.
@@ -71,3 +72,4 @@ struct RandomWalkOptions {
 std::shared_ptr<const Kernel> random_walk(const RandomWalkOptions& options = {});
 
 }  // namespace tracery
+#pragma GCC visibility pop

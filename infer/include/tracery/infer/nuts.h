@@ -14,6 +14,7 @@
 #include <string_view>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 // How far one chain has come.
@@ -99,3 +100,4 @@ inline Fit run_mcmc(const std::function<void()>& model, const NutsOptions& optio
 }
 
 }  // namespace tracery
+#pragma GCC visibility pop

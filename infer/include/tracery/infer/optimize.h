@@ -8,6 +8,7 @@
 #include <functional>
 #include <stop_token>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 struct OptimizeOptions {
@@ -46,3 +47,4 @@ Fit pathfinder(const std::function<void()>& model, const OptimizeOptions& option
 Fit pathfinder(const Target& target, const OptimizeOptions& options = {});
 
 }  // namespace tracery
+#pragma GCC visibility pop

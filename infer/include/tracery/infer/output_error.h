@@ -7,6 +7,7 @@
 #include <memory>
 #include <string>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 // The run's other files are written by then.
@@ -23,3 +24,4 @@ class OutputError : public Error {
 };
 
 }  // namespace tracery
+#pragma GCC visibility pop

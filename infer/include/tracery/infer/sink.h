@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 struct NutsOptions;
@@ -43,3 +44,4 @@ class Sink {
 };
 
 }  // namespace tracery
+#pragma GCC visibility pop

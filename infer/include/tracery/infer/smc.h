@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <functional>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 struct ParticleFilterOptions {
@@ -44,3 +45,4 @@ struct TemperedSmcOptions {
 Fit tempered_smc(const std::function<void()>& model, const TemperedSmcOptions& options = {});
 
 }  // namespace tracery
+#pragma GCC visibility pop

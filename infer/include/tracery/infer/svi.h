@@ -9,6 +9,7 @@
 #include <stop_token>
 #include <string_view>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 // Guides over all unconstrained latents.
@@ -70,3 +71,4 @@ Fit svi(const std::function<void()>& model, const std::function<void()>& guide,
         const SviOptions& options = {});
 
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -7,6 +7,7 @@
 #include <functional>
 #include <string>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 struct CheckpointOptions {
@@ -24,3 +25,4 @@ Fit nuts(const std::function<void()>& model, const NutsOptions& options,
          const CheckpointOptions& checkpoint);
 
 }  // namespace tracery
+#pragma GCC visibility pop

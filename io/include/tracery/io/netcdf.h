@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 struct NetcdfOptions {
@@ -79,3 +80,4 @@ NetcdfResult write_netcdf(const std::string& path, const Fit& fit,
                           const NetcdfOptions& options = {});
 
 }  // namespace tracery
+#pragma GCC visibility pop

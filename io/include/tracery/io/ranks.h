@@ -11,6 +11,7 @@
 #include <optional>
 #include <string>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 int this_rank();
@@ -35,3 +36,4 @@ void with_shards(const std::function<void(const Data&)>& model, const Data& shar
                  int threads = 0);
 
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -5,6 +5,7 @@
 
 #include <string>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 // From a netCDF file, a Stan CSV file or a folder with one of those for each chain. CmdStan's own
@@ -16,3 +17,4 @@ Fit read_fit(const std::string& folder_or_file);
 Values read_log_likelihood(const std::string& folder_or_file);
 
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 struct StanCsvOptions {
@@ -50,3 +51,4 @@ std::string write_stan_csv(const std::string& folder, const Fit& fit,
                            const StanCsvOptions& options = {});
 
 }  // namespace tracery
+#pragma GCC visibility pop

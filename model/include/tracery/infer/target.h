@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 // Evaluates a target with scratch memory of its own, so each chain needs one. Allocates nothing.
@@ -46,3 +47,4 @@ class Target {
 };
 
 }  // namespace tracery
+#pragma GCC visibility pop

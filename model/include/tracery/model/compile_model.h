@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 // Stages a model once and compiles its unconstrained log density, Jacobians included, to machine
@@ -12,3 +13,4 @@ namespace tracery {
 std::unique_ptr<Target> compile_model(const std::function<void()>& model);
 
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 struct DiscreteOptions {
@@ -23,3 +24,4 @@ Fit infer_discrete(const std::function<void()>& model, int draws,
                    const DiscreteOptions& options = {});
 
 }  // namespace tracery
+#pragma GCC visibility pop

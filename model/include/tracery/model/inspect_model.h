@@ -5,6 +5,7 @@
 
 #include <functional>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 struct InspectOptions {
@@ -15,3 +16,4 @@ struct InspectOptions {
 Inspection inspect_model(const std::function<void()>& model, const InspectOptions& options = {});
 
 }  // namespace tracery
+#pragma GCC visibility pop

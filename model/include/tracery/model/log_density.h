@@ -4,6 +4,7 @@
 
 #include <functional>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 // The joint log density of a model whose latents have the given values, without Jacobians. It
@@ -13,3 +14,4 @@ Array log_density(const std::function<void()>& model, const Values& values,
                   Location where = Location::current());
 
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 struct PriorPredictiveOptions {
@@ -55,3 +56,4 @@ Values log_likelihood(const std::function<void()>& model, const Fit& fit,
                       const LogLikelihoodOptions& options = {});
 
 }  // namespace tracery
+#pragma GCC visibility pop

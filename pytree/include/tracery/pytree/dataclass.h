@@ -32,6 +32,7 @@
   static_assert(true)
 // NOLINTEND(bugprone-macro-parentheses)
 
+#pragma GCC visibility push(default)
 namespace tracery::tree::detail {
 
 struct StructInfo {
@@ -199,3 +200,4 @@ struct Traits<T> {
 };
 
 }  // namespace tracery::tree::detail
+#pragma GCC visibility pop

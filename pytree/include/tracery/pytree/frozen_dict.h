@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 namespace tree::detail {
@@ -95,3 +96,4 @@ class FrozenDict {
 };
 
 }  // namespace tracery
+#pragma GCC visibility pop

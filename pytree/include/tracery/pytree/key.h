@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace tracery::tree {
 
 class Key {
@@ -56,6 +57,7 @@ std::string to_string(const KeyPath& path);
 std::ostream& operator<<(std::ostream& out, const Key& key);
 
 }  // namespace tracery::tree
+#pragma GCC visibility pop
 
 template <>
 struct std::hash<tracery::tree::Key> {

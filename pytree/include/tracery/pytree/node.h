@@ -3,6 +3,7 @@
 
 #include <tracery/pytree/key.h>
 
+#pragma GCC visibility push(default)
 namespace tracery::tree {
 
 // Specialise this, fully or partially, before the type's first use in a pytree:
@@ -26,3 +27,4 @@ template <class T>
 struct Node {};
 
 }  // namespace tracery::tree
+#pragma GCC visibility pop

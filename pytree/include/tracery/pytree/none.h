@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <iosfwd>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 struct None {
@@ -17,3 +18,4 @@ inline constexpr None none{};
 std::ostream& operator<<(std::ostream& out, None);
 
 }  // namespace tracery
+#pragma GCC visibility pop

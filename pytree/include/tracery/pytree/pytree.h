@@ -21,6 +21,7 @@
 #include <utility>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace tracery::tree {
 
 template <class Leaf>
@@ -252,3 +253,4 @@ auto walk(const TreeDef& def, OnNode&& on_node, OnLeaf&& on_leaf, const Leaves& 
 }
 
 }  // namespace tracery::tree
+#pragma GCC visibility pop

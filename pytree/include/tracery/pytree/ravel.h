@@ -3,6 +3,7 @@
 
 #include <tracery/pytree/pytree.h>
 
+#pragma GCC visibility push(default)
 namespace tracery::tree {
 
 // Specialise this to ravel leaves of another type; <tracery/core/ravel.h> does so for Array. An
@@ -57,3 +58,4 @@ auto ravel(const T& value) {
 }
 
 }  // namespace tracery::tree
+#pragma GCC visibility pop

@@ -5,6 +5,7 @@
 #include <tracery/pytree/serialize.h>
 #include <tracery/pytree/subtrees.h>
 
+#pragma GCC visibility push(default)
 namespace tracery::tree {
 
 namespace detail {
@@ -185,3 +186,4 @@ class Registry {
 };
 
 }  // namespace tracery::tree
+#pragma GCC visibility pop

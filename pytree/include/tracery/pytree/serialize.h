@@ -3,6 +3,7 @@
 
 #include <tracery/pytree/pytree.h>
 
+#pragma GCC visibility push(default)
 namespace tracery::tree {
 
 inline constexpr std::size_t max_serialized_bytes = std::size_t{16} << 20;
@@ -40,3 +41,4 @@ TreeDef deserialize(std::string_view bytes) {
 }
 
 }  // namespace tracery::tree
+#pragma GCC visibility pop

@@ -4,6 +4,7 @@
 
 #include <tracery/pytree/tree.h>
 
+#pragma GCC visibility push(default)
 namespace tracery::tree {
 
 namespace detail {
@@ -93,3 +94,4 @@ auto transpose(const TreeDef& outer, const TreeDef& inner, const T& value) {
 }
 
 }  // namespace tracery::tree
+#pragma GCC visibility pop

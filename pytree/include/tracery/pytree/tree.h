@@ -5,6 +5,7 @@
 
 #include <tracery/pytree/pytree.h>
 
+#pragma GCC visibility push(default)
 namespace tracery::tree {
 
 // The key of a dict in a Tree: a string or an integer.
@@ -178,3 +179,4 @@ struct detail::Traits<Tree<Leaf>> {
 };
 
 }  // namespace tracery::tree
+#pragma GCC visibility pop

@@ -13,6 +13,7 @@
 #include <typeinfo>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace tracery::tree {
 
 // The most containers that may stand one inside another. Deeper nesting is an Error.
@@ -112,6 +113,7 @@ std::ostream& operator<<(std::ostream& out, const TreeDef& def);
 std::string describe_mismatch(const TreeDef& expected, const TreeDef& found);
 
 }  // namespace tracery::tree
+#pragma GCC visibility pop
 
 template <>
 struct std::hash<tracery::tree::TreeDef> {

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 class Inspection;
@@ -23,3 +24,4 @@ void write_html(const std::string& path, const Inspection& inspection,
 void write_pprof(const std::string& path, const Inspection& inspection);
 
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 struct ReportOptions {
@@ -29,3 +30,4 @@ struct ReportOptions {
 void write_report(const std::string& path, const Fit& fit, const ReportOptions& options = {});
 
 }  // namespace tracery
+#pragma GCC visibility pop

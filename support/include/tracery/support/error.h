@@ -3,6 +3,7 @@
 
 #include <stdexcept>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 class Error : public std::runtime_error {
@@ -11,3 +12,4 @@ class Error : public std::runtime_error {
 };
 
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -4,6 +4,7 @@
 
 #include <string>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 // An effect for each area with the standard deviation `scale`, of whose variance the share
@@ -14,3 +15,4 @@ Array bym2(const std::string& name, const Adjacency& map, const Operand& scale,
            const Operand& spatial_share);
 
 }  // namespace tracery
+#pragma GCC visibility pop

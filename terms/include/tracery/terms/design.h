@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 enum class Contrast : std::uint8_t {
@@ -98,3 +99,4 @@ class Design {
 };
 
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 class GpKernel {
@@ -89,3 +90,4 @@ class HilbertBasis {
 };
 
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 // The increasing knots include both ends of the range, in which x must lie. There are as many
@@ -23,3 +24,4 @@ Array ispline_basis(const Operand& x, const Operand& knots, int degree = 3);
 Array penalized_spline_basis(const Operand& x, double low, double high, std::int64_t count = 10);
 
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -5,6 +5,7 @@
 
 #include <Eigen/Core>
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 // A copy: a vector if Eigen's type is one, and otherwise a matrix.
@@ -31,3 +32,4 @@ inline EigenView as_eigen(const Array& matrix) {
 EigenView as_eigen(Array&& temporary) = delete;
 
 }  // namespace tracery
+#pragma GCC visibility pop

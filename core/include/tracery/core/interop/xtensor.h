@@ -3,9 +3,15 @@
 
 #include <tracery/core/shaping.h>
 
+#if __has_include(<xtensor/core/xexpression.hpp>)  // from version 0.26
+#include <xtensor/containers/xadapt.hpp>
+#include <xtensor/containers/xarray.hpp>
+#else
 #include <xtensor/xadapt.hpp>
 #include <xtensor/xarray.hpp>
+#endif
 
+#pragma GCC visibility push(default)
 namespace tracery {
 
 // A copy.
@@ -26,3 +32,4 @@ inline auto as_xtensor(const Array& values) {
 void as_xtensor(Array&& temporary) = delete;
 
 }  // namespace tracery
+#pragma GCC visibility pop

@@ -9,6 +9,7 @@
 #include <string>
 #include <type_traits>
 
+#pragma GCC visibility push(default)
 namespace tracery::tree::detail {
 
 template <class T>
@@ -119,3 +120,4 @@ class CustomData final : public StaticData {
 };
 
 }  // namespace tracery::tree::detail
+#pragma GCC visibility pop

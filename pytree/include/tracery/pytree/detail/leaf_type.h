@@ -5,6 +5,7 @@
 
 #include <type_traits>
 
+#pragma GCC visibility push(default)
 namespace tracery::tree::detail {
 
 // The leaf type of a pytree type that cannot hold leaves.
@@ -84,3 +85,4 @@ struct Rebinder {
 };
 
 }  // namespace tracery::tree::detail
+#pragma GCC visibility pop

@@ -15,6 +15,7 @@
 #include <typeinfo>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace tracery::tree::detail {
 
 // The static part of a node: a dictionary's keys, or a custom node's name and Aux.
@@ -125,3 +126,4 @@ std::size_t find_child(const TreeDef& def, const Key& key);
 [[noreturn]] void refuse_as_leaf(const TreeDef& def);
 
 }  // namespace tracery::tree::detail
+#pragma GCC visibility pop

@@ -22,6 +22,7 @@
 #include <utility>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace tracery::tree::detail {
 
 template <class... Ts>
@@ -283,3 +284,4 @@ struct Traits<T> {
 };
 
 }  // namespace tracery::tree::detail
+#pragma GCC visibility pop

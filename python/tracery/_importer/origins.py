@@ -13,10 +13,6 @@ NOT_THE_USERS = (*LIBRARIES.values(), sysconfig.get_path("stdlib") + os.sep)
 PACKAGE = os.path.dirname(__file__) + os.sep
 
 
-class ModelError(Exception):
-    """The model or its data cannot be written as a program."""
-
-
 class Origin(NamedTuple):
     file: str = ""
     line: int = 0
@@ -29,7 +25,7 @@ class Origin(NamedTuple):
 def users_origin(frames: Iterable[tuple[str, int | None]], otherwise: Origin) -> Origin:
     """The first frame of the model's own code. They go from the innermost outwards."""
     for file, line in frames:
-        if os.path.basename(file) in ("tracery_from_numpyro.py", "tracery-from-numpyro"):
+        if file == PACKAGE + "programs.py":
             break
         if not file.startswith((*NOT_THE_USERS, PACKAGE)):
             return Origin(file.removeprefix(os.getcwd() + os.sep), line or 0, otherwise.site)

@@ -1,7 +1,8 @@
 """Nested functions: their derivative rules, and which of them Tracery has versions of."""
 
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache, partial
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -45,32 +46,70 @@ def without_dead_code(jaxpr: core.Jaxpr) -> core.Jaxpr:
     return dce_jaxpr(jaxpr, [True] * len(jaxpr.outvars), instantiate=True)[0]
 
 
+def pruned(traced: core.ClosedJaxpr, outputs: Iterable[int]) -> tuple[core.ClosedJaxpr, list[bool]]:
+    """With only those outputs, and for each input whether they need it.
+
+    What no result needs, such as a check or a print, need not be supported either.
+    """
+    kept = set(outputs)
+    quiet = [equation for equation in traced.eqns if equation.outvars]
+    wanted = [i in kept for i in range(len(traced.out_avals))]
+    jaxpr, _ = dce_jaxpr(traced.jaxpr.replace(eqns=quiet), wanted, instantiate=True)
+    return core.ClosedJaxpr(jaxpr, traced.consts), dce_jaxpr(jaxpr, [True] * len(kept))[1]
+
+
 def is_real(variable: core.Var) -> bool:
     return bool(jax.dtypes.issubdtype(variable.aval.dtype, jnp.floating))
 
 
-def derivative_rule(equation: core.JaxprEqn) -> core.ClosedJaxpr | None:
-    """From the operands and the tangents of the real ones, to those of the real results."""
-    reals = [i for i, operand in enumerate(equation.invars) if is_real(operand)]
-    inputs = [core.Var(operand.aval) for operand in equation.invars]
-    outputs = list(filter(is_real, equation.outvars))
-    body = equation.params["call_jaxpr"].jaxpr
-    alone = body.replace(
-        constvars=[], invars=inputs, outvars=outputs, eqns=[equation.replace(invars=inputs)]
+def of_reals(equation: core.JaxprEqn, first: int) -> tuple[list[int], Callable[..., Any]]:
+    """The places of the real operands from `first` on, and the call as a function of those."""
+    places = [i for i, operand in enumerate(equation.invars) if i >= first and is_real(operand)]
+    bind_parameters = equation.primitive.get_bind_params(equation.params)
+    # Before JAX 0.10, the functions of a call are passed ahead of its operands.
+    functions, parameters = (
+        bind_parameters if isinstance(bind_parameters, tuple) else ([], bind_parameters)
     )
 
+    def function(operands: list[jax.Array], *varied: jax.Array) -> list[jax.Array]:
+        arguments = dict(enumerate(operands)) | dict(zip(places, varied, strict=True))
+        results = equation.primitive.bind(*functions, *arguments.values(), **parameters)
+        return [x for x, own in zip(results, equation.outvars, strict=True) if is_real(own)]
+
+    return places, function
+
+
+def derivative_rule(equation: core.JaxprEqn) -> core.ClosedJaxpr | None:
+    """From the operands and the tangents of the real ones, to those of the real results."""
+    places, function = of_reals(equation, 0)
+
     def rule(operands: list[jax.Array], tangents: list[jax.Array]) -> object:
-        def function(*varied: jax.Array) -> object:
-            arguments = dict(enumerate(operands)) | dict(zip(reals, varied, strict=True))
-            return core.jaxpr_as_fun(core.ClosedJaxpr(alone, []))(*arguments.values())
+        return jax.jvp(partial(function, operands), [operands[i] for i in places], tangents)[1]
 
-        return jax.jvp(function, [operands[i] for i in reals], tangents)[1]
-
-    types = [variable.aval for variable in inputs]
+    types = [variable.aval for variable in equation.invars]
     try:
-        return jax.make_jaxpr(rule)(types, [types[i] for i in reals])
+        return jax.make_jaxpr(rule)(types, [types[i] for i in places])
     except (TypeError, NotImplementedError):
         return None  # as for xlogy of integers; the reader says so if it needs the rule
+
+
+def pullback_rule(equation: core.JaxprEqn, constants: int) -> tuple[int, core.ClosedJaxpr]:
+    """From the operands and the cotangents of the real results, to those of the real operands.
+
+    The first operands are constants, which have none. Their number, which vmap loses, is found too.
+    """
+    places, function = of_reals(equation, constants)
+
+    def rule(operands: list[jax.Array], cotangents: list[jax.Array]) -> object:
+        return jax.vjp(partial(function, operands), *(operands[i] for i in places))[1](cotangents)
+
+    seeds = [result.aval for result in equation.outvars if is_real(result)]
+    try:
+        return constants, jax.make_jaxpr(rule)([each.aval for each in equation.invars], seeds)
+    except Exception as error:
+        if type(error).__name__ != "CustomVJPException":
+            raise
+    return pullback_rule(equation, places[0] + 1)
 
 
 def spelled_out(equation: core.JaxprEqn) -> tuple[str, str]:

@@ -2,68 +2,56 @@
 
 import enum
 import os
-import re
-import sys
-import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-import numpyro
 from jax.extend import core
-from tracery import program_pb2 as proto
 
-from . import functions, indices
-from .latents import Site
-from .origins import ModelError, Origin, users_origin
-
-Model = Callable[..., Any]
-
-
-class ScopedDistribution:
-    """A distribution whose log density is traced in a named scope."""
-
-    def __init__(self, distribution: object, scope: str) -> None:
-        self.distribution = distribution
-        self.log_prob = jax.named_scope(scope)(self.__getattr__("log_prob"))
-
-    def __getattr__(self, name: str) -> Model:
-        attribute: Model = getattr(self.distribution, name)
-        return attribute
+from .._errors import ModelError
+from . import functions, indices, rewrites
+from .messages import Message, new_message
+from .origins import Origin
+from .scopes import SiteScopes
 
 
-class SiteScopes(numpyro.primitives.Messenger):  # type: ignore[misc]
-    """Ties log densities to their sites, since NumPyro computes them after the model returns."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.origins: list[Origin] = []
-
-    def postprocess_message(self, site: Site) -> None:
-        if site["type"] == "sample":
-            site["fn"] = ScopedDistribution(site["fn"], f"tracery_site_{len(self.origins)}")
-            stack = traceback.walk_stack(sys._getframe(1))
-            frames = ((frame.f_code.co_filename, line) for frame, line in stack)
-            self.origins.append(users_origin(frames, Origin(site=site["name"])))
-
-    def origin_of(self, equation: core.JaxprEqn, outer: Origin) -> Origin:
-        source = equation.source_info
-        scope = re.search(r"tracery_site_(\d+)", str(source.name_stack))
-        frames = source.traceback.frames if source.traceback else []
-        return users_origin(
-            ((frame.file_name, frame.line_num) for frame in frames),
-            self.origins[int(scope[1])] if scope else outer,
-        )
-
-
-def saved_type(shape: Sequence[int], dtype: np.dtype) -> proto.SavedType:
-    kinds = {jnp.floating: "F64", jnp.bool_: "BOOL", jnp.uint32: "U32", jnp.integer: "I64"}
+def saved_type(shape: Sequence[int], dtype: np.dtype) -> Message:
+    """Of a complex array, that of each part. A random key is one integer."""
+    kinds = {jnp.inexact: "F64", jnp.bool_: "BOOL", jnp.uint32: "U32", jnp.integer: "I64"}
+    kinds[jax.dtypes.prng_key] = "I64"
     for kind, element in kinds.items():
         if jax.dtypes.issubdtype(dtype, kind):
-            return proto.SavedType(element=element, shape=shape)
+            return new_message("SavedType", element=element, shape=shape)
     raise ModelError(f"values of type {dtype} are not supported")
+
+
+def width(variables: Sequence[core.Var]) -> int:
+    return len(variables) + sum(map(rewrites.is_complex, variables))
+
+
+def parts_of(value: Any, variable: core.Var) -> list[np.ndarray]:
+    if jax.dtypes.issubdtype(variable.aval.dtype, jax.dtypes.prng_key):
+        with jax.ensure_compile_time_eval():
+            halves = np.asarray(jax.random.key_data(value), np.uint64)
+        return [np.asarray(halves[..., 0] << np.uint64(32) | halves[..., 1])]
+    array = np.asarray(value, variable.aval.dtype)
+    return [array.real, array.imag] if rewrites.is_complex(variable) else [array]
+
+
+def operand_counts(equation: core.JaxprEqn) -> dict[str, int]:
+    """Of a loop's first two runs of operands, as the file has them."""
+    names = {"scan": ("num_consts", "num_carry"), "while": ("cond_nconsts", "body_nconsts")}
+    if equation.primitive.name not in names:
+        return {}
+    first, second = names[equation.primitive.name]
+    if "ft_in" in equation.params:  # from JAX 0.11
+        lengths = [len(run) for run in equation.params["ft_in"].unpack()]
+    else:
+        lengths = [equation.params[first], equation.params[second]]
+    rest = equation.invars[lengths[0] :]
+    return {first: width(equation.invars[: lengths[0]]), second: width(rest[: lengths[1]])}
 
 
 class Context(NamedTuple):
@@ -79,34 +67,40 @@ class Context(NamedTuple):
 class Dump:
     """Fills in a SavedModel. Equal arrays and origins are stored once."""
 
-    def __init__(self, saved: proto.SavedModel, scopes: SiteScopes) -> None:
+    def __init__(self, saved: Message, scopes: SiteScopes) -> None:
         self.saved = saved
         self.scopes = scopes
         self.arrays: dict[object, int] = {}
         self.origins: dict[Origin, int] = {}
 
     def program(
-        self, nested: core.Jaxpr | core.ClosedJaxpr, program: proto.SavedProgram, context: Context
+        self, nested: core.Jaxpr | core.ClosedJaxpr, program: Message, context: Context
     ) -> None:
         jaxpr = getattr(nested, "jaxpr", nested)
         constants = dict(zip(jaxpr.constvars, getattr(nested, "consts", []), strict=True))
-        numbers: dict[core.Var, int] = {}
+        numbers: dict[core.Var, list[int]] = {}
 
-        def define(variable: core.Var) -> int:
-            program.types.append(saved_type(variable.aval.shape, variable.aval.dtype))
-            numbers[variable] = len(program.types) - 1
-            return numbers[variable]
+        def new_values(variable: core.Var | core.Literal) -> list[int]:
+            first = len(program.types)
+            kind = saved_type(variable.aval.shape, variable.aval.dtype)
+            program.types.extend([kind] * width([variable]))
+            return list(range(first, len(program.types)))
 
-        def use(atom: core.Var | core.Literal) -> int:
+        def define(variables: Sequence[core.Var]) -> list[int]:
+            numbers.update((variable, new_values(variable)) for variable in variables)
+            return [number for variable in variables for number in numbers[variable]]
+
+        def use(atom: core.Var | core.Literal) -> list[int]:
             is_literal = isinstance(atom, core.Literal)
             if not is_literal and atom in numbers:
                 return numbers[atom]
-            number = define(core.Var(atom.aval) if is_literal else atom)
-            value = np.asarray(atom.val if is_literal else constants[atom], atom.aval.dtype)
-            program.constants.add(value=number, array=self.array(value))
-            return number
+            made = new_values(atom) if is_literal else define([atom])
+            parts = parts_of(atom.val if is_literal else constants[atom], atom)
+            for number, part in zip(made, parts, strict=True):
+                program.constants.add(value=number, array=self.array(part))
+            return made
 
-        program.inputs.extend(map(define, jaxpr.invars))
+        program.inputs.extend(define(jaxpr.invars))
         in_branches = indices.results_in_branches(jaxpr)
         for equation in jaxpr.eqns:
             inner = self.context_of(equation, context)
@@ -115,22 +109,28 @@ class Dump:
             name = equation.primitive.name
             saved = program.equations.add(op=name.encode(), origin=self.origin(inner.origin))
             try:
-                saved.operands.extend([use(operand) for operand in equation.invars])
-                saved.results.extend([define(result) for result in equation.outvars])
+                saved.operands.extend([number for atom in equation.invars for number in use(atom)])
+                saved.results.extend(define(equation.outvars))
+                in_its_place = rewrites.rewritten(equation)
                 if name == "custom_linear_solve" and not functions.has_direct_solver(equation):
                     raise ModelError("it needs a direct solver, and that of the transpose")
             except ModelError as error:
                 raise ModelError(f"at '{name}': {error}{inner.origin}") from None
-            self.parameters(equation, saved, inner)
+            if in_its_place is None:
+                self.parameters(equation, saved, inner)
+            else:
+                saved.op = b"closed_call"
+                own = inner._replace(cached=True, checked=False)
+                self.attribute(saved, "call_jaxpr", in_its_place, own)
             # Tracery computes in 64 bits, so it must be told where a small integer wraps around.
             for result in equation.outvars:
                 dtype = result.aval.dtype
-                if dtype.kind in "iu" and dtype.itemsize < 4:
+                if jax.dtypes.issubdtype(dtype, jnp.integer) and dtype.itemsize < 4:
                     cast = program.equations.add(op=b"convert_element_type", origin=saved.origin)
-                    cast.operands.append(numbers[result])
-                    cast.results.append(define(result))
+                    cast.operands.extend(numbers[result])
+                    cast.results.extend(define([result]))
                     self.attribute(cast, "new_dtype", dtype, inner)
-        program.outputs.extend([use(output) for output in jaxpr.outvars])
+        program.outputs.extend([number for atom in jaxpr.outvars for number in use(atom)])
 
     def context_of(self, equation: core.JaxprEqn, outer: Context) -> Context:
         if outer.cached:
@@ -143,25 +143,27 @@ class Dump:
         is_plain = indices.is_plain_indexing(equation) and not indices.OWN_INDICES.match(file)
         return context._replace(cached=bool(file), checked=is_plain and not outer.speculative)
 
-    def parameters(
-        self, equation: core.JaxprEqn, saved: proto.SavedEquation, context: Context
-    ) -> None:
-        for key, value in equation.params.items():
-            self.attribute(saved, key, value, context)
+    def parameters(self, equation: core.JaxprEqn, saved: Message, context: Context) -> None:
+        for key, value in (equation.params | operand_counts(equation)).items():
+            if key not in ("ft_in", "ft_out"):
+                self.attribute(saved, key, value, context)
         if indices.is_indexing(equation) and context.checked and indices.may_be_default(equation):
             self.attribute(saved, "check_indices", True, context)
-        if equation.primitive.name == "custom_jvp_call" and context.in_rule:
+        has_rule = equation.primitive.name in ("custom_jvp_call", "custom_vjp_call")
+        if has_rule and (context.in_rule or rewrites.has_complex(equation)):
             saved.op = b"closed_call"
             return
-        if function := functions.known_name(equation):
+        if not rewrites.has_complex(equation) and (function := functions.known_name(equation)):
             next(each for each in saved.attributes if each.programs).text = function.encode()
+        in_rule = context._replace(in_rule=True, cached=True, checked=False)
         if equation.primitive.name == "custom_jvp_call":
-            in_rule = context._replace(in_rule=True, cached=True, checked=False)
             self.attribute(saved, "jvp", functions.derivative_rule(equation), in_rule)
+        elif has_rule:
+            constants, rule = functions.pullback_rule(equation, equation.params["num_consts"])
+            self.attribute(saved, "constants", constants, in_rule)
+            self.attribute(saved, "vjp", rule, in_rule)
 
-    def attribute(
-        self, equation: proto.SavedEquation, name: str, value: object, context: Context
-    ) -> None:
+    def attribute(self, equation: Message, name: str, value: object, context: Context) -> None:
         """Parts of a nested value go by NAME.FIELD or NAME.INDEX. None and devices are left out."""
 
         def add(**fields: object) -> None:
@@ -193,7 +195,7 @@ class Dump:
             self.arrays[key] = len(self.saved.arrays)
             kind = saved_type(value.shape, value.dtype)
             saved = self.saved.arrays.add(type=kind, is_literal=value.ndim == 0)
-            if kind.element == proto.SavedType.F64:
+            if jax.dtypes.issubdtype(value.dtype, jnp.floating):
                 saved.reals.extend(value.astype(np.float64).ravel().tolist())
             else:
                 saved.integers.extend(value.astype(np.int64).ravel().tolist())

@@ -1,4 +1,4 @@
-#include "permissions.h"
+#include "support/system.h"
 
 #include <linux/limits.h>
 #include <sys/stat.h>
@@ -7,7 +7,7 @@
 
 #include <optional>
 
-namespace tracery::detail::inline support {
+namespace tracery::detail::inline support::os {
 namespace {
 
 constexpr const char* posix_list = "system.posix_acl_access";
@@ -26,10 +26,9 @@ bool set(int file, const char* name, const std::string& value) {
 
 }  // namespace
 
-void copy_permissions(const std::string& from, const Descriptor& to) {
+void copy_permissions(const std::string& from, int file) {
   struct stat old{};
   struct stat current{};
-  const int file = to.number();
   if (stat(from.c_str(), &old) != 0 || fstat(file, &current) != 0) return;
   // Only root may give a file away, but its owner may choose among their own groups.
   const bool has_group = fchown(file, old.st_uid, old.st_gid) == 0 ||
@@ -55,4 +54,4 @@ void copy_permissions(const std::string& from, const Descriptor& to) {
   }
 }
 
-}  // namespace tracery::detail::inline support
+}  // namespace tracery::detail::inline support::os

@@ -1,0 +1,71 @@
+"""A model in any of its forms, with its data, as the library takes it."""
+
+import ctypes
+import os
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
+
+from . import _library as c
+from ._arrays import Field, Lent
+from ._data import Data, FilePath, bind_data, categories_in, entries_of, read_json
+from ._errors import ModelError
+
+Model = Callable[..., Any] | FilePath
+
+
+class Loaded(c.Owned):
+    def __init__(self) -> None:
+        super().__init__("free_model")
+        self.coords: dict[str, Any] = {}
+
+
+def load_program(content: bytes) -> Loaded:
+    model = Loaded()
+    try:
+        c.call("load_program", content, ctypes.c_size_t(len(content)), model.out)
+    except ModelError as error:
+        if "is out of range" not in str(error):
+            raise
+        advice = 'If the index is meant to be clamped, say so: x.at[i].get(mode="clip")'
+        raise ModelError(f"{error}\n{advice}") from None
+    return model
+
+
+def _load_file(path: FilePath, data: Data) -> Loaded:
+    model = Loaded()
+    if isinstance(data, str | os.PathLike):
+        file, arrays = os.fsencode(os.path.abspath(data)), None
+    else:
+        file, arrays = None, Lent(Field(*entry) for entry in entries_of(data).items())
+    c.call("load", os.fsencode(path), file, arrays, model.out)
+    return model
+
+
+def _load(model: Model, data: Data, content_of: Callable[[Any], bytes]) -> Loaded:
+    """`content_of` makes a saved program of a function that is bound to its data."""
+    if isinstance(model, str | os.PathLike):
+        return _load_file(model, data)
+    if not callable(model):
+        raise TypeError(f"a model is a NumPyro function or a path, not {type(model).__name__}")
+    from ._importer.programs import BoundModel
+
+    entries = read_json(data) if isinstance(data, str | os.PathLike) else entries_of(data)
+    call = bind_data(model, entries)
+    loaded = load_program(content_of(BoundModel(model, call.args, call.kwargs)))
+    loaded.coords = categories_in(entries)
+    return loaded
+
+
+def load(model: Model, data: Data, parts: Collection[str]) -> Loaded:
+    """Of a NumPyro function, only those parts of a saved program are traced that are named."""
+    return _load(model, data, lambda bound: bound.program(parts))
+
+
+def load_to_predict(
+    model: Model,
+    data: Data,
+    fitted: Mapping[str, tuple[int, ...]] | None,
+    redraw: Collection[str],
+    keep_observed: bool,
+) -> Loaded:
+    return _load(model, data, lambda bound: bound.predictor(fitted, redraw, keep_observed))

@@ -1,1 +1,0 @@
-"""The parts of tracery_from_numpyro."""
