@@ -3,7 +3,6 @@ find_package(absl REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
-find_package(netCDF REQUIRED CONFIG)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(xtensor REQUIRED)
@@ -29,6 +28,10 @@ if(NOT TARGET Boost::headers)
   add_library(Boost::headers INTERFACE IMPORTED)
   target_include_directories(Boost::headers INTERFACE ${TRACERY_BOOST_INCLUDE_DIR})
 endif()
+
+# netCDF's package would link all that its library uses, by the paths of the system that built it.
+find_path(TRACERY_NETCDF_INCLUDE_DIR netcdf.h REQUIRED)
+find_library(TRACERY_NETCDF_LIBRARY netcdf REQUIRED)
 
 # The target has a namespace from yaml-cpp 0.8.
 add_library(tracery_yaml INTERFACE)

@@ -2,10 +2,13 @@
 #include <gmock/gmock.h>
 #include <tracery/exchange/program.h>
 
+#include <cmath>
 #include <fstream>
+#include <numbers>
 
 #include "core/interpreter.h"
 #include "core/staging.h"
+#include "exchange/model_source.h"
 #include "helpers/arrays.h"
 #include "helpers/errors.h"
 #include "helpers/target_figures.h"
@@ -70,6 +73,27 @@ TEST(Jax, PrimitivesHaveJaxsValuesAndDerivatives) {
     EXPECT_TRUE(
         close(concatenate({slopes[1], slopes[2]}), numbers(expected["gradient"]), 1e-9, 1e-9));
   }
+}
+
+TEST(Jax, Version2SumsOutStatesAndHasPullbacksAndDraws) {
+  const detail::ModelSource source = detail::load_model_file(golden("coin_2.bin"));
+  const Data none;
+  double slope = 0;
+  const double density = compile_from(source, none)->evaluator()->log_density(std::array{0.0}, {&slope, 1});
+  const double tails = 0.75 * std::exp(-1);
+  const double heads = 0.25 * std::exp(-2);
+  EXPECT_TRUE(close(density, 2 * std::log(tails + heads) - 0.5 * std::log(2 * std::numbers::pi)));
+  EXPECT_TRUE(close(slope, -3 * 2 * (tails + 2 * heads) / (tails + heads)));
+
+  const Fit fit({{"shift"}}, {full({1, 4000}, std::log(20.0))}, std::vector<ChainRecord>(1));
+  const Fit drawn = predict_from(source, none, {.fit = &fit});
+  EXPECT_NEAR(mean(drawn["side"]).item(), 0.25, 0.02);
+  EXPECT_NEAR(mean(drawn["count"] - 20 * drawn["side"]).item(), 20, 0.25);
+}
+
+TEST(Jax, ACastTo32BitsRoundsDataAndKeepsZero) {
+  const NamedCall cast{"convert_element_type", {array({0.0, 0.1})}, {}, {{"new_dtype", {.text = "float32"}}}, {{DType::f64, {2}}}};
+  EXPECT_EQ(detail::lower_jax(cast, 1)->at(0).to_vector(), (std::vector<double>{0, 0.1F}));
 }
 
 // A primitive of one real result.

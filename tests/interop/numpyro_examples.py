@@ -1,10 +1,8 @@
 """NumPyro models to import.
 
-Run from the project's root, this rewrites the golden files of tests/exchange.
+`harvest` and `primitives` are in the golden files of version 1 in tests/exchange, with `by_jax` of
+each. Run from the project's root, this writes that of version 2.
 """
-
-import json
-from pathlib import Path
 
 import jax
 import jax.numpy as jnp
@@ -215,9 +213,21 @@ def by_jax(model, *arguments, points=3):
     return [jax.tree.map(lambda x: x.tolist(), figures(position)) for position in positions]
 
 
+@jax.custom_vjp
+def tripled_slope(x):
+    return x
+
+
+tripled_slope.defvjp(lambda x: (x, None), lambda _, seed: (3 * seed,))
+
+
+def coin():
+    """What version 2 adds: discrete states, a pullback, and draws."""
+    shift = tripled_slope(sample("shift", dist.Normal()))
+    with plate("toss", 2):
+        side = sample("side", dist.Bernoulli(0.25))
+        sample("count", dist.Poisson(jnp.exp(shift) * (1 + side)), obs=np.array([0, 0]))
+
+
 if __name__ == "__main__":
-    numpyro.enable_x64()
-    for model in harvest, primitives:
-        stem = Path("tests/exchange/golden") / f"jax_{model.__name__}_1"
-        save_program(stem.with_suffix(".bin"), model)
-        stem.with_suffix(".json").write_text(json.dumps(by_jax(model)) + "\n")
+    save_program("tests/exchange/golden/jax_coin_2.bin", coin)

@@ -73,7 +73,6 @@ CASES = {
     "of a prime": (lambda x: jnp.fft.irfft(jnp.fft.rfft(x) ** 2, 37), (37,)),
     "of a plane": (lambda x: jnp.fft.irfft2(jnp.fft.rfft2(x) * jnp.fft.fft2(x)[:, :4]), (5, 6)),
     "fftconvolve": (lambda x, y: jax.scipy.signal.fftconvolve(x, y), (20,), (5,)),
-    "32 bits": (lambda x: x * jnp.asarray(np.array([0, 0.1])).astype("float32"), (2,)),
     "complex numbers": (spiral, (4,)),
 }
 
@@ -118,7 +117,19 @@ def hidden_markov():
         sample("y", dist.Normal(level * state), obs=y)
         return state, None
 
-    scan(step, 0, READINGS)
+    scan(step, jnp.zeros((), int), READINGS)
+
+
+def two_chains():
+    moves = sample("moves", dist.Normal().expand([3, 3]))
+
+    def step(state, y):
+        with plate("chain", 2):
+            state = sample("state", dist.Categorical(logits=moves[state]))
+            sample("y", dist.Normal(state), obs=y)
+        return state, None
+
+    scan(step, jnp.zeros(2, int), READINGS.reshape(2, 2))
 
 
 def counts():
@@ -132,6 +143,7 @@ def counts():
     [
         (mixture, {"noisy": (2, ()), "kind": (3, (4,))}),
         (hidden_markov, {"state": (2, (4,))}),
+        (two_chains, {"state": (3, (2, 2))}),
         (counts, {"count": (4, (2,))}),
     ],
 )

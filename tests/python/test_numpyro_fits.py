@@ -11,6 +11,7 @@ import numpyro.distributions as dist
 import pandas as pd
 import pytest
 import tracery
+from jax import lax
 from numpyro import deterministic, plate, sample
 from numpyro.contrib.control_flow import scan
 
@@ -105,6 +106,27 @@ def test_a_longer_scan_forecasts():
     ahead = tracery.predict(walk, tracery.sample(walk, {"y": y}), {"y": y, "ahead": 2})
     spread = ahead["posterior_predictive"]["level_forecast"].std(("chain", "draw")).values
     assert spread == pytest.approx([0.1, 0.1, 1, 2**0.5], rel=0.1)
+
+
+def test_a_model_that_names_32_bit_types_is_fitted():
+    def by_lax():
+        x = sample("x", dist.Normal())
+        total, _ = lax.scan(lambda sum, _: (sum + x, None), jnp.float32(0), length=2)
+        sample("y", dist.Normal(total), obs=5)
+
+    def by_numpyro():
+        x = sample("x", dist.Normal())
+
+        def step(state, _):
+            return sample("state", dist.Bernoulli(0.5 + 0 * state)), None
+
+        scan(step, jnp.int32(0), None, length=2)
+        sample("y", dist.Normal(2 * x), obs=5)
+
+    for model in by_lax, by_numpyro:
+        fit = tracery.sample(model, posterior_predictive=True)
+        assert fit["posterior"]["x"].mean() == pytest.approx(2, abs=0.04)
+        assert fit["posterior_predictive"]["y"].std() == pytest.approx(1.8**0.5, rel=0.05)
 
 
 def test_masked_observations_do_not_count():

@@ -36,8 +36,9 @@ namespace tracery::detail::inline io {
 // be found where the loader looks, or else where the build found it.
 inline std::string load_mpi(bool only_if_in_use) {
   const int mode = RTLD_NOW | RTLD_GLOBAL | (only_if_in_use ? RTLD_NOLOAD : 0);
+  const bool may_load = !only_if_in_use || dlsym(RTLD_DEFAULT, "MPI_Initialized") != nullptr;
   for (const char* path : {TRACERY_MPI_FILE, TRACERY_MPI_FOLDER "/" TRACERY_MPI_FILE}) {
-    if (dlopen(path, mode) != nullptr) return "";
+    if (may_load && dlopen(path, mode) != nullptr) return "";
   }
   return "the library of " TRACERY_MPI_NAME ", " TRACERY_MPI_FILE ", cannot be loaded. Install it";
 }

@@ -5,6 +5,7 @@
 #include <tracery/core/ops.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "core/axes.h"
@@ -56,7 +57,7 @@ class Marker {
  public:
   // The inputs that are concrete tell what is indexed. Others may have no value.
   Marker(const Program& program, Arrays inputs)
-      : program_(program), values_(environment(program, inputs)), makers_(program.types.size()) {
+      : program_(program), values_(environment(program, inputs)), makers_(program.types.size()), ranges_(program.types.size()) {
     for (const Equation& equation : program.equations) {
       for (const ValueId id : equation.results) makers_[id] = &equation;
     }
@@ -85,28 +86,41 @@ class Marker {
 
   const Shape& shape_of(ValueId id) const { return program_.types[id].shape; }
 
-  // What is known of an integer array's elements.
-  std::optional<Range> range_of(ValueId id) const {
+  // What is known of an integer array's elements, as reals, which may be infinite.
+  const Range& range_of(ValueId id) const {
+    if (!ranges_[id].low.has_value()) ranges_[id] = find_range(id);
+    return ranges_[id];
+  }
+
+  Range find_range(ValueId id) const {
     if (values_[id].has_value() && values_[id].is_concrete())
-      return Range{values_[id], values_[id]};
-    if (makers_[id] == nullptr) return std::nullopt;
+      return {as_real(values_[id]), as_real(values_[id])};
+    const Range any_number{broadcast_to(-INFINITY, shape_of(id)), broadcast_to(INFINITY, shape_of(id))};
+    if (makers_[id] == nullptr) return any_number;
     const Equation& maker = *makers_[id];
-    if (maker.op == Op::check_index) {
-      const auto size = range_of(maker.operands[1]);
-      if (!size) return std::nullopt;
-      return Range{zeros(shape_of(id), DType::i64), broadcast_to(size->high - 1, shape_of(id))};
+    const Op op = maker.op;
+    if (op == Op::literal) {
+      const Array number = as_real(apply_op({op, {}, maker.attributes}));
+      return {number, number};
     }
-    if (maker.op != Op::literal && maker.op != Op::add && !is_view(maker.op)) return std::nullopt;
+    if (op == Op::check_index) {
+      const auto [low, high] = range_of(maker.operands[0]);
+      const Array last = range_of(maker.operands[1]).high - 1;
+      const Array is_inside = low >= 0 && high <= last;
+      return {where(is_inside, low, 0.0), where(is_inside, high, last)};
+    }
+    const bool keeps_order = op == Op::add || op == Op::multiply || op == Op::maximum ||
+                             op == Op::minimum || op == Op::concatenate || is_view(op);
+    if (!keeps_order) return any_number;
     Leaves lows;
     Leaves highs;
     for (const ValueId operand : maker.operands) {
-      const auto range = range_of(operand);
-      if (!range) return std::nullopt;
-      lows.push_back(range->low);
-      highs.push_back(range->high);
+      const auto [low, high] = range_of(operand);
+      if (op == Op::multiply && !all(low >= 0 && isfinite(high)).item<bool>()) return any_number;
+      lows.push_back(low);
+      highs.push_back(high);
     }
-    return Range{apply_op({maker.op, lows, maker.attributes}),
-                 apply_op({maker.op, highs, maker.attributes})};
+    return {apply_op({op, lows, maker.attributes}), apply_op({op, highs, maker.attributes})};
   }
 
   Array of_op(const Equation& equation, Leaves marks) const {
@@ -133,19 +147,20 @@ class Marker {
     const int rank = shape_of(equation.results[0]).rank();
     Array found = indices.has_value() ? with_last_ones(compact(indices), rank) : Array();
     if (!table.has_value() || shape_of(equation.operands[1]).elements() == 0) return found;
-    const auto range = range_of(equation.operands[1]);
     const std::int64_t rows = table.shape()[0];
-    const auto width = range ? max(range->high - range->low).item<std::int64_t>() + 1 : rows;
+    const Array low = maximum(range_of(equation.operands[1]).low, 0);
+    const Array high = minimum(range_of(equation.operands[1]).high, rows - 1);
+    const double width = max(high - low).item() + 1;
     if (width >= rows) return higher(found, highest(table, 0));
     for (std::int64_t offset = 0; offset < width; ++offset) {
-      found = higher(found, take(table, minimum(range->low + offset, range->high)));
+      found = higher(found, take(table, astype(minimum(low + offset, high), DType::i64)));
     }
     return found;
   }
 
   Array of_scatter(const Equation& equation, const Array& indices, const Array& updates) const {
-    const auto range = range_of(equation.operands[1]);
-    if (!range || !all(range->low == range->high).item<bool>()) {
+    const auto [low, high] = range_of(equation.operands[1]);
+    if (!all(low == high).item<bool>()) {
       return higher(highest(indices), highest(updates));
     }
     if (!updates.has_value()) return {};
@@ -153,7 +168,8 @@ class Marker {
     const std::int64_t width = shape.drop_first(1).elements();
     std::vector<std::int64_t> marks(shape.elements());
     const std::int64_t* update = updates.integers().data();
-    for (const std::int64_t row : range->low.integers()) {
+    const Array rows = astype(low, DType::i64);
+    for (const std::int64_t row : rows.integers()) {
       for (std::int64_t at = row * width; at < (row + 1) * width; ++at) {
         marks[at] = std::max(marks[at], *update++);
       }
@@ -210,6 +226,7 @@ class Marker {
   const Program& program_;
   Leaves values_;
   std::vector<const Equation*> makers_;
+  mutable std::vector<Range> ranges_;
 };
 
 }  // namespace

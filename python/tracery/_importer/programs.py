@@ -1,6 +1,5 @@
-"""Traces a NumPyro model into the programs of a saved one, in 64 bits."""
+"""Traces a NumPyro model into the programs of a saved one."""
 
-import copy
 import threading
 import zlib
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -9,7 +8,6 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax.extend import core
 from numpyro import handlers
 from numpyro.distributions.transforms import biject_to
@@ -23,6 +21,7 @@ from .latents import KeepPriors, Site, winding_angles
 from .messages import Message, new_message
 from .scopes import SiteScopes
 from .survey import Survey, saved_site
+from .widening import widened
 
 PARTS = "density_without_jacobians", "coordinates", "log_likelihood", "observed_data", "predictive"
 
@@ -35,19 +34,9 @@ _lock = threading.RLock()  # NumPyro's handlers and bijections are global
 
 
 @contextmanager
-def _tracing() -> Iterator[None]:
-    with _lock, jax.enable_x64(True), winding_angles():
+def _tracing(is_wide: bool) -> Iterator[None]:
+    with _lock, jax.enable_x64(is_wide), winding_angles():
         yield
-
-
-def _widened(data: Any) -> Any:
-    """A scan's carry would change its type if it started from 32-bit data."""
-    if isinstance(data, np.ndarray | jax.Array) and data.dtype in (np.float32, np.int32):
-        return data.astype(float if data.dtype == np.float32 else int)
-    if isinstance(data, dict):
-        data = copy.copy(data)
-        data.update({name: _widened(entry) for name, entry in data.items()})
-    return type(data)(map(_widened, data)) if type(data) in (list, tuple) else data
 
 
 def _trace(function: Callable[..., Any], *inputs: tuple[Shapes, type]) -> core.ClosedJaxpr:
@@ -57,7 +46,7 @@ def _trace(function: Callable[..., Any], *inputs: tuple[Shapes, type]) -> core.C
         named = zip(inputs, lists, strict=True)
         return function(*(dict(zip(own, arrays, strict=True)) for (own, _), arrays in named))
 
-    types = [[jax.ShapeDtypeStruct(tuple(x), kind) for x in own.values()] for own, kind in inputs]
+    types = [[jax.ShapeDtypeStruct(tuple(x), jnp.result_type(kind)) for x in own.values()] for own, kind in inputs]
     return jax.make_jaxpr(on_lists)(*types)
 
 
@@ -71,10 +60,20 @@ class BoundModel:
     def __init__(
         self, model: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]
     ) -> None:
-        with _tracing():
-            args, kwargs = _widened((args, kwargs))
-            self.model = lambda: model(*args, **kwargs)
-            self.survey = Survey(self.model)
+        self.is_wide = True
+        try:
+            with _tracing(True):
+                self.model = widened(model, args, kwargs)
+                self.survey = Survey(self.model)
+        except TypeError:
+            if jax.config.jax_enable_x64:
+                raise
+            # It may name 32-bit types, and hold together only as NumPyro runs it by default. Then
+            # its constants are rounded as they are there, but the arithmetic still has 64 bits.
+            self.is_wide = False
+            with _tracing(False):
+                self.model = lambda: model(*args, **kwargs)
+                self.survey = Survey(self.model)
         name = getattr(model, "__name__", "model")
         self.saved = new_message("SavedModel", name=name.encode(), dialect=b"jax")
         self.scopes = SiteScopes()
@@ -83,7 +82,7 @@ class BoundModel:
         self.states: Shapes = {name: x.shape for name, x in self.survey.discrete().items()}
 
     def program(self, parts: Collection[str]) -> bytes:
-        with _tracing():
+        with _tracing(self.is_wide):
             self._add_posterior("density_without_jacobians" in parts)
             if "coordinates" in parts:
                 self._add_parts(["coordinates"], self._coordinates)
@@ -97,7 +96,7 @@ class BoundModel:
         self, fitted: Shapes | None, redraw: Collection[str], keep_observed: bool
     ) -> bytes:
         """A program that only predicts, from the latents that a fit has in those shapes."""
-        with _tracing():
+        with _tracing(self.is_wide):
             self.latents = {} if fitted is None else self._take_from(fitted, redraw)
             for name, shape in self.latents.items():
                 self.saved.coordinates.add(name=name.encode(), type={"shape": shape})

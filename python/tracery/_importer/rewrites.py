@@ -155,7 +155,7 @@ def rewritten(equation: core.JaxprEqn) -> core.ClosedJaxpr | None:
     def type_of(variable: core.Var) -> Any:
         if not jax.dtypes.issubdtype(variable.aval.dtype, jnp.inexact):
             return variable.aval
-        part = jax.ShapeDtypeStruct(variable.aval.shape, jnp.float64)
+        part = jax.ShapeDtypeStruct(variable.aval.shape, jnp.result_type(float))
         return (part, part) if is_complex(variable) else part
 
     def function(*operands: Any) -> Any:
