@@ -26,6 +26,9 @@ set_target_properties(tracery_shared PROPERTIES
 target_link_options(tracery_shared PRIVATE LINKER:--version-script=${exports} LINKER:--as-needed
                                            LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
 _tracery_use_fast_linker(tracery_shared)
+if(NOT PROJECT_IS_TOP_LEVEL AND NOT TRACERY_INSTALL)
+  set_target_properties(tracery_shared PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
 
 add_library(Tracery::shared ALIAS tracery_shared)
 add_library(Tracery::static ALIAS tracery_static)

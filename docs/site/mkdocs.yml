@@ -12,6 +12,7 @@ nav:
   - Getting started:
       - docs/tutorial.md
       - docs/building.md
+      - docs/python.md
       - docs/coming-from.md
   - Guides:
       - docs/models.md
@@ -28,6 +29,7 @@ nav:
       - docs/scaling.md
       - docs/inspect.md
       - docs/saved-programs.md
+      - docs/c-interface.md
       - docs/export.md
   - Fields:
       - docs/regression.md

@@ -4,7 +4,7 @@ import sys
 import threading
 import warnings
 from concurrent.futures import Future, wait
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from typing import Any
 
 from . import _library as c
@@ -71,9 +71,8 @@ class _Run:
         done, total, divergences, warming_up = map(
             sum, zip(*self.chains or [(is_over, 1, 0, 0)], strict=True)
         )
-        bar.total = total
-        with suppress(AttributeError):
-            bar.container.children[1].max = total  # a notebook's widget keeps its own
+        if bar.total != total:
+            bar.reset(total)
         bar.set_postfix_str(f"{warming_up} chains in warm-up, {divergences} divergent", False)
         bar.update(done - bar.n)
 

@@ -79,7 +79,8 @@ TEST(Jax, Version2SumsOutStatesAndHasPullbacksAndDraws) {
   const detail::ModelSource source = detail::load_model_file(golden("coin_2.bin"));
   const Data none;
   double slope = 0;
-  const double density = compile_from(source, none)->evaluator()->log_density(std::array{0.0}, {&slope, 1});
+  const double density =
+      compile_from(source, none)->evaluator()->log_density(std::array{0.0}, {&slope, 1});
   const double tails = 0.75 * std::exp(-1);
   const double heads = 0.25 * std::exp(-2);
   EXPECT_TRUE(close(density, 2 * std::log(tails + heads) - 0.5 * std::log(2 * std::numbers::pi)));
@@ -92,7 +93,11 @@ TEST(Jax, Version2SumsOutStatesAndHasPullbacksAndDraws) {
 }
 
 TEST(Jax, ACastTo32BitsRoundsDataAndKeepsZero) {
-  const NamedCall cast{"convert_element_type", {array({0.0, 0.1})}, {}, {{"new_dtype", {.text = "float32"}}}, {{DType::f64, {2}}}};
+  const NamedCall cast{"convert_element_type",
+                       {array({0.0, 0.1})},
+                       {},
+                       {{"new_dtype", {.text = "float32"}}},
+                       {{DType::f64, {2}}}};
   EXPECT_EQ(detail::lower_jax(cast, 1)->at(0).to_vector(), (std::vector<double>{0, 0.1F}));
 }
 

@@ -57,7 +57,10 @@ class Marker {
  public:
   // The inputs that are concrete tell what is indexed. Others may have no value.
   Marker(const Program& program, Arrays inputs)
-      : program_(program), values_(environment(program, inputs)), makers_(program.types.size()), ranges_(program.types.size()) {
+      : program_(program),
+        values_(environment(program, inputs)),
+        makers_(program.types.size()),
+        ranges_(program.types.size()) {
     for (const Equation& equation : program.equations) {
       for (const ValueId id : equation.results) makers_[id] = &equation;
     }
@@ -95,7 +98,8 @@ class Marker {
   Range find_range(ValueId id) const {
     if (values_[id].has_value() && values_[id].is_concrete())
       return {as_real(values_[id]), as_real(values_[id])};
-    const Range any_number{broadcast_to(-INFINITY, shape_of(id)), broadcast_to(INFINITY, shape_of(id))};
+    const Range any_number{broadcast_to(-INFINITY, shape_of(id)),
+                           broadcast_to(INFINITY, shape_of(id))};
     if (makers_[id] == nullptr) return any_number;
     const Equation& maker = *makers_[id];
     const Op op = maker.op;

@@ -46,7 +46,10 @@ def _trace(function: Callable[..., Any], *inputs: tuple[Shapes, type]) -> core.C
         named = zip(inputs, lists, strict=True)
         return function(*(dict(zip(own, arrays, strict=True)) for (own, _), arrays in named))
 
-    types = [[jax.ShapeDtypeStruct(tuple(x), jnp.result_type(kind)) for x in own.values()] for own, kind in inputs]
+    types = [
+        [jax.ShapeDtypeStruct(tuple(x), jnp.result_type(kind)) for x in own.values()]
+        for own, kind in inputs
+    ]
     return jax.make_jaxpr(on_lists)(*types)
 
 

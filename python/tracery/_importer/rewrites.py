@@ -14,9 +14,9 @@ from jax.extend import core
 
 from .._errors import ModelError
 from . import windows
-from .fourier import Pair, each, fft, times
 
 Rule = Callable[..., Any]
+Pair = tuple[Any, Any]
 
 # These only move or add elements, so they act on each part alone.
 LINEAR = {
@@ -25,8 +25,18 @@ LINEAR = {
     *("split", "unstack", "tile", "slice", "dynamic_slice", "dynamic_update_slice", "gather"),
     *("scatter", "scatter-add"),
 }
-# Their nested programs take and give pairs, as any program does.
-NESTING = {"jit", "pjit", "closed_call", "remat2", "custom_jvp_call", "scan", "while", "cond"}
+# The reader takes pairs for a transform, and nested programs take them as any program does.
+TAKE_PAIRS = {
+    "fft",
+    "jit",
+    "pjit",
+    "closed_call",
+    "remat2",
+    "custom_jvp_call",
+    "scan",
+    "while",
+    "cond",
+}
 
 
 def is_complex(variable: core.Var) -> bool:
@@ -39,6 +49,10 @@ def has_complex(equation: core.JaxprEqn) -> bool:
 
 def as_pair(x: Any) -> Pair:
     return x if isinstance(x, tuple) else (x.astype(float), jnp.zeros(x.shape))
+
+
+def times(x: Pair, y: Pair, product: Rule = jnp.multiply) -> Pair:
+    return product(x[0], y[0]) - product(x[1], y[1]), product(x[0], y[1]) + product(x[1], y[0])
 
 
 def by_parts(equation: core.JaxprEqn, *operands: Any) -> Any:
@@ -81,7 +95,7 @@ def log(x: Pair) -> Pair:
 
 
 def sqrt(x: Pair) -> Pair:
-    return exp(each(lambda part: part / 2, log(x)))
+    return exp(times(log(x), (0.5, 0.0)))
 
 
 def power(x: Pair, exponent: int) -> Pair:
@@ -110,7 +124,6 @@ COMPLEX: dict[str, Rule] = {
     "dot_general": bilinear,
     "eq": plain(lambda x, y: (x[0] == y[0]) & (x[1] == y[1])),
     "exp": plain(exp),
-    "fft": lambda equation, x: fft(equation, as_pair(x)),
     "imag": plain(lambda x: x[1]),
     "integer_pow": lambda equation, x: power(x, equation.params["y"]),
     "log": plain(log),
@@ -140,7 +153,7 @@ def rule_for(equation: core.JaxprEqn) -> Rule | None:
     name = equation.primitive.name
     if name == "rem" and equation.invars[0].aval.dtype == jnp.uint64:
         return unsigned_remainder
-    if name in NESTING or not has_complex(equation):
+    if name in TAKE_PAIRS or not has_complex(equation):
         return REAL.get(name)
     if name not in COMPLEX:
         raise ModelError("it is not supported for complex numbers")
