@@ -68,6 +68,26 @@ def categories_in(entries: Mapping[str, Any]) -> dict[str, Any]:
     return {name: column.categories for name, column in columns.items() if column is not None}
 
 
+def recoded(
+    entries: Mapping[str, Any], fitted: Mapping[str, list[str]], may_add: bool
+) -> dict[str, Any]:
+    """With each categorical column in the fit's categories, so that its codes keep their meaning."""
+    entries = dict(entries)
+    for name, labels in fitted.items():
+        if (column := _categorical(entries.get(name))) is None:
+            continue
+        column = column.remove_unused_categories().rename_categories(str)
+        known = set(labels)
+        new = [label for label in column.categories if label not in known]
+        if new and not may_add:
+            raise ModelError(
+                f"the column '{name}' has '{new[0]}', which the fit does not. To draw the latents "
+                "of its groups from the model, name them in redraw"
+            )
+        entries[name] = column.set_categories([*labels, *new])
+    return entries
+
+
 class Arguments(dict[str, Any]):
     """A column that has no numbers is a fault only if the model asks for it."""
 

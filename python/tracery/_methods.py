@@ -13,7 +13,7 @@ import numpy as np
 from . import _library as c
 from ._arrays import Result
 from ._data import Data, FilePath
-from ._errors import FitWarning, ModelError
+from ._errors import FitWarning
 from ._files import replace_file
 from ._models import Model, load, load_program, load_to_predict
 from ._running import call_apart, run
@@ -51,6 +51,9 @@ def _fit(method: str, arguments: Mapping[str, Any], with_jacobians: bool = True)
         _warn(f"The fit has neither coords nor dims, since they do not suit it: {error}")
         fit = tree_of(result)
 
+    if model.coords:
+        categories = {name: list(map(str, labels)) for name, labels in model.coords.items()}
+        fit.attrs["categories"] = json.dumps(categories)
     draws = fit["posterior"].sizes["draw"] if "posterior" in fit.children else 0
     if fit.attrs["stop_reason"] == "interrupted":
         if draws == 0:
@@ -201,9 +204,8 @@ def predict(
     elif not callable(model):
         options |= {"redraw": redraw, "keep_observed": keep_observed}
     shapes = None if tree is None else draw_shapes(tree)
-    loaded = load_to_predict(model, data, shapes, redraw, keep_observed)
-    if tree is not None and not redraw:
-        _require_same_categories(loaded.coords, tree)
+    categories = {} if tree is None else json.loads(tree.attrs.get("categories", "{}"))
+    loaded = load_to_predict(model, data, shapes, categories, redraw, keep_observed)
 
     result = Result()
     lent = None if tree is None else lend_fit(tree)
@@ -219,16 +221,6 @@ def predict(
         )
     whole[group or ("prior_predictive" if tree is None else "posterior_predictive")] = predictions
     return whole
-
-
-def _require_same_categories(categories: Coords, fit: DataTree) -> None:
-    fitted = fit["posterior"].coords
-    for name, labels in categories.items():
-        if name in fitted and list(map(str, fitted[name].values)) != list(map(str, labels)):
-            raise ModelError(
-                f"the column '{name}' has other categories than in the fit, so its codes would mean "
-                "other groups. Give it the fit's, with .cat.set_categories"
-            )
 
 
 def report(

@@ -7,7 +7,7 @@ from typing import Any
 
 from . import _library as c
 from ._arrays import Field, Lent
-from ._data import Data, FilePath, bind_data, categories_in, entries_of, read_json
+from ._data import Data, FilePath, bind_data, categories_in, entries_of, read_json, recoded
 from ._errors import ModelError
 
 Model = Callable[..., Any] | FilePath
@@ -41,15 +41,20 @@ def _load_file(path: FilePath, data: Data) -> Loaded:
     return model
 
 
-def _load(model: Model, data: Data, content_of: Callable[[Any], bytes]) -> Loaded:
-    """`content_of` makes a saved program of a function that is bound to its data."""
+def _load(
+    model: Model,
+    data: Data,
+    content_of: Callable[[Any], bytes],
+    prepared: Callable[[dict[str, Any]], dict[str, Any]] = dict,
+) -> Loaded:
+    """`content_of` makes a saved program of a function that is bound to its prepared data."""
     if isinstance(model, str | os.PathLike):
         return _load_file(model, data)
     if not callable(model):
         raise TypeError(f"a model is a NumPyro function or a path, not {type(model).__name__}")
     from ._importer.programs import BoundModel
 
-    entries = read_json(data) if isinstance(data, str | os.PathLike) else entries_of(data)
+    entries = prepared(read_json(data) if isinstance(data, str | os.PathLike) else entries_of(data))
     call = bind_data(model, entries)
     loaded = load_program(content_of(BoundModel(model, call.args, call.kwargs)))
     loaded.coords = categories_in(entries)
@@ -64,8 +69,15 @@ def load(model: Model, data: Data, parts: Collection[str]) -> Loaded:
 def load_to_predict(
     model: Model,
     data: Data,
-    fitted: Mapping[str, tuple[int, ...]] | None,
+    shapes: Mapping[str, tuple[int, ...]] | None,
+    categories: Mapping[str, list[str]],
     redraw: Collection[str],
     keep_observed: bool,
 ) -> Loaded:
-    return _load(model, data, lambda bound: bound.predictor(fitted, redraw, keep_observed))
+    """With the shapes of a fit's draws and the categories of its data, or None for the prior."""
+    return _load(
+        model,
+        data,
+        lambda bound: bound.predictor(shapes, redraw, keep_observed),
+        lambda entries: recoded(entries, categories, may_add=bool(redraw)),
+    )

@@ -108,7 +108,7 @@ TEST(SavedProgram, IsRefusedIfAnyByteIsChangedOrLost) {
     EXPECT_THROW(read_program(bytes.substr(0, at)), Error) << at;
   }
   proto::ProgramFile file;
-  file.ParseFromString(bytes);
+  ASSERT_TRUE(file.ParseFromString(bytes));
   file.set_version(program_version + 1);
   EXPECT_THAT([&] { read_program(file.SerializeAsString()); }, fails_with("format version 3"));
 }

@@ -68,8 +68,10 @@ def test_the_mode_is_that_of_the_latents_themselves():
 def test_predicts_new_rows_without_their_response(fit):
     new = tracery.predict(harvest, fit, FIELDS[["field"]][:2])["posterior_predictive"]
     assert new["crop"].mean(("chain", "draw")).values == pytest.approx([4, -0.5], abs=0.08)
-    with pytest.raises(tracery.ModelError, match="other categories"):
-        tracery.predict(harvest, fit, {"field": pd.Categorical(["west"])})
+    west = tracery.predict(harvest, fit, {"field": pd.Categorical(["west"])})
+    assert west["posterior_predictive"]["crop"].mean() == pytest.approx(4, abs=0.08)
+    with pytest.raises(tracery.ModelError, match="'north', which the fit does not"):
+        tracery.predict(harvest, fit, {"field": pd.Categorical(["north"])})
     with pytest.raises(tracery.ModelError, match=r"'field' is not numbers"):
         tracery.predict(harvest, fit, {"field": pd.Series(["west"])})
 

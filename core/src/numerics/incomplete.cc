@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numbers>
 #include <utility>
 
@@ -48,8 +49,10 @@ double gamma_quantile(double a, double tail, bool upper) {
   if (!is_shape(a) || !(tail >= 0 && tail <= 1)) return NAN;
   if (tail == 0 || tail == 1) return upper == (tail == 1) ? 0 : INFINITY;
   try {
-    return upper ? boost::math::gamma_q_inv(a, tail, Quiet())
-                 : boost::math::gamma_p_inv(a, tail, Quiet());
+    const double x = upper ? boost::math::gamma_q_inv(a, tail, Quiet())
+                           : boost::math::gamma_p_inv(a, tail, Quiet());
+    // Its search ends at the least normal number, where some releases stop for one that underflows.
+    return x <= 2 * std::numeric_limits<double>::min() ? 0 : x;
   } catch (const std::exception&) {  // its root finders ignore the policy
     return NAN;
   }
