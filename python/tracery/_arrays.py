@@ -8,6 +8,7 @@ from ctypes import c_char_p, c_int64
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from . import _library as c
 from ._errors import ModelError
@@ -26,7 +27,7 @@ def _is_missing(cell: object) -> bool:
     return cell is None or type(cell).__name__ == "NAType" or bool(cell != cell)
 
 
-def plain_array(values: Any) -> Any:
+def plain_array(values: ArrayLike) -> NDArray[Any]:
     """As numbers, with NaN for what is missing, or else as objects, with None for that."""
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
         values = np.where(values.mask, None, values.data)
@@ -54,12 +55,13 @@ class Lent:
         arrays = c.Arrays(len(views), (c.Array * len(views))(*views), self._pairs(attributes))
         self._as_parameter_ = ctypes.byref(arrays)
 
-    def _texts(self, texts: Sequence[str | None]) -> Any:
+    def _texts(self, texts: Sequence[str | None]) -> ctypes.Array[c_char_p]:
         words = [None if text is None else c.encoded(text) for text in texts]
-        self._kept.append((c_char_p * (len(words) + 1))(*words))
-        return self._kept[-1]
+        listed = (c_char_p * (len(words) + 1))(*words)
+        self._kept.append(listed)
+        return listed
 
-    def _pairs(self, attributes: Mapping[str, object]) -> Any:
+    def _pairs(self, attributes: Mapping[str, object]) -> ctypes.Array[c_char_p]:
         pairs = [(name, value) for name, value in attributes.items() if isinstance(value, str)]
         return self._texts(list(itertools.chain(*pairs)))
 
@@ -93,7 +95,7 @@ class Lent:
         )
 
 
-def _attributes_in(pairs: Any) -> dict[str, str]:
+def _attributes_in(pairs: Iterable[bytes]) -> dict[str, str]:
     words = list(map(c.decoded, itertools.takewhile(lambda word: word is not None, pairs)))
     return dict(zip(words[::2], words[1::2], strict=True))
 
@@ -119,7 +121,7 @@ class Result(c.Owned):
                 _attributes_in(array.attributes),
             )
 
-    def _values(self, array: c.Array) -> Any:
+    def _values(self, array: c.Array) -> NDArray[Any]:
         shape = array.shape[: array.rank]
         size = math.prod(shape)
         dtype = {c.REAL: np.float64, c.TEXT: str}.get(array.type, np.int64)

@@ -3,20 +3,23 @@
 import inspect
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
 from ._arrays import plain_array
 from ._errors import ModelError
 
+if TYPE_CHECKING:
+    from pandas import Categorical
+
 
 class Table(Protocol):
     """Such as a dict, or a pandas DataFrame."""
 
-    def items(self) -> Any:
+    def items(self) -> Iterable[tuple[Any, Any]]:
         """Each name with its values."""
 
 
@@ -57,9 +60,8 @@ def read_json(path: FilePath) -> dict[str, Any]:
     return data
 
 
-def _categorical(values: Any) -> Any:
-    """pandas' Categorical of a column, or None."""
-    column = getattr(values, "array", values)
+def _categorical(values: object) -> "Categorical | None":
+    column: Any = getattr(values, "array", values)
     return column if hasattr(column, "categories") and hasattr(column, "codes") else None
 
 
@@ -71,7 +73,7 @@ def categories_in(entries: Mapping[str, Any]) -> dict[str, Any]:
 def recoded(
     entries: Mapping[str, Any], fitted: Mapping[str, list[str]], may_add: bool
 ) -> dict[str, Any]:
-    """With each categorical column in the fit's categories, so that its codes keep their meaning."""
+    """With categorical columns in the fit's categories, so that codes keep their meaning."""
     entries = dict(entries)
     for name, labels in fitted.items():
         if (column := _categorical(entries.get(name))) is None:
@@ -104,12 +106,12 @@ class Arguments(dict[str, Any]):
         raise ModelError(self.faults.get(name, f"the data have no '{name}', but {list(self)}"))
 
     @staticmethod
-    def _argument(values: Any) -> Any:
+    def _argument(values: object) -> object:
         if (column := _categorical(values)) is not None:
             if (column.codes < 0).any():
                 raise ModelError("lacks a category in some rows")
             return np.asarray(column.codes, np.int64)
-        is_column = hasattr(values, "to_numpy") and values.ndim == 1
+        is_column = hasattr(values, "to_numpy") and np.ndim(values) == 1
         if is_column or isinstance(values, np.ma.MaskedArray):
             array = plain_array(values)
             if array.dtype.kind not in "biuf":

@@ -37,6 +37,8 @@ def _warn(text: str) -> None:
 
 
 def _fit(method: str, arguments: Mapping[str, Any], with_jacobians: bool = True) -> DataTree:
+    import xarray  # noqa: F401  (if it is missing, that must not come to light after the run)
+
     parts = {
         *(_SCORES if arguments["log_likelihood"] else ()),
         *((*_SCORES, "predictive") if arguments.get("posterior_predictive") else ()),
@@ -49,7 +51,7 @@ def _fit(method: str, arguments: Mapping[str, Any], with_jacobians: bool = True)
         fit = tree_of(result, model.coords | (arguments["coords"] or {}), arguments["dims"] or {})
     except ValueError as error:
         _warn(f"The fit has neither coords nor dims, since they do not suit it: {error}")
-        fit = tree_of(result)
+        fit = tree_of(result, {}, {})
 
     if model.coords:
         categories = {name: list(map(str, labels)) for name, labels in model.coords.items()}
@@ -61,8 +63,9 @@ def _fit(method: str, arguments: Mapping[str, Any], with_jacobians: bool = True)
         _warn(f"Stopped by Ctrl-C, with {fit['posterior'].sizes['chain']} chains of {draws} draws.")
     elif draws == 0:
         _warn("Stopped at the deadline, before the first draw.")
-    for text in filter(None, fit.attrs.get("warnings", "").split("\n\n")):
-        _warn(text)
+    for text in fit.attrs.get("warnings", "").split("\n\n"):
+        if text:
+            _warn(text)
     for group in "log_likelihood", "posterior_predictive":
         # Many a model has only factors, or sums its likelihood out. That is no surprise.
         cause = fit.attrs.get(f"why_no_{group}", "")
@@ -163,7 +166,7 @@ def read_fit(path: FilePath) -> DataTree:
     """The draws and the sampler's records, from a netCDF file or from Stan CSV files."""
     result = Result()
     c.call("read_fit", os.fsencode(path), result.out)
-    return tree_of(result)
+    return tree_of(result, {}, {})
 
 
 def _as_tree(fit: DataTree | FilePath) -> DataTree:
@@ -244,7 +247,9 @@ def report(
     call_apart("report", loaded, lend_fit(tree), os.fsencode(path), options)
 
 
-def save_program(path: FilePath, model: Callable[..., Any], /, *args: Any, **kwargs: Any) -> None:
+def save_program(
+    path: FilePath, model: Callable[..., Any], /, *args: object, **kwargs: object
+) -> None:
     """Writes `model(*args, **kwargs)` to `path`, which is replaced only by a file that loads."""
     from ._importer.programs import PARTS, BoundModel
 

@@ -3,12 +3,15 @@
 import ctypes
 import os
 from collections.abc import Callable, Collection, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import _library as c
 from ._arrays import Field, Lent
 from ._data import Data, FilePath, bind_data, categories_in, entries_of, read_json, recoded
 from ._errors import ModelError
+
+if TYPE_CHECKING:
+    from ._importer.programs import BoundModel
 
 Model = Callable[..., Any] | FilePath
 
@@ -44,7 +47,7 @@ def _load_file(path: FilePath, data: Data) -> Loaded:
 def _load(
     model: Model,
     data: Data,
-    content_of: Callable[[Any], bytes],
+    content_of: Callable[["BoundModel"], bytes],
     prepared: Callable[[dict[str, Any]], dict[str, Any]] = dict,
 ) -> Loaded:
     """`content_of` makes a saved program of a function that is bound to its prepared data."""

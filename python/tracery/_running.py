@@ -3,19 +3,23 @@
 import sys
 import threading
 import warnings
+from collections.abc import Sequence
 from concurrent.futures import Future, wait
 from contextlib import ExitStack
-from typing import Any
+from typing import TYPE_CHECKING
 
 from . import _library as c
 from ._arrays import Result
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
 
 
 def _is_watched() -> bool:
     return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
 
 
-def _new_bar(method: str) -> Any:
+def _new_bar(method: str) -> "tqdm":
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # that a notebook without widgets gets the bar as text
         from tqdm.auto import tqdm
@@ -53,23 +57,23 @@ class _Run:
             "run", model, method.encode(), options, callback, None, self.result.out
         )
 
-    def _note(self, chains: Any, count: int, _: object) -> bool:
+    def _note(self, chains: Sequence[c.Progress], count: int, _: object) -> bool:
         self.chains = [
             (chain.done, chain.total, chain.divergences, chain.warming_up)
             for chain in chains[:count]
         ]
         return self.stops
 
-    def follow(self, bar: Any) -> None:
+    def follow(self, bar: "tqdm | None") -> None:
         is_over = False
         while not is_over:
             is_over = bool(wait([self.outcome], timeout=0.1).done)
             if bar is not None:
                 self._show(bar, is_over)
 
-    def _show(self, bar: Any, is_over: bool) -> None:
+    def _show(self, bar: "tqdm", is_over: bool) -> None:
         done, total, divergences, warming_up = map(
-            sum, zip(*self.chains or [(is_over, 1, 0, 0)], strict=True)
+            sum, zip(*self.chains or [(int(is_over), 1, 0, False)], strict=True)
         )
         if bar.total != total:
             bar.reset(total)

@@ -50,7 +50,7 @@ def _labelled(field: Field, coords: Coords, is_whole: bool) -> Field:
     return field._replace(values=labels[field.values if has_positions else slice(needed)])
 
 
-def tree_of(result: Result, coords: Coords = {}, dims: Dims = {}) -> "DataTree":
+def tree_of(result: Result, coords: Coords, dims: Dims) -> "DataTree":
     """The draws are not copied."""
     import xarray as xr
 

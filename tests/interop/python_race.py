@@ -1,7 +1,7 @@
 """Times the race's NumPyro models from the call to the result, in Tracery and in NumPyro.
 
 Each fit has a new process, all cores, and 4 chains of 1,000 draws after 1,000 of warm-up. Tracery's
-posterior is checked against the race's. NumPyro is stopped at a limit, which then counts as its time.
+posterior is checked against the race's. NumPyro is stopped at a limit, which counts as its time.
 """
 
 import json

@@ -15,8 +15,8 @@ import numpyro_examples as examples
 import pytest
 import race
 from jax.scipy.special import log_ndtr
-from tracery_from_numpyro import main, save_program
 from tracery._importer.latents import winding_angles
+from tracery_from_numpyro import main, save_program
 
 numpyro.enable_x64()
 

@@ -20,7 +20,7 @@ def by_tracery(model, position):
 
 
 def assert_matches(model, density=None, tolerance=1e-9):
-    """`density` takes the coordinates by name. The latents' supports must not change their shapes."""
+    """`density` takes the coordinates by name. Each latent must have their shape."""
     with jax.enable_x64(True):
         sites = numpyro.handlers.trace(numpyro.handlers.seed(model, 0)).get_trace()
         latents = {

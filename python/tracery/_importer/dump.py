@@ -31,7 +31,7 @@ def width(variables: Sequence[core.Var]) -> int:
     return len(variables) + sum(map(rewrites.is_complex, variables))
 
 
-def parts_of(value: Any, variable: core.Var) -> list[np.ndarray]:
+def parts_of(value: object, variable: core.Var) -> list[np.ndarray]:
     if jax.dtypes.issubdtype(variable.aval.dtype, jax.dtypes.prng_key):
         with jax.ensure_compile_time_eval():
             halves = np.asarray(jax.random.key_data(value), np.uint64)

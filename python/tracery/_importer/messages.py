@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory  # type: ignore
 
 _pool = descriptor_pool.DescriptorPool()
 _files = Path(__file__).with_name("program.descriptor").read_bytes()

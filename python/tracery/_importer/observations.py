@@ -86,7 +86,7 @@ class AsSeries(numpyro.primitives.Messenger):  # type: ignore[misc]
         count = len(jax.tree.leaves(inputs)[0]) if length is None else length
         own = {name: values for name, values in self.series.items() if len(values) == count}
 
-        def given_step(carry: Any, both: tuple[Any, dict[str, Any]]) -> Any:
+        def given_step(carry: object, both: tuple[object, dict[str, jax.Array]]) -> object:
             return with_values(lambda: step(carry, both[0]), both[1])()
 
         message["args"] = given_step, start, (inputs, own), count, reverse

@@ -4,6 +4,7 @@ import threading
 import zlib
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import jax
@@ -42,7 +43,7 @@ def _tracing(is_wide: bool) -> Iterator[None]:
 def _trace(function: Callable[..., Any], *inputs: tuple[Shapes, type]) -> core.ClosedJaxpr:
     """The function takes a dict for each of the inputs. The program keeps their order."""
 
-    def on_lists(*lists: list[Any]) -> Any:
+    def on_lists(*lists: list[jax.Array]) -> object:
         named = zip(inputs, lists, strict=True)
         return function(*(dict(zip(own, arrays, strict=True)) for (own, _), arrays in named))
 
@@ -108,7 +109,7 @@ class BoundModel:
             same = _trace(lambda x: list(x.values()), (self.latents, float))
             self._write(same, self.saved.values)
             self._write_parts(
-                ["predictive"], lambda *x: self._predictive(*x, keep_observed=keep_observed), True
+                ["predictive"], partial(self._predictive, keep_observed=keep_observed), True
             )
         return self._file()
 
@@ -134,7 +135,7 @@ class BoundModel:
         reported = [name for name in self.survey.sites if name not in self.states]
         jacobians = KeepPriors(coordinates).jacobians
 
-        def run(position: Values, states: Values) -> Any:
+        def run(position: Values, states: Values) -> object:
             series = {name: x for name, x in states.items() if self.survey.sites[name].in_scan}
             others = {name: x for name, x in states.items() if name not in series}
             with handlers.trace() as sites, KeepPriors([*position, *states]), self.scopes:
@@ -285,7 +286,7 @@ class BoundModel:
         return [drawn]
 
     def _take_from(self, fitted: Shapes, redraw: Collection[str]) -> Shapes:
-        """The latents that the fit gives. To draw any other that matters, it must be in `redraw`."""
+        """The latents that the fit gives. Any other that matters must be in `redraw`."""
         if unknown := set(redraw) - {*self.latents, *self.states}:
             raise ModelError(f"redraw names '{min(unknown)}', which is no latent of the model")
         taken = {

@@ -5,7 +5,7 @@ A complex array is a pair of real ones. A rule takes the equation, and then its 
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import jax
 import jax.numpy as jnp
@@ -16,7 +16,8 @@ from .._errors import ModelError
 from . import windows
 
 Rule = Callable[..., Any]
-Pair = tuple[Any, Any]
+Pair = tuple[jax.Array, jax.Array]
+Value: TypeAlias = jax.Array | Pair
 
 # These only move or add elements, so they act on each part alone.
 LINEAR = {
@@ -47,15 +48,15 @@ def has_complex(equation: core.JaxprEqn) -> bool:
     return any(map(is_complex, [*equation.invars, *equation.outvars]))
 
 
-def as_pair(x: Any) -> Pair:
-    return x if isinstance(x, tuple) else (x.astype(float), jnp.zeros(x.shape))
+def as_pair(x: Value) -> Pair:
+    return (x[0], x[1]) if isinstance(x, tuple) else (x.astype(float), jnp.zeros(x.shape))
 
 
 def times(x: Pair, y: Pair, product: Rule = jnp.multiply) -> Pair:
     return product(x[0], y[0]) - product(x[1], y[1]), product(x[0], y[1]) + product(x[1], y[0])
 
 
-def by_parts(equation: core.JaxprEqn, *operands: Any) -> Any:
+def by_parts(equation: core.JaxprEqn, *operands: Value) -> Pair | list[Pair]:
     parameters = equation.params | ({"fill_value": None} if "fill_value" in equation.params else {})
     real, imaginary = (
         equation.primitive.bind(
@@ -67,16 +68,16 @@ def by_parts(equation: core.JaxprEqn, *operands: Any) -> Any:
     return list(zip(real, imaginary, strict=True)) if is_list else (real, imaginary)
 
 
-def bilinear(equation: core.JaxprEqn, x: Any, y: Any) -> Pair:
+def bilinear(equation: core.JaxprEqn, x: Value, y: Value) -> Pair:
     parameters = equation.params | {"preferred_element_type": None}
     return times(as_pair(x), as_pair(y), partial(equation.primitive.bind, **parameters))
 
 
-def squared_modulus(x: Pair) -> Any:
+def squared_modulus(x: Pair) -> jax.Array:
     return x[0] * x[0] + x[1] * x[1]
 
 
-def modulus(x: Pair) -> Any:
+def modulus(x: Pair) -> jax.Array:
     """Its derivative at zero is zero, as in JAX."""
     square = squared_modulus(x)
     return jnp.where(square == 0, 0.0, jnp.sqrt(jnp.where(square == 0, 1.0, square)))
@@ -104,7 +105,7 @@ def power(x: Pair, exponent: int) -> Pair:
     return times(power(times(x, x), exponent // 2), power(x, exponent % 2))
 
 
-def convert(equation: core.JaxprEqn, x: Any) -> Any:
+def convert(equation: core.JaxprEqn, x: Value) -> Value:
     return (
         as_pair(x) if is_complex(equation.outvars[0]) else x[0].astype(equation.params["new_dtype"])
     )
@@ -132,10 +133,11 @@ COMPLEX: dict[str, Rule] = {
     "real": plain(lambda x: x[0]),
     "sqrt": plain(sqrt),
     "square": plain(lambda x: times(x, x)),
-} | dict.fromkeys(LINEAR, by_parts)
+    **dict.fromkeys(LINEAR, by_parts),
+}
 
 
-def unsigned_remainder(_: core.JaxprEqn, x: Any, y: Any) -> Any:
+def unsigned_remainder(_: core.JaxprEqn, x: jax.Array, y: jax.Array) -> jax.Array:
     """Tracery's integers have a sign, so the highest bit of random ones must not reach it."""
     half, size = lax.shift_right_logical(x, jnp.ones_like(x)).astype(int), y.astype(int)
     return (2 * (half % size) + (x & 1).astype(int)) % size
@@ -162,16 +164,17 @@ def rule_for(equation: core.JaxprEqn) -> Rule | None:
 
 def rewritten(equation: core.JaxprEqn) -> core.ClosedJaxpr | None:
     """A program for the equation, or None if it needs none."""
-    if (rule := rule_for(equation)) is None:
+    if (found_rule := rule_for(equation)) is None:
         return None
+    rule: Rule = found_rule
 
-    def type_of(variable: core.Var) -> Any:
+    def type_of(variable: core.Var) -> object:
         if not jax.dtypes.issubdtype(variable.aval.dtype, jnp.inexact):
             return variable.aval
         part = jax.ShapeDtypeStruct(variable.aval.shape, jnp.result_type(float))
         return (part, part) if is_complex(variable) else part
 
-    def function(*operands: Any) -> Any:
+    def function(*operands: Value) -> list[Value]:
         found = rule(equation, *operands)
         results = found if equation.primitive.multiple_results else [found]
         return [

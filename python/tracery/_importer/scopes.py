@@ -3,7 +3,6 @@
 import re
 import sys
 import traceback
-from typing import Any
 
 import jax
 import numpyro
@@ -20,7 +19,7 @@ class ScopedDistribution:
         self.distribution = distribution
         self.log_prob = jax.named_scope(scope)(self.__getattr__("log_prob"))
 
-    def __getattr__(self, name: str) -> Any:
+    def __getattr__(self, name: str) -> object:
         return getattr(self.distribution, name)
 
 

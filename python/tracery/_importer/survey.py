@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import numpyro
+from jax.typing import ArrayLike
 from numpyro.distributions import constraints
 from numpyro.distributions.transforms import biject_to
 
@@ -17,7 +18,7 @@ from .messages import Message, new_message
 from .observations import is_scan
 
 
-def saved_site(site: Site, value: Any, event_rank: int | None = None) -> Message:
+def saved_site(site: Site, value: ArrayLike, event_rank: int | None = None) -> Message:
     """With the type of `value`, whose axes take the names of the site's plates."""
     value = jnp.asarray(value)
     is_sample = site["type"] == "sample"

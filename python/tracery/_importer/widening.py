@@ -12,13 +12,14 @@ from .latents import Site
 from .observations import is_scan
 
 
-def wide(data: Any) -> Any:
+def wide(data: object) -> object:
     if isinstance(data, np.ndarray | jax.Array) and data.dtype in (np.float32, np.int32):
         return data.astype(float if data.dtype == np.float32 else int)
     if isinstance(data, dict):
         data = copy.copy(data)
         data.update({name: wide(entry) for name, entry in data.items()})
-    return type(data)(map(wide, data)) if type(data) in (list, tuple) else data
+    is_plain = type(data) in (list, tuple)
+    return type(data)(map(wide, data)) if is_plain and isinstance(data, list | tuple) else data
 
 
 class WideCarries(numpyro.primitives.Messenger):  # type: ignore[misc]
@@ -27,7 +28,7 @@ class WideCarries(numpyro.primitives.Messenger):  # type: ignore[misc]
             return
         step, start, *rest = message["args"]
 
-        def wide_step(carry: Any, inputs: Any) -> Any:
+        def wide_step(carry: object, inputs: object) -> object:
             carry, outputs = step(carry, inputs)
             return jax.tree.map(wide, carry), outputs
 
@@ -37,5 +38,5 @@ class WideCarries(numpyro.primitives.Messenger):  # type: ignore[misc]
 def widened(
     model: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]
 ) -> Callable[[], object]:
-    args, kwargs = wide((args, kwargs))
+    args, kwargs = list(map(wide, args)), {name: wide(x) for name, x in kwargs.items()}
     return lambda: WideCarries(model)(*args, **kwargs)

@@ -1,8 +1,8 @@
 """Convolutions and pooling, as lookups of each window's elements."""
 
 from collections.abc import Sequence
-from typing import Any
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
@@ -10,14 +10,14 @@ from jax.extend import core
 
 
 def patches(
-    x: Any,
+    x: jax.Array,
     sizes: Sequence[int],
     strides: Sequence[int],
     padding: Sequence[tuple[int, int]],
     spreads: Sequence[int],
     dilations: Sequence[int],
     fill: float,
-) -> Any:
+) -> jax.Array:
     """Each of the last axes becomes two: one for the windows, and one within a window."""
     first = x.ndim - len(sizes)
     gaps = [(*ends, spread - 1) for ends, spread in zip(padding, spreads, strict=True)]
@@ -29,7 +29,7 @@ def patches(
     return x
 
 
-def convolution(equation: core.JaxprEqn, x: Any, kernel: Any) -> Any:
+def convolution(equation: core.JaxprEqn, x: jax.Array, kernel: jax.Array) -> jax.Array:
     p = equation.params
     x_axes, kernel_axes, result_axes = p["dimension_numbers"]
     x, kernel = x.transpose(x_axes), kernel.transpose(kernel_axes)
@@ -50,7 +50,7 @@ def convolution(equation: core.JaxprEqn, x: Any, kernel: Any) -> Any:
     return y.transpose(np.argsort(result_axes))
 
 
-def pooling(equation: core.JaxprEqn, x: Any) -> Any:
+def pooling(equation: core.JaxprEqn, x: jax.Array) -> jax.Array:
     p = equation.params
     reduce, fill = {
         "reduce_window_sum": (jnp.sum, 0.0),
