@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 import tracery
 
+pytest.register_assert_rewrite("densities")
+
 
 @pytest.fixture(scope="session")
 def build():

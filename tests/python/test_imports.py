@@ -58,6 +58,7 @@ def spiral(x):
     return jnp.where(x > 0, jnp.sqrt(path), jnp.log(path.conj())) + jnp.abs(last) + path @ path
 
 
+EDGES = np.array([0.0, -0.0, 1, -8, np.nextafter(8, 0), 1.7e308, 2.3e-308, np.inf, -np.inf])
 CASES = {
     "custom_vjp": (lambda x: steep(x, 2)[0] * steep(x**2, 1)[1], (3,)),
     "mapped custom_vjp": (jax.vmap(lambda x: steep(x, 2)[0]), (2, 3)),
@@ -73,6 +74,13 @@ CASES = {
     "of a prime": (lambda x: jnp.fft.irfft(jnp.fft.rfft(x) ** 2, 37), (37,)),
     "of a plane": (lambda x: jnp.fft.irfft2(jnp.fft.rfft2(x) * jnp.fft.fft2(x)[:, :4]), (5, 6)),
     "fftconvolve": (lambda x, y: jax.scipy.signal.fftconvolve(x, y), (20,), (5,)),
+    "signs": (lambda x: jax.scipy.special.gamma(3 * x) + jnp.copysign(x, x[::-1]), (6,)),
+    "exponents": (
+        lambda x: x * sum(jnp.frexp(lax.stop_gradient(x) * np.logspace(-300, 300, 9))),
+        (9,),
+    ),
+    "bits": (lambda x: x * (lax.bitcast_convert_type(x / x * EDGES, jnp.int64) % 1009), (9,)),
+    "top_k": (lambda x: sum(lax.top_k(x, 2)), (2, 5)),
     "complex numbers": (spiral, (4,)),
 }
 
@@ -85,6 +93,14 @@ def test_function_matches_jax(name):
 @pytest.mark.parametrize("case", [(predators, (2,), (2,)), (jax.vmap(predators), (3, 2), (3, 2))])
 def test_odeint_matches_jax_to_its_tolerance(case):
     assert_matches(weighed(*case), tolerance=1e-7)
+
+
+def test_a_partial_centring_is_no_param_to_fit():
+    @numpyro.handlers.reparam(config={"x": numpyro.infer.reparam.LocScaleReparam()})
+    def model():
+        sample("x", dist.Normal(0, sample("scale", dist.HalfNormal())))
+
+    assert_matches(model)
 
 
 def test_an_unsupported_primitive_is_named_with_its_line():

@@ -13,8 +13,9 @@ namespace {
 // With the sign of x, as in C.
 Array truncated_remainder(const Array& x, const Array& y) {
   const Array size = abs(y);
-  const Array rest = where(x < 0, -(-x % size), x % size);
-  return rest.dtype() == DType::f64 ? rest : where(y == 0, x, rest);
+  const Array rest = x % size;
+  if (rest.dtype() == DType::f64) return where(x < 0, -(-x % size), rest);
+  return where(y == 0, x, where(x < 0 && rest != 0, rest - size, rest));  // -x may not exist
 }
 
 Array divide(const NamedCall& call) {

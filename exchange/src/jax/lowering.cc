@@ -15,9 +15,9 @@ std::optional<Leaves> lower_jax(const NamedCall& call, std::int64_t longest_scan
     for (const auto& [dtype, shape] : call.result_types) results.push_back(zeros(shape, dtype));
     return results;
   }
-  for (const auto lower :
-       {jax::lower_elementwise, jax::lower_shaping, jax::lower_along_axes, jax::lower_indexing,
-        jax::lower_linalg, jax::lower_fourier, jax::lower_random, jax::lower_function}) {
+  for (const auto lower : {jax::lower_elementwise, jax::lower_shaping, jax::lower_along_axes,
+                           jax::lower_indexing, jax::lower_linalg, jax::lower_bits,
+                           jax::lower_fourier, jax::lower_random, jax::lower_function}) {
     if (jax::Lowered results = lower(call)) return results;
   }
   return jax::lower_control(call, longest_scan);

@@ -1,9 +1,7 @@
-// JAX's random primitives, and the work on bits by which its samplers make numbers of them. A key
-// is one i64, so that every other op takes arrays of keys as they are.
+// JAX's random primitives. A key is one i64, so that every other op takes arrays of keys as they
+// are.
 #include <tracery/core/ops.h>
 #include <tracery/distributions/distributions.h>
-
-#include <cmath>
 
 #include "core/staging.h"
 #include "jax/rules.h"
@@ -59,32 +57,10 @@ Array gamma(const NamedCall& call) {
   return log(Gamma(a + 1.0, 1.0).sample(keys[0])) + log1p(-rng::uniform(keys[1], a.shape())) / a;
 }
 
-// The real number that has these bits.
-Array bitcast(const NamedCall& call) {
-  const std::string& type = call.text("new_dtype");
-  require((type == "float64" || type == "float32") && call[0].dtype() != DType::f64,
-          "only integers can be read as reals");
-  expect_result(call, call[0].shape());
-  const int digits = type == "float64" ? 52 : 23;
-  const int bias = type == "float64" ? 1023 : 127;
-  const Array x = astype(call[0], DType::i64);
-  const Array exponent = right_shift(x, digits) & (2 * bias + 1);
-  const Array fraction = (x & ((std::int64_t{1} << digits) - 1)) * std::ldexp(1.0, -digits);
-  const Array size = where(exponent == 2 * bias + 1, where(fraction == 0, INFINITY, NAN),
-                           (fraction + (exponent > 0)) * pow(2.0, maximum(exponent, 1) - bias));
-  return where((right_shift(x, type == "float64" ? 63 : 31) & 1) == 1, -size, size);
-}
-
-Array shift_right(const NamedCall& call) {
-  expect_result(call, broadcast_shapes(call[0].shape(), call[1].shape()));
-  return right_shift(call[0], call[1]);
-}
-
 }  // namespace
 
 Lowered lower_random(const NamedCall& call) {
   static const Rules<Array> rules{
-      {"bitcast_convert_type", bitcast},
       {"random_bits", bits},
       {"random_clone", [](const NamedCall& c) { return c[0]; }},
       {"random_fold_in", fold_in},
@@ -93,7 +69,6 @@ Lowered lower_random(const NamedCall& call) {
       {"random_split", blocks},
       {"random_unwrap", unwrap},
       {"random_wrap", wrap},
-      {"shift_right_logical", shift_right},
   };
   return apply_rule(rules, call.op, call);
 }

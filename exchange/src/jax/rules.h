@@ -16,6 +16,7 @@ Lowered lower_along_axes(const NamedCall& call);
 Lowered lower_indexing(const NamedCall& call);
 Lowered lower_linalg(const NamedCall& call);
 Lowered lower_control(const NamedCall& call, std::int64_t longest_scan);
+Lowered lower_bits(const NamedCall& call);
 Lowered lower_fourier(const NamedCall& call);
 Lowered lower_random(const NamedCall& call);
 Lowered lower_function(const NamedCall& call);

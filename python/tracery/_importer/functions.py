@@ -88,7 +88,8 @@ def derivative_rule(equation: core.JaxprEqn) -> core.ClosedJaxpr | None:
 
     types = [variable.aval for variable in equation.invars]
     try:
-        return jax.make_jaxpr(rule)(types, [types[i] for i in places])
+        traced = jax.make_jaxpr(rule)(types, [types[i] for i in places])
+        return pruned(traced, range(len(traced.out_avals)))[0]  # without the tangents of integers
     except (TypeError, NotImplementedError):
         return None  # as for xlogy of integers; the reader says so if it needs the rule
 

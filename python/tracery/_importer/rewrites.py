@@ -143,7 +143,14 @@ def unsigned_remainder(_: core.JaxprEqn, x: jax.Array, y: jax.Array) -> jax.Arra
     return (2 * (half % size) + (x & 1).astype(int)) % size
 
 
+def top_k(equation: core.JaxprEqn, x: jax.Array) -> list[jax.Array]:
+    axis = equation.params.get("axis", -1)
+    places = lax.slice_in_dim(jnp.argsort(-x, axis), 0, equation.params["k"], axis=axis)
+    return [jnp.take_along_axis(x, places, axis), places]
+
+
 REAL: dict[str, Rule] = {
+    "top_k": top_k,
     "conv_general_dilated": windows.convolution,
     "reduce_window_max": windows.pooling,
     "reduce_window_min": windows.pooling,

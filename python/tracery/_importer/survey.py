@@ -72,7 +72,13 @@ def states_of(site: Site) -> range | str:
 
 
 def feasible_value(site: Site) -> object:
-    if site["type"] == "param" and site["value"] is None:
+    # That of LocScaleReparam only chooses coordinates, so any value gives the same posterior.
+    is_centring = (
+        site["type"] == "param"
+        and site["name"].endswith("_centered")
+        and (site["kwargs"].get("constraint") is constraints.unit_interval)
+    )
+    if site["type"] == "param" and site["value"] is None and not is_centring:
         raise ModelError(
             f"Tracery would leave the param '{site['name']}' at its initial value; sample it from "
             "a prior, or fix it with numpyro.handlers.substitute"
