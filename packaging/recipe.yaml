@@ -10,6 +10,8 @@ build:
   # The Python package has no extension module, so one build serves every Python.
   python:
     version_independent: true
+  dynamic_linking:
+    overlinking_behavior: error
   script:
     - >-
       cmake -S . -B build -G Ninja $CMAKE_ARGS -DCMAKE_BUILD_TYPE=Release
@@ -37,6 +39,7 @@ requirements:
     - libnetcdf
     - libprotobuf
     - libutf8proc
+    - llvm
     - llvmdev >=19
     - nlohmann_json
     - openmpi

@@ -77,7 +77,8 @@ class _Run:
         )
         if bar.total != total:
             bar.reset(total)
-        bar.set_postfix_str(f"{warming_up} chains in warm-up, {divergences} divergent", False)
+        phase = "sampling" if warming_up < len(self.chains) else "warming up"
+        bar.set_postfix_str(f"{phase}, {divergences} divergent", refresh=False)
         bar.update(done - bar.n)
 
 

@@ -137,7 +137,7 @@ def test_ctrl_c_from_another_thread_keeps_the_draws(groups, capsys, monkeypatch)
     write = sys.stderr.write
 
     def watch(text):
-        if "0 chains in warm-up" in text:
+        if "sampling" in text:
             sampling.set()
         return write(text)
 

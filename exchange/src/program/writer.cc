@@ -129,7 +129,7 @@ void write_parts(const WholeProgram& program, Writer& writer, proto::SavedModel&
     const PartProgram* part = nullptr;
     try {
       part = &program.parts[i].get();
-    } catch (const Error& error) {
+    } catch (const std::exception& error) {
       out.set_why_absent(error.what());
       continue;
     }
@@ -170,7 +170,17 @@ std::string serialized(const WholeProgram& program) {
 
 // The reader is the one statement of what a file may hold.
 std::string write_program(const WholeProgram& program) {
-  std::string bytes = serialized(program);
+  std::string bytes;
+  try {
+    bytes = serialized(program);
+  } catch (const Error& error) {
+    // It may be within the limits without its parts.
+    WholeProgram bare{ModelProgram(program)};
+    for (std::size_t i = 0; i < bare.parts.size(); ++i) {
+      bare.set(static_cast<Part>(i), [error]() -> PartProgram { throw Error(error); });
+    }
+    bytes = serialized(bare);
+  }
   try {
     read_program(bytes);
   } catch (const Error& error) {

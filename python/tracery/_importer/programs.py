@@ -166,13 +166,13 @@ class BoundModel:
             self._write(pruned(traced, range(first + count, first + 2 * count))[0], part.program)
 
         # A site whose value changes with the states has no one value in a draw.
-        kept = [i for i in range(first) if not self._needs_states(traced, [i])]
+        kept = {i for i in range(first) if not self._needs_states(traced, [i])}
         for i, name in enumerate(reported):
             if i in kept:
                 self.saved.variables.append(self.survey.sites[name].saved)
             elif name in coordinates:
                 raise ModelError(f"the support of '{name}' depends on a discrete latent")
-        self._write(self._without_states(traced, kept), self.saved.values)
+        self._write(self._without_states(traced, sorted(kept)), self.saved.values)
 
     def _add_states(self) -> None:
         for name, site in self.survey.discrete().items():
