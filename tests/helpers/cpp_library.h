@@ -11,11 +11,16 @@ inline bool is_installed(const std::string& program) {
   return std::system(("command -v " + program + " >/dev/null").c_str()) == 0;
 }
 
+// A cross build names its own.
+inline std::string usual_compiler() {
+  if (const char* named = std::getenv("CXX")) return named;
+  return is_installed("g++") ? "g++" : "c++";
+}
+
 // Undefined behaviour in it stops the test.
 class CppLibrary {
  public:
-  explicit CppLibrary(const std::string& source,
-                      const std::string& compiler = is_installed("g++") ? "g++" : "c++") {
+  explicit CppLibrary(const std::string& source, const std::string& compiler = usual_compiler()) {
     const ScratchFolder folder;
     const std::string command =
         compiler + " -std=c++17 -Wall -Wextra -Wpedantic -Wconversion -Werror -shared -fPIC " +
