@@ -80,6 +80,8 @@ IrValue Operations::apply(Op op, DType result, const std::vector<IrValue>& in) {
       return text_.select(x, in[1], y);
     case Op::check_index:
       return check_index(x, y);
+    case Op::log1p:
+      return x.width > 1 ? vector_log1p(x) : c_function("log1p", in);
     default:
       if (is_library_function(op)) return c_function(std::string(info(op).name), in);
       return interpreter_kernel(op, result, in);
@@ -142,6 +144,22 @@ IrValue Operations::c_function(const std::string& name, const std::vector<IrValu
                                DType::f64, lanes, args));
   }
   return text_.join(parts, width);
+}
+
+// SLEEF's overflows past 1e307, and is inexact for subnormal numbers. There it is log(x), and x.
+IrValue Operations::vector_log1p(const IrValue& x) {
+  const auto is_less = [&](const IrValue& a, const IrValue& b) {
+    return apply(Op::less, DType::boolean, {a, b});
+  };
+  const IrValue usual = text_.select(is_less(intrinsic("fabs", {x}), IrText::real(1e-300, x.width)),
+                                     x, c_function("log1p", {x}));
+  const IrValue is_usual = is_less(x, IrText::real(1e300, x.width));
+  const std::string result = text_.reserve(usual.type());
+  text_.store(result, usual);
+  text_.unless_all(is_usual, [&] {
+    text_.store(result, text_.select(is_usual, usual, c_function("log", {x})));
+  });
+  return text_.load(result, DType::f64, x.width);
 }
 
 // Spills the operands, and has the interpreter's own kernel compute all lanes.

@@ -23,6 +23,7 @@ class Operations {
   IrValue check_index(const IrValue& index, const IrValue& size);
   IrValue intrinsic(const char* name, const std::vector<IrValue>& in);
   IrValue c_function(const std::string& name, const std::vector<IrValue>& in);
+  IrValue vector_log1p(const IrValue& x);
   IrValue interpreter_kernel(Op op, DType result, const std::vector<IrValue>& in);
 
   IrText& text_;
