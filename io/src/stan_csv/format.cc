@@ -2,8 +2,6 @@
 // CmdStan's to the space.
 #include "stan_csv/format.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -14,31 +12,12 @@
 
 #include "core/origin.h"
 #include "data/delimited.h"
+#include "stan_csv/reals.h"
 #include "support/unicode.h"
 #include "words.h"
 
 namespace tracery::detail::inline io {
 namespace {
-
-constexpr std::size_t longest_number = 24;  // -2.2250738585072014e-308
-
-char* write_word(char* out, std::string_view word) { return std::ranges::copy(word, out).out; }
-
-// The shortest digits that read back as the same double, as 1.25E-1. They are from fmt's Dragonbox,
-// without the general layout that doubles the time of fmt::format and of std::to_chars.
-char* write_real(char* out, double number) {
-  if (std::isnan(number)) return write_word(out, "NaN");
-  *out = '-';
-  out += std::signbit(number) ? 1 : 0;
-  if (std::isinf(number)) return write_word(out, "Infinity");
-  const auto [digits, exponent] = fmt::detail::dragonbox::to_decimal(std::abs(number));
-  char* end = std::to_chars(out + 1, out + longest_number, digits).ptr;
-  const auto decimals = static_cast<int>(end - out) - 2;
-  out[0] = std::exchange(out[1], '.');
-  if (decimals == 0) --end;
-  *end++ = 'E';
-  return std::to_chars(end, end + 4, exponent + decimals).ptr;
-}
 
 // Never as 1E5, which readers of integers refuse.
 char* write_integer(char* out, double number) {

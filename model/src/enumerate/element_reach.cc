@@ -98,8 +98,7 @@ class Marker {
   Range find_range(ValueId id) const {
     if (values_[id].has_value() && values_[id].is_concrete())
       return {as_real(values_[id]), as_real(values_[id])};
-    Range any_number{broadcast_to(-INFINITY, shape_of(id)),
-                           broadcast_to(INFINITY, shape_of(id))};
+    Range any_number{broadcast_to(-INFINITY, shape_of(id)), broadcast_to(INFINITY, shape_of(id))};
     if (makers_[id] == nullptr) return any_number;
     const Equation& maker = *makers_[id];
     const Op op = maker.op;
