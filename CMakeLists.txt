@@ -30,8 +30,8 @@ include(cmake/TraceryModel.cmake)
 add_custom_target(tracery_lint_inputs)
 
 # The one list of the library's folders. Each may use only those before it.
-set(TRACERY_FOLDERS support pytree core compiler distributions handlers data terms fit model infer
-                    io exchange report capi cli)
+set(TRACERY_FOLDERS support pytree core compiler distributions handlers data terms stan fit model
+                    infer io exchange report capi cli)
 foreach(folder IN LISTS TRACERY_FOLDERS)
   add_subdirectory(${folder})
 endforeach()

@@ -26,6 +26,7 @@ requirements:
     - ${{ compiler("c") }}
     - ${{ compiler("cxx") }}
     - ${{ stdlib("c") }}
+    - bison
     - cmake
     - ninja
   host:

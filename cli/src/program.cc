@@ -1,13 +1,20 @@
 #include "program.h"
 
+#include <algorithm>
+#include <mutex>
+
 #include "commands/commands.h"
 #include "io/world.h"
 
 namespace tracery::cli {
 namespace {
 
-void load(Program& program) {
-  const detail::ModelSource source = detail::load_model_file(program.file);
+void load(Program& program, StanOptions stan, std::ostream& out) {
+  stan.print = [&out, mutex = std::make_shared<std::mutex>()](std::string_view line) {
+    const std::scoped_lock lock(*mutex);
+    out << printable_lines(line) << '\n';
+  };
+  const detail::ModelSource source = detail::load_model_file(program.file, stan);
   program.compile = [source](const Data& data) { return compile_from(source, data); };
   program.takes_data = source.takes_data;
   program.model = source.model;
@@ -23,16 +30,28 @@ Command on_file(Program& program, Command (*make)(const Program&)) {
       throw UsageError("name one model, not both '" + program.file + "' and '" + word + "'");
     program.file = word;
   };
-  command.flags.insert(command.flags.begin(),
-                       {{"MODEL", "", "A saved program, or a model's shared object (.so)", take},
-                        {"--program", "FILE", "The same as MODEL", take}});
-  command.run = [&program, command](const Console& console) {
+  const auto stan = std::make_shared<StanOptions>();
+  Flag& seed = *std::ranges::find(command.flags, "--seed", &Flag::name);
+  seed.take = [take_seed = seed.take, stan](const std::string& word) {
+    take_seed(word);
+    stan->seed = number_of<std::uint64_t>("--seed", word);
+  };
+  command.flags.insert(
+      command.flags.begin(),
+      {{"MODEL", "", "A Stan program (.stan), a saved program, or a shared object (.so)", take},
+       paths_flag("--include-path", "DIR", "Where a Stan program's #include also looks; may repeat",
+                  stan->include_paths)});
+  // To `export`, that is the file to write.
+  if (std::ranges::count(command.flags, "--program", &Flag::name) == 0)
+    command.flags.insert(command.flags.begin() + 1,
+                         {"--program", "FILE", "The same as MODEL", take});
+  command.run = [&program, command, stan](const Console& console) {
     if (program.file.empty())
       throw UsageError(command.name + " needs a model's file, or --program FILE");
     if (command.on_all_ranks) {
-      detail::world::together([&] { load(program); });
+      detail::world::together([&] { load(program, *stan, console.out); });
     } else {
-      load(program);
+      load(program, *stan, console.out);
     }
     command.run(console);
   };
@@ -58,10 +77,11 @@ int run_tool(std::vector<std::string> words, const Console& console) {
   Program program;
   const Menu menu{
       .name = "tracery",
-      .description = "Works on stored fits, saved programs and models' shared objects.",
+      .description = "Works on Stan programs, stored fits, saved programs and shared objects.",
       .commands = {summary_command(), compare_command(), on_file(program, sample_command),
                    on_file(program, svi_command), on_file(program, optimize_command),
-                   on_file(program, predict_command), on_file(program, inspect_command)}};
+                   on_file(program, predict_command), on_file(program, inspect_command),
+                   on_file(program, export_command)}};
   return run_command(menu, std::move(words), console);
 }
 

@@ -61,7 +61,7 @@ Array log_prior_of(const Distribution& distribution, const Unrounded& x) {
 
 Array sample_point_of(const Distribution& distribution, const Array& key) {
   const Constraint support = distribution.support();
-  const Transform onto = biject_to(support);
+  const Transform onto = distribution.bijection();
   if (const PriorFamily* family = as_prior(distribution)) {
     const Array exact =
         family->sample_point(distribution.parameters(), key, distribution.batch_shape());

@@ -13,7 +13,7 @@ namespace {
 Array placeholder(const Distribution& distribution) {
   const Constraint support = distribution.support();
   if (support.is_discrete()) return zeros(distribution.shape(), DType::i64);
-  const Transform onto = biject_to(support);
+  const Transform onto = distribution.bijection();
   return onto(zeros(onto.inverse_shape(distribution.shape())));
 }
 

@@ -37,7 +37,7 @@ class Initializer final : public Handler {
       site.key = next_key(site);
       return;
     }
-    const Transform onto = biject_to(site.distribution.support());
+    const Transform onto = site.distribution.bijection();
     if (const Array* given = plan_.given.find(site.name)) {
       const Shape shape = shape_in_trace(site);
       if (given->shape() != shape) {

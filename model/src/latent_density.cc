@@ -66,10 +66,9 @@ Array latent_log_density(const Site& site, const Array& point, const StagingOpti
   const auto per_member = [&](const Array& x) {
     return reshape(x, x.shape() + Shape().padded(split));
   };
-  const Array jacobian = split == 0 ? site.intermediates.back()
-                         : options.jacobians
-                             ? sum_to_rank(biject_to(prior.support()).log_det(point), rank)
-                             : Array(0.0);
+  const Array jacobian = split == 0          ? site.intermediates.back()
+                         : options.jacobians ? sum_to_rank(prior.bijection().log_det(point), rank)
+                                             : Array(0.0);
   const Array log_prior = patch(
       has_valid_parameters(prior),
       options.constrained ? prior.log_prob(site.value)

@@ -44,6 +44,7 @@ void Unconstrainer::process(Site& site) {
          "optimize");
   }
   if (site.kind != SiteKind::sample) return;
+  if (!options_.jacobians && site.infer.contains(jacobian_hint)) site.mask = false;
   if (site.transit.covers.has_value()) {
     fail("its values end before the scan does, which only forward simulation allows");
   }
@@ -75,7 +76,8 @@ void Unconstrainer::give_state(Site& site) {
 }
 
 void Unconstrainer::give_point(Site& site, const Constraint& support, const Shape& shape) {
-  const Transform onto = biject_to(support);
+  const Transform onto =
+      site.kind == SiteKind::param ? biject_to(support) : site.distribution.bijection();
   const bool is_angle = support.kind() == Constraint::Kind::circular;
   Shape step = options_.constrained ? shape : onto.inverse_shape(shape);
   const int batch_rank = site.kind == SiteKind::param ? 0 : site.distribution.batch_shape().rank();

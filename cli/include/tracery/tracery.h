@@ -45,6 +45,7 @@
 #include <tracery/pytree/subtrees.h>
 #include <tracery/report/inspect_files.h>
 #include <tracery/report/report.h>
+#include <tracery/stan/stan_model.h>
 #include <tracery/terms/bym2.h>
 #include <tracery/terms/design.h>
 #include <tracery/terms/gp.h>

@@ -43,7 +43,8 @@ Flags flags_of(ExportArguments& arguments) {
   return flags;
 }
 
-void check_usage(const ExportArguments& arguments) {
+void check_usage(const Program& program, const ExportArguments& arguments) {
+  if (program.saved) throw UsageError("export needs the model itself, and not a saved program");
   if (arguments.cpp_file.empty()) {
     if (arguments.program_file.empty())
       throw UsageError("export needs --cpp FILE or --program FILE");
@@ -53,13 +54,14 @@ void check_usage(const ExportArguments& arguments) {
   }
   Paths paths;
   paths.reads("--data", arguments.inputs.data_files);
+  paths.reads("MODEL", {program.file});
   paths.writes("--program", arguments.program_file);
   paths.writes("--cpp", arguments.cpp_file);
   paths.check();
 }
 
 void run_export(const Program& program, const ExportArguments& arguments, std::ostream& out) {
-  check_usage(arguments);
+  check_usage(program, arguments);
   const Data data = arguments.inputs.load(program, out);
   if (!arguments.program_file.empty()) {
     save_program(arguments.program_file, program.model_on(data), {program.name, data.coords()});

@@ -19,6 +19,9 @@ struct DataAccess {
   // The entries also answer to their names in other spellings, as the columns of a file do.
   static Data of_columns(DataEntries columns, const std::string& name);
   static auto& entries(Data& data) { return data.entries_; }
+  static bool is_text(const Data& data, std::string_view key) {
+    return !data.find(key).second.labels.empty();
+  }
   static DataEntry& entry(Data& data, std::string_view key) {
     return data.entries_.at(data.find(key).first);
   }

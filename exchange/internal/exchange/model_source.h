@@ -4,6 +4,7 @@
 #include <tracery/infer/nuts.h>
 #include <tracery/infer/optimize.h>
 #include <tracery/infer/svi.h>
+#include <tracery/stan/stan_model.h>
 
 #include <memory>
 #include <string>
@@ -28,9 +29,9 @@ struct ModelSource {
   }
 };
 
-// A file whose name ends in .so is a model's shared object, whose code is run. Any other is a saved
-// program, so what passes for data never runs.
-ModelSource load_model_file(const std::string& path);
+// A file whose name ends in .so is a model's shared object, whose code is run, and one that ends in
+// .stan is a Stan program. Any other is a saved program, so what passes for data never runs.
+ModelSource load_model_file(const std::string& path, const StanOptions& stan = {});
 ModelSource source_of(WholeProgram program);
 
 enum class Optimiser { map, laplace, pathfinder };

@@ -69,7 +69,7 @@ PartProgram coordinates_of(const Model& model, const StagedModel& staged,
         Leaves coordinates;
         for (const StagedModel::Latent& latent : staged.latents()) {
           const Site& site = sites[latent.name];
-          const Array point = biject_to(site.distribution.support()).inverse(site.value);
+          const Array point = site.distribution.bijection().inverse(site.value);
           coordinates.push_back(model::coordinates_of(latent, point));
         }
         return coordinates;

@@ -1,3 +1,4 @@
+#include <absl/strings/match.h>
 #include <dlfcn.h>
 #include <sys/stat.h>
 #include <tracery/exchange/shared_model.h>
@@ -60,7 +61,11 @@ ModelSource source_of(WholeProgram program) {
   return {saved->name, [saved](const Data&) { recorded_sites(*saved); }, false, saved};
 }
 
-ModelSource load_model_file(const std::string& path) {
+ModelSource load_model_file(const std::string& path, const StanOptions& stan) {
+  if (absl::EndsWithIgnoreCase(path, ".stan")) {
+    const StanModel model = StanModel::read(path, stan);
+    return {model.name(), model};
+  }
   return path.ends_with(".so") ? load_shared_object(path) : source_of(read_program_file(path));
 }
 

@@ -8,6 +8,9 @@ namespace tracery::detail::inline handlers {
 // Marks a discrete latent that inference sums out.
 inline constexpr const char* enumerate_hint = "enumerate";
 
+// Marks a factor that is the Jacobian of a change of variables, which a mode leaves out.
+inline constexpr const char* jacobian_hint = "jacobian";
+
 // Marks a plate whose members are spread over ranks, and the sites in it. Its setting is the
 // plate's name.
 inline constexpr const char* sharded_hint = "sharded";

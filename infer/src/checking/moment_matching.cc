@@ -23,8 +23,7 @@ Array positions_of(const std::function<void()>& model, const StagedModel& staged
     Leaves points;
     for (const StagedModel::Latent& latent : staged.latents()) {
       const Site& site = sites[latent.name];
-      points.push_back(
-          coordinates_of(latent, biject_to(site.distribution.support()).inverse(site.value)));
+      points.push_back(coordinates_of(latent, site.distribution.bijection().inverse(site.value)));
     }
     const Array position = tree::ravel(points).flat;
     return Predictor::Results{{"position", {{.shape = position.shape()}, position}}};

@@ -54,6 +54,7 @@ class Distribution {
   const Shape& event_shape() const { return event_shape_; }
   Shape shape() const { return batch_shape_ + event_shape_; }
   Constraint support() const;
+  Transform bijection() const { return family()->bijection(parameters_); }
 
   // One for each event; -inf outside the support.
   Array log_prob(const Operand& value) const;

@@ -2,6 +2,7 @@
 // to Distribution.
 #pragma once
 
+#include <tracery/distributions/bijections.h>
 #include <tracery/distributions/constraints.h>
 
 #include <span>
@@ -49,6 +50,11 @@ class Family {
   virtual Array log_sf(Parameters parameters, const Array& value) const;  // log P(X > value)
   // The least x with cdf(x) >= probability.
   virtual Array icdf(Parameters parameters, const Array& probability) const;
+
+  // From the coordinates in which a latent is fitted onto its support.
+  virtual Transform bijection(Parameters parameters) const {
+    return biject_to(support(parameters));
+  }
 
   virtual Shape event_shape(Parameters /*parameters*/) const { return {}; }
   virtual std::vector<Requirement> requirements(Parameters /*parameters*/) const { return {}; }
