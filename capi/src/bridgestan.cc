@@ -4,8 +4,14 @@
 
 #include "errors.h"
 #include "loaded_model.h"
+#include "model/draw_seed.h"
 
 namespace tracery::detail::inline capi::bridgestan {
+
+struct Rng {
+  std::uint64_t seed;
+  std::uint64_t draws = 0;
+};
 
 tracery_model* construct(const SharedModel& shared, const char* data, char** error_msg) {
   tracery_model* made = nullptr;
@@ -19,6 +25,35 @@ tracery_model* construct(const SharedModel& shared, const char* data, char** err
 }
 
 const tracery_info& info(const tracery_model* model) { return model->description().info; }
+
+const char* names(const tracery_model* model, bool transformed, bool generated) {
+  return model->description().values(transformed, generated).names.c_str();
+}
+
+int count(const tracery_model* model, bool transformed, bool generated) {
+  return static_cast<int>(model->description().values(transformed, generated).places.size());
+}
+
+Rng* construct_rng(unsigned seed, char** error_msg) {
+  Rng* made = nullptr;
+  guarded(error_msg, [&] { made = new Rng{seed}; });
+  return made;
+}
+
+void destruct_rng(Rng* rng) { delete rng; }
+
+int constrain(const tracery_model* model, bool transformed, bool generated, const double* position,
+              double* values, Rng* rng, char** error_msg) {
+  return status(guarded(error_msg, [&] {
+    const Description& description = given(model, "model")->description();
+    std::uint64_t seed = 0;
+    if (generated && description.info.generated_count > 0) {
+      Rng& stream = *given(rng, "rng");
+      seed = draw_seed(stream.seed, 0, stream.draws++);
+    }
+    model->write_values(description.values(transformed, generated), position, seed, values);
+  }));
+}
 
 // Samplers look for the last line before they call a model from several threads.
 const char* model_info() { return "Tracery version: " TRACERY_VERSION "\nSTAN_THREADS=true\n"; }

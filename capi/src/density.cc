@@ -59,14 +59,15 @@ int tracery_constrain(const tracery_model* model, bool deterministic, const doub
                       double* values, char** error_msg) {
   return guarded(error_msg, [&] {
     const Description& description = given(model, "model")->description();
-    const tracery_info& info = description.info;
-    std::vector<double> all(info.value_count);
-    model->target(true).with_evaluator([&](Evaluator& evaluator) {
-      evaluator.constrain({given(position, "position"), info.dimension}, all);
-    });
-    given(values, "values");
-    for (std::size_t i = 0; i < (deterministic ? info.value_count : info.latent_count); ++i)
-      values[i] = all[description.places[i]];
+    model->write_values(description.values(deterministic, deterministic), position, 0, values);
+  });
+}
+
+int tracery_generate(const tracery_model* model, const double* position, uint64_t seed,
+                     double* values, char** error_msg) {
+  return guarded(error_msg, [&] {
+    const Description& description = given(model, "model")->description();
+    model->write_values(description.values(true, true), position, seed, values);
   });
 }
 

@@ -29,32 +29,53 @@ void add_name(std::string& names, const Variable& variable, std::int64_t place) 
   }
 }
 
-std::unique_ptr<Description> describe(const WholeProgram& program, const std::string& name) {
-  auto whole = std::make_unique<Description>();
-  auto& [info, coordinate_names, latent_names, value_names, places] = *whole;
-  for (const Variable& latent : program.coordinates) {
-    for (std::int64_t i = 0; i < latent.shape.elements(); ++i)
-      add_name(coordinate_names, latent, i);
-    info.dimension += latent.shape.elements();
-  }
-  for (const bool deterministic : {false, true}) {
-    latent_names = value_names;
-    info.latent_count = places.size();
+enum class Block { latent, transformed, generated };
+
+ValueList list_of(const WholeProgram& program, std::initializer_list<Block> blocks) {
+  const Flags is_generated = program.generated();
+  ValueList list;
+  for (const Block block : blocks) {
     std::size_t first = 0;
-    for (const Variable& variable : program.variables) {
+    for (std::size_t i = 0; i < program.variables.size(); ++i) {
+      const Variable& variable = program.variables[i];
       const std::int64_t size = variable.shape.elements();
-      if (variable.deterministic == deterministic) {
+      const Block own = !variable.deterministic ? Block::latent
+                        : is_generated[i]       ? Block::generated
+                                                : Block::transformed;
+      if (own == block) {
         const Array by_column = transpose(reshape(arange(size), variable.shape));
         for (const std::int64_t place : by_column.integers()) {
-          add_name(value_names, variable, place);
-          places.push_back(first + place);
+          add_name(list.names, variable, place);
+          list.places.push_back(first + place);
         }
       }
       first += size;
     }
   }
-  info = {name.c_str(),         info.dimension, coordinate_names.c_str(), info.latent_count,
-          latent_names.c_str(), places.size(),  value_names.c_str()};
+  return list;
+}
+
+std::unique_ptr<Description> describe(const WholeProgram& program, const std::string& name) {
+  auto whole = std::make_unique<Description>();
+  auto& [info, coordinate_names, lists] = *whole;
+  for (const Variable& latent : program.coordinates) {
+    for (std::int64_t i = 0; i < latent.shape.elements(); ++i)
+      add_name(coordinate_names, latent, i);
+    info.dimension += latent.shape.elements();
+  }
+  lists = {list_of(program, {Block::latent}), list_of(program, {Block::latent, Block::transformed}),
+           list_of(program, {Block::latent, Block::generated}),
+           list_of(program, {Block::latent, Block::transformed, Block::generated})};
+  const ValueList& latents = whole->values(false, false);
+  const ValueList& all = whole->values(true, true);
+  info = {name.c_str(),
+          info.dimension,
+          coordinate_names.c_str(),
+          latents.places.size(),
+          latents.names.c_str(),
+          all.places.size(),
+          all.names.c_str(),
+          whole->values(false, true).places.size() - latents.places.size()};
   return whole;
 }
 
@@ -100,6 +121,17 @@ LoadedModel::LoadedModel(ModelSource from, Data given_data)
   products_ = {
       later([this] { return compile_hessian_product(program().without_jacobians().density); }),
       later([this] { return compile_hessian_product(program().density); })};
+}
+
+void LoadedModel::write_values(const ValueList& list, const double* position, std::uint64_t seed,
+                               double* values) const {
+  const tracery_info& info = description().info;
+  std::vector<double> all(info.value_count);
+  if (info.dimension > 0) given(position, "position");
+  target(true).with_evaluator(
+      [&](Evaluator& evaluator) { evaluator.generate({position, info.dimension}, seed, all); });
+  given(values, "values");
+  for (const std::size_t place : list.places) *values++ = all[place];
 }
 
 Data data_in(const char* text_or_path) {

@@ -35,12 +35,21 @@ class SharedTarget {
   std::vector<std::unique_ptr<Evaluator>> idle_;
 };
 
+// Some of a model's values, in Stan's order.
+struct ValueList {
+  std::string names{};
+  std::vector<std::size_t> places{};  // of each value, among those that a target gives
+};
+
 struct Description {
+  // The latents, and then the deterministic sites that are not generated, and those that are.
+  const ValueList& values(bool transformed, bool generated) const {
+    return lists[(transformed ? 1 : 0) + (generated ? 2 : 0)];
+  }
+
   tracery_info info{};
   std::string coordinate_names{};
-  std::string latent_names{};
-  std::string value_names{};
-  std::vector<std::size_t> places{};  // of each value, among those that a target gives
+  std::array<ValueList, 4> lists{};
 };
 
 class LoadedModel {
@@ -52,6 +61,8 @@ class LoadedModel {
   const WholeProgram& program() const { return *program_.get(); }
   const Description& description() const { return *description_.get(); }
   SharedTarget& target(bool jacobian) const { return *targets_[jacobian ? 1 : 0].get(); }
+  void write_values(const ValueList& list, const double* position, std::uint64_t seed,
+                    double* values) const;
   // From a position and a vector, to the log density and the product.
   const Executable& hessian_product(bool jacobian) const {
     return products_[jacobian ? 1 : 0].get();

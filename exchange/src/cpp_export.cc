@@ -37,7 +37,7 @@ double $prefix_log_density$given($dataconst double* position, double* gradient);
 int $prefix_parameter_count(void);
 // Writes the parameters at a position and returns 0; for a bad index, writes NaN and returns 1.
 int $prefix_constrain$given($dataconst double* position, double* parameters);
-
+$declare_generate
 // Null if there is no such element.
 const char* $prefix_coordinate_name(int index);
 const char* $prefix_parameter_name(int index);
@@ -59,11 +59,11 @@ double $prefix_log_density$given($dataconst double* position, double* gradient) 
 }
 
 int $prefix_constrain$given($dataconst double* position, double* parameters) {
-  if ($prefix_model::constrain($arraysposition, parameters)) return 0;
+$zero  if ($prefix_model::constrain($arraysposition, $first_seedparameters)) return 0;
   std::fill_n(parameters, $count, std::nan(""));
   return 1;
 }
-
+$define_generate
 const char* $prefix_coordinate_name(int index) {
   return index >= 0 && index < $prefix_dimension() ? $prefix_model::coordinate_names[index]
                                                    : nullptr;
@@ -75,7 +75,21 @@ const char* $prefix_parameter_name(int index) {
 }
 )";
 
-// Both programs take the data that is passed in, then the coordinates.
+constexpr const char* generate_declaration =
+    R"(// Likewise, with the random parameters drawn from the seed. The function above takes seed 0.
+int $prefix_generate$given($dataconst double* position, unsigned long long seed, double* parameters);
+)";
+
+constexpr const char* generate_definition = R"(
+int $prefix_generate$given($dataconst double* position, unsigned long long seed, double* parameters) {
+  const auto word = static_cast<std::int64_t>(seed);
+  if ($prefix_model::constrain($arraysposition, &word, parameters)) return 0;
+  std::fill_n(parameters, $count, std::nan(""));
+  return 1;
+}
+)";
+
+// Both programs take the data that is passed in, then the coordinates. The values may take a seed.
 struct Programs {
   ModelProgram model{};
   std::vector<Type> passed{};
@@ -111,6 +125,7 @@ Programs with_data_passed(const DataModel& model, Data data, const std::vector<s
   };
   programs.gradient = with_inputs(
       gradient_program(programs.model.density, switches_for_cpp().without(Pass::compress_squares)));
+  if (programs.model.generates()) coordinates.push_back(stage->add_input({DType::i64, {}}));
   programs.values = with_inputs(programs.model.values);
   return programs;
 }
@@ -165,6 +180,11 @@ std::string print(const Programs& programs, const CppOptions& options) {
     density.results.push_back({"gradient", place.offset});
   CppSignature constrain = common;
   constrain.name = "constrain";
+  const bool generates = programs.model.generates();
+  if (generates) {
+    constrain.parameters.emplace_back("const std::int64_t*", "seed");
+    constrain.arguments.push_back({"seed"});
+  }
   constrain.parameters.emplace_back("double*", "parameters");
   constrain.results = parameters.places;
 
@@ -178,7 +198,7 @@ std::string print(const Programs& programs, const CppOptions& options) {
 
   const std::string prefix = options.prefix.substr(0, options.prefix.find_last_not_of('_') + 1);
   const bool passes = !programs.passed.empty();
-  const std::vector<std::pair<std::string, std::string>> words{
+  std::vector<std::pair<std::string, std::string>> words{
       {"$version", TRACERY_VERSION},
       {"$layout", absl::StrCat(position.comment, "//\n", parameters.comment, passes ? "//\n" : "",
                                data_comment)},
@@ -186,8 +206,14 @@ std::string print(const Programs& programs, const CppOptions& options) {
       {"$given", passes ? "_given" : ""},
       {"$data", passes ? "const void* const* data, " : ""},
       {"$arrays", arrays},
+      {"$zero", generates ? "  const std::int64_t seed = 0;\n" : ""},
+      {"$first_seed", generates ? "&seed, " : ""},
       {"$dimension", text(position.names.size())},
       {"$count", text(parameters.names.size())}};
+  words.emplace_back("$declare_generate",
+                     generates ? absl::StrReplaceAll(generate_declaration, words) : "");
+  words.emplace_back("$define_generate",
+                     generates ? absl::StrReplaceAll(generate_definition, words) : "");
   return absl::StrCat(absl::StrReplaceAll(heading, words), source.finish(prefix + "_model"),
                       absl::StrReplaceAll(interface, words));
 }

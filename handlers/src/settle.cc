@@ -4,6 +4,7 @@
 
 #include "core/internal_ops.h"
 #include "distributions/checks.h"
+#include "handlers/key_source.h"
 #include "stack.h"
 
 namespace tracery::detail::inline handlers {
@@ -83,6 +84,7 @@ Array in_type_of(const Constraint& support, const Array& value) {
 Array key_for(const Site& site) {
   if (site.key.has_value()) return site.key;
   Site request{.kind = SiteKind::prng_key, .location = site.location};
+  request.infer[key_for_site_hint] = "true";
   request.transit.shared = site.transit.shared;
   return HandlerStack::dispatch(request);
 }

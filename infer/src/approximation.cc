@@ -9,6 +9,7 @@
 
 #include "core/origin.h"
 #include "fit/draws.h"
+#include "model/draw_seed.h"
 #include "support/text.h"
 
 namespace tracery::detail::inline infer {
@@ -32,7 +33,8 @@ Fit fit_at(const Target& target, const Selection& kept,
   std::vector<double> values(values_per_draw(target.variables()));
   const std::span<double> picked(values.data(), kept.values_per_draw());
   for (std::size_t draw = 0; draw < positions.size(); ++draw) {
-    evaluator->constrain(positions[draw], values);
+    record_values(target, *evaluator, {settings.seed.value_or(0), 0, draw}, positions[draw],
+                  values);
     kept.pick(values, picked);
     store.put(0, draw, picked);
   }

@@ -28,6 +28,10 @@ class CentredEvaluator final : public Evaluator {
   void constrain(std::span<const double> position, std::span<double> values) override {
     changed_.constrain(position, values);
   }
+  void generate(std::span<const double> position, std::uint64_t seed,
+                std::span<double> values) override {
+    changed_.generate(position, seed, values);
+  }
   void use_threads(int count) override { own_->use_threads(count); }
 
  private:

@@ -28,6 +28,7 @@ class CentredTarget final : public Target {
   std::size_t dimension() const override { return target_.dimension(); }
   const std::vector<Variable>& variables() const override { return target_.variables(); }
   std::unique_ptr<Evaluator> evaluator() const override;
+  bool generates() const override { return target_.generates(); }
   double gradient_cost() const override { return target_.gradient_cost() + effects_.cost(); }
   std::string explain(std::span<const double> position) const override;
 

@@ -12,6 +12,7 @@
 #include "distributions/latents.h"
 #include "handlers/handling.h"
 #include "handlers/hints.h"
+#include "handlers/key_source.h"
 #include "model/sites.h"
 
 namespace tracery::detail::inline model {
@@ -163,6 +164,7 @@ Leaves initial_coordinates(const std::function<void()>& model, const std::vector
                            const StartPlan& plan, const Array& key) {
   check_names(plan, latents);
   const Barrier barrier;
+  KeySource keys;
   Initializer initializer(plan, key, latents);
   trace(model);
   Leaves coordinates;

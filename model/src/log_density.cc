@@ -5,6 +5,7 @@
 
 #include "handlers/handling.h"
 #include "handlers/hints.h"
+#include "handlers/key_source.h"
 #include "model/staged_model.h"
 
 namespace tracery {
@@ -13,17 +14,19 @@ namespace {
 // A density must not depend on a draw, even if the model has a Seed of its own.
 class RequireValues final : public Handler {
  public:
-  // Thrown at an enumerated site without a value, unless the model is staged to sum it out.
-  struct Unsummed : std::exception {};
+  // Thrown at an enumerated site without a value, which staging sums out, and at a call of
+  // prng_key(), of which staging shows that the density does not depend on it.
+  struct NeedsStaging : std::exception {};
 
   explicit RequireValues(bool is_staged) : is_staged_(is_staged) {}
 
  private:
   void process(Site& site) override {
+    if (!is_staged_ && detail::is_call_for_key(site)) throw NeedsStaging();
     if (site.kind != SiteKind::sample) return;
     if (!site.value.has_value() && site.infer.contains(detail::enumerate_hint)) {
       if (is_staged_) return;
-      throw Unsummed();
+      throw NeedsStaging();
     }
     if (site.transit.covers.has_value()) {
       detail::fail("log_density: its values end before the scan does");
@@ -46,7 +49,7 @@ Array log_density(const std::function<void()>& model, const Values& values, Loca
   try {
     const detail::Barrier barrier;
     return trace([&] { run(false); }).log_prob();
-  } catch (const RequireValues::Unsummed&) {
+  } catch (const RequireValues::NeedsStaging&) {
     const detail::StagedModel staged(
         [&] { run(true); },
         {.method = "log_density", .inside_stage = true, .params_may_stay = true});

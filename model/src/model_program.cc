@@ -25,17 +25,33 @@ class SumChecker final : public Runner {
 
 }  // namespace
 
+bool ModelProgram::generates() const { return argument_types(values).size() > coordinates.size(); }
+
+Leaves ModelProgram::values_at(Arrays at, const Array& seed) const {
+  Leaves inputs(at.begin(), at.end());
+  if (generates()) inputs.push_back(seed);
+  return run(*values.program, joined(inputs, values.captures));
+}
+
+Flags ModelProgram::generated() const {
+  Flags seed(values.program->inputs.size());
+  if (generates()) seed[coordinates.size()] = true;
+  return dependent_outputs(*values.program, seed, Dependence::value);
+}
+
 ModelProgram program_of(const StagedModel& model) {
   ModelProgram program;
   for (const StagedModel::Latent& latent : model.latents()) {
     program.coordinates.push_back({latent.name, latent.coordinates().shape});
   }
-  const std::vector<Type> types = model.coordinate_types();
+  std::vector<Type> types = model.coordinate_types();
   program.density = stage_function(
       types, [&](Arrays coordinates) { return Leaves{model.log_density_at(coordinates)}; });
-  program.values = stage_function(types, [&](Arrays coordinates) {
+  if (model.generates()) types.push_back({DType::i64, {}});
+  program.values = stage_function(types, [&](Arrays in) {
+    const Array seed = model.generates() ? in.back() : Array();
     Leaves values;
-    for (const Site& site : model.trace_at(coordinates)) {
+    for (const Site& site : model.trace_at(in.first(model.latents().size()), {}, seed)) {
       if (!model.reports(site)) continue;
       program.variables.push_back(model.variable_of(site));
       values.push_back(astype(site.value, DType::f64));

@@ -35,6 +35,7 @@ class ModelTarget final : public Target, public HasPrior, public HasEffects {
   std::size_t dimension() const override { return target_->dimension(); }
   const std::vector<Variable>& variables() const override { return target_->variables(); }
   std::unique_ptr<Evaluator> evaluator() const override { return target_->evaluator(); }
+  bool generates() const override { return target_->generates(); }
   double gradient_cost() const override { return target_->gradient_cost(); }
   std::string explain(std::span<const double> position) const override {
     return target_->explain(position);

@@ -9,6 +9,7 @@
 #include "groups/group_axes.h"
 #include "handlers/handling.h"
 #include "handlers/hints.h"
+#include "handlers/key_source.h"
 #include "latent_density.h"
 #include "model/enumeration.h"
 #include "model/sites.h"
@@ -66,6 +67,23 @@ void require_dependent_site(const Trace& sites, const Site& latent, Arrays input
   fail("mask(false) leaves it no prior, and no other site depends on it, so it has no posterior");
 }
 
+// Which of the outputs depend on the last of the inputs.
+Flags need_seed(Stage& stage, Arrays inputs, Arrays outputs) {
+  const auto program = stage.program(inputs, outputs).program;
+  Flags seed(program->inputs.size());
+  seed[inputs.size() - 1] = true;
+  return dependent_outputs(*program, seed, Dependence::value);
+}
+
+// So that whoever wants only the density does none of the work of generating.
+Leaves without_generated(Stage& stage, Arrays inputs, Leaves leaves) {
+  const Flags is_generated = need_seed(stage, inputs, leaves);
+  for (std::size_t i = 0; i < leaves.size(); ++i) {
+    if (is_generated[i]) leaves[i] = zeros(leaves[i].shape(), leaves[i].dtype());
+  }
+  return leaves;
+}
+
 }  // namespace
 
 Type StagedModel::Latent::coordinates() const {
@@ -76,7 +94,7 @@ StagedModel::StagedModel(const std::function<void()>& model, const StagingOption
     : options_(options) {
   scored_ = stage(model);
   if (scored_) stage(model);
-  if (!options.inside_stage && !all_concrete(closure_.captures)) {
+  if (!options.inside_stage && !all_concrete(joined(closure_.captures, seeded_.captures))) {
     fail("a sampler cannot run inside a staged function, on its symbolic arrays");
   }
 }
@@ -89,6 +107,7 @@ bool StagedModel::stage(const std::function<void()>& model) {
   StageScope stage;
   const Barrier barrier;
   const ColumnScope columns;
+  KeySource keys([&] { return stage->add_input({DType::i64, {}}); });
   Unconstrainer unconstrainer(*Stage::innermost(), options_, scored_, enumerated_);
   const Trace staged = trace(model);
   latents_ = std::move(unconstrainer.latents);
@@ -110,7 +129,11 @@ bool StagedModel::stage(const std::function<void()>& model) {
   for (EnumeratedSite& site : enumerated_) {
     std::tie(site.lowest, site.states) = range_of_states(staged[site.name]);
   }
-  const Leaves inputs = joined(unconstrainer.points, unconstrainer.states);
+  Leaves inputs = joined(unconstrainer.points, unconstrainer.states);
+  if (keys.seed().has_value()) {
+    inputs.push_back(keys.seed());
+    find_generated(staged, *Stage::innermost(), inputs);
+  }
   for (std::size_t i = 0; i < latents_.size() && !options_.constrained; ++i) {
     const Site& site = staged[latents_[i].name];
     if (site.kind == SiteKind::sample && asks_for_no_prior(site)) {
@@ -120,9 +143,36 @@ bool StagedModel::stage(const std::function<void()>& model) {
   if (scored_) find_hidden(staged, *Stage::innermost(), inputs);
   const tree::Flat<Array> leaves = tree::flatten<Array>(staged);
   def_ = leaves.def;
-  closure_ = stage.finish(inputs, leaves.leaves);
-  groups_ = std::make_shared<const GroupAxes>(staged, leaves.leaves, closure_, columns);
+  if (keys.seed().has_value()) {
+    closure_ =
+        stage->program(inputs, without_generated(*Stage::innermost(), inputs, leaves.leaves));
+  }
+  const Closure& whole = (keys.seed().has_value() ? seeded_ : closure_) =
+      stage.finish(inputs, leaves.leaves);
+  groups_ = std::make_shared<const GroupAxes>(staged, leaves.leaves, whole, columns);
   return unconstrainer.needs_scores;
+}
+
+void StagedModel::find_generated(const Trace& sites, Stage& stage, Arrays inputs) {
+  Leaves parts;
+  std::vector<const Site*> owners;
+  for (const Site& site : sites) {
+    const Leaves own = site.kind == SiteKind::deterministic ? Leaves{site.value}
+                                                            : tree::flatten<Array>(site).leaves;
+    parts.insert(parts.end(), own.begin(), own.end());
+    owners.resize(parts.size(), &site);
+  }
+  const Flags is_random = need_seed(stage, inputs, parts);
+  for (std::size_t i = 0; i < owners.size(); ++i) {
+    if (!is_random[i]) continue;
+    const Site& site = *owners[i];
+    if (site.kind != SiteKind::deterministic) {
+      const OriginScope origin(site.location, &site.name);
+      fail("it depends on prng_key(), which under ", options_.method, " only deterministic sites ",
+           "may do. Make the random value a latent, or fix it with a Seed in the model");
+    }
+    generated_.insert(site.name);
+  }
 }
 
 void StagedModel::find_hidden(const Trace& sites, Stage& stage, Arrays inputs) {
@@ -178,12 +228,14 @@ Leaves StagedModel::unconstrained(Arrays coordinates) const {
   return points;
 }
 
-Trace StagedModel::trace_at(Arrays coordinates, Arrays states) const {
+Trace StagedModel::trace_at(Arrays coordinates, Arrays states, const Array& seed) const {
   Leaves inputs = joined(unconstrained(coordinates), states);
   for (const EnumeratedSite& site : std::span(enumerated_).subspan(states.size())) {
     inputs.push_back(full(site.shape, site.lowest));
   }
-  return tree::unflatten<Trace>(def_, run(*closure_.program, joined(inputs, closure_.captures)));
+  if (generates()) inputs.push_back(seed.has_value() ? seed : Array(0));
+  const Closure& closure = generates() && seed.has_value() ? seeded_ : closure_;
+  return tree::unflatten<Trace>(def_, run(*closure.program, joined(inputs, closure.captures)));
 }
 
 Array StagedModel::log_density_at(Arrays coordinates, const Reweigh& reweigh) const {

@@ -149,5 +149,58 @@ TEST(BridgeStan, TakesAModelsSharedObject) {
   EXPECT_THAT(hessian, near(expected));
 }
 
+TEST(BridgeStan, DrawsGeneratedQuantitiesWithItsRng) {
+  void* const library = dlopen(shared_model("replicates").c_str(), RTLD_NOW);
+  ASSERT_NE(library, nullptr);
+  const auto call = [&]<class Result, class... Arguments>(Result /*type*/, const char* name,
+                                                          Arguments... arguments) {
+    return reinterpret_cast<Result (*)(Arguments...)>(dlsym(library, name))(arguments...);
+  };
+  const auto model = load(shared_model("replicates"));
+  EXPECT_STREQ(call("", "bs_param_names", model.get(), true, true), "mu,twice,y_rep");
+  EXPECT_STREQ(call("", "bs_param_names", model.get(), true, false), "mu,twice");
+  EXPECT_EQ(call(0, "bs_param_num", model.get(), false, true), 2);
+
+  char** const no_message = nullptr;
+  void* const no_rng = nullptr;
+  std::array<double, 3> values{};
+  const auto constrain = [&](bool generated, void* rng) {
+    return call(0, "bs_param_constrain", model.get(), false, generated, position.data(),
+                values.data(), rng, no_message);
+  };
+  const auto two_draws = [&](unsigned seed) {
+    const std::unique_ptr<void, void (*)(void*)> rng(
+        call(no_rng, "bs_rng_construct", seed, no_message),
+        reinterpret_cast<void (*)(void*)>(dlsym(library, "bs_rng_destruct")));
+    std::array<double, 2> draws{};
+    for (double& draw : draws) {
+      EXPECT_EQ(constrain(true, rng.get()), 0);
+      draw = values[1];
+    }
+    return draws;
+  };
+  EXPECT_EQ(constrain(false, no_rng), 0);
+  EXPECT_EQ(constrain(true, no_rng), -1);
+  EXPECT_EQ(two_draws(1), two_draws(1));
+  EXPECT_NE(two_draws(1), two_draws(2));
+  EXPECT_NE(two_draws(1)[0], two_draws(1)[1]);
+}
+
+TEST(CInterface, GeneratesFromASeed) {
+  const auto model = load(shared_model("replicates"));
+  const tracery_info* info = nullptr;
+  ASSERT_EQ(failure_of(tracery_describe, model.get(), &info), "");
+  EXPECT_EQ(info->generated_count, 1);
+  const auto at = [&](std::uint64_t seed) {
+    std::vector<double> values(info->value_count);
+    EXPECT_EQ(failure_of(tracery_generate, model.get(), position.data(), seed, values.data()), "");
+    return values;
+  };
+  EXPECT_THAT(at(1), ::testing::ElementsAre(0.3, 0.6, ::testing::Ne(at(0)[2])));
+  std::vector<double> plain(info->value_count);
+  ASSERT_EQ(failure_of(tracery_constrain, model.get(), true, position.data(), plain.data()), "");
+  EXPECT_EQ(plain, at(0));
+}
+
 }  // namespace
 }  // namespace tracery::density_test

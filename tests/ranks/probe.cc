@@ -25,6 +25,7 @@ void model(const Data& data) {
   const Array slope = sample("slope", Normal(has_fault("other-data") ? 1 : 0, 2));
   const Array alpha = plate("group", std::ssize(data.labels("group")),
                             [] { return sample("alpha", Normal(0, 2)); });
+  deterministic("new_slope", Normal(slope, 1).sample(prng_key()));
   const Plate rows("row", data["y"].size(), {.sharded = true});
   // Near the posterior, but not at most starts.
   const Array shift = has_fault("sampling") ? 99 * astype(abs(slope - 0.8) < 0.05, DType::i64) : 0;

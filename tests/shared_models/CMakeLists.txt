@@ -1,6 +1,6 @@
 # The shared objects that the tests of the C interface, of `tracery` and of the Python package load.
 add_custom_target(shared_models)
-foreach(name groups shapes)
+foreach(name groups replicates shapes)
   tracery_add_shared_model(${name} ${name}.cc)
   tracery_set_warnings(${name})
   set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
@@ -8,5 +8,5 @@ foreach(name groups shapes)
 endforeach()
 
 # Never built: it gives clang-tidy their commands without the precompiled header.
-add_library(shared_models_for_tools OBJECT EXCLUDE_FROM_ALL groups.cc shapes.cc)
+add_library(shared_models_for_tools OBJECT EXCLUDE_FROM_ALL groups.cc replicates.cc shapes.cc)
 target_link_libraries(shared_models_for_tools PRIVATE Tracery::shared)

@@ -82,6 +82,7 @@ typedef struct tracery_info {
   const char* latent_names;
   size_t value_count; /* the latents, and then the deterministic sites */
   const char* value_names;
+  size_t generated_count; /* the last of the values, which depend on prng_key() */
 } tracery_info;
 
 int tracery_describe(const tracery_model* model, const tracery_info** info, char** error_msg);
@@ -98,6 +99,10 @@ int tracery_hessian_vector_product(const tracery_model* model, bool jacobian,
 /* Writes `latent_count` values, or with `deterministic` all `value_count`. */
 int tracery_constrain(const tracery_model* model, bool deterministic, const double* position,
                       double* values, char** error_msg);
+/* Writes all `value_count`, with the generated ones drawn from the seed. tracery_constrain gives
+ * those of seed 0. */
+int tracery_generate(const tracery_model* model, const double* position, uint64_t seed,
+                     double* values, char** error_msg);
 int tracery_unconstrain(const tracery_model* model, const double* latents, double* position,
                         char** error_msg);
 /* From a JSON object with every latent by name. */

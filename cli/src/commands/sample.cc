@@ -136,12 +136,15 @@ Fit run_chains(const Target& target, NutsOptions options, const mcmc::Starts& st
   return mcmc::run_nuts(target, options, starts, journal, hosts);
 }
 
-void print_settings(std::ostream& out, const std::string& name, const NutsOptions& options) {
+void print_settings(std::ostream& out, const std::string& name, const Target& target,
+                    const NutsOptions& options) {
+  const bool moves = target.dimension() > 0;
   out << name << ": " << counted(options.chains, "chain") << " of "
       << (options.target_ess || options.deadline_seconds ? "up to " : "")
-      << counted(options.draws, "draw") << " after " << options.warmup << " of warm-up";
+      << counted(options.draws, moves ? "draw" : "independent draw");
+  if (moves) out << " after " << options.warmup << " of warm-up";
   if (options.thin > 1) out << ", thinned to " << options.kept_draws();
-  if (options.kernel) out << ", by " << options.kernel->name();
+  if (moves && options.kernel) out << ", by " << options.kernel->name();
   out << ", seed " << options.seed << '\n' << std::flush;
 }
 
@@ -219,7 +222,7 @@ void fit_and_report(const Program& program, const Data& data, const SampleArgume
   }
   const mcmc::Starts starts = starts_from(program.source(), data, *target, options);
   const Clock::time_point compiled = Clock::now();
-  print_settings(out, program.name, options);
+  print_settings(out, program.name, *target, options);
   std::unique_ptr<detail::Checkpoint> checkpoint;
   if (!arguments.checkpoint.file.empty())
     checkpoint = detail::open_checkpoint(*target, options, arguments.checkpoint);

@@ -300,8 +300,9 @@ WholeProgram read_program(std::string_view bytes, const ProgramLimits& limits) {
   const auto reader = std::make_shared<Reader>(bytes, limits);
   const proto::SavedModel& model = reader->model();
   WholeProgram program{{reader->read(model.coordinates()), reader->read(model.variables())}};
-  const std::vector<Type> types = types_of(program.coordinates);
+  std::vector<Type> types = types_of(program.coordinates);
   program.density = reader->stage_density(model.density(), types);
+  if (model.generates()) types.push_back({DType::i64, {}});
   program.values = reader->stage(model.values(), types, program.variables, true);
   program.name = model.name();
   program.remembered = {model.remembered().begin(), model.remembered().end()};

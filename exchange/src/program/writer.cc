@@ -154,6 +154,7 @@ std::string serialized(const WholeProgram& program) {
   Writer writer(model);
   writer.write(*program.density.program, program.density.captures, *model.mutable_density());
   writer.write(*program.values.program, program.values.captures, *model.mutable_values());
+  model.set_generates(program.generates());
   write_parts(program, writer, model);
 
   constexpr std::size_t longest_head = 64;

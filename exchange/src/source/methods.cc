@@ -7,6 +7,7 @@
 #include "compiler/executable.h"
 #include "core/interpreter.h"
 #include "exchange/model_source.h"
+#include "model/draw_seed.h"
 #include "model/sites.h"
 #include "source/recorded_sites.h"
 
@@ -32,7 +33,7 @@ Values coordinates_at(const WholeProgram& program, const Values& given) {
   for (const Variable& latent : program.coordinates) position.push_back(zeros(latent.shape));
   Values found;
   for (std::size_t turn = 0; turn <= std::min<std::size_t>(given.size(), 8); ++turn) {
-    const Leaves all = run(*program.values.program, joined(position, program.values.captures));
+    const Leaves all = program.values_at(position);
     Leaves values;
     for (std::size_t i = 0; i < all.size(); ++i) {
       const Variable& site = program.variables[i];
@@ -56,11 +57,18 @@ Values coordinates_at(const WholeProgram& program, const Values& given) {
   return found;
 }
 
-Fit constrained(const ModelProgram& program, const Fit& fit) {
+Fit constrained(const ModelProgram& program, const Fit& fit, std::uint64_t seed) {
   const Shape layout{fit.chains().size(), fit.draws_per_chain()};
   Leaves rows;
   for (const Variable& latent : program.coordinates) {
     rows.push_back(reshape(fit[latent.name], Shape{layout.elements()} + latent.shape));
+  }
+  if (program.generates()) {
+    std::vector<std::int64_t> seeds(layout.elements());
+    for (std::size_t draw = 0; draw < seeds.size(); ++draw) {
+      seeds[draw] = static_cast<std::int64_t>(draw_seed(seed, 0, draw));
+    }
+    rows.emplace_back(std::move(seeds), Shape{layout.elements()});
   }
   Leaves draws = Executable(program.values).for_each_row(rows);
   for (std::size_t i = 0; i < draws.size(); ++i) {
@@ -80,7 +88,7 @@ Fit fit_with(const Method& method, const ModelSource& source, const Data& data, 
       kept_variables(std::exchange(options.sites, {}), program.variables, {});
   options.init_values = coordinates_at(saved, options.init_values);
   const Fit fit = method([&] { coordinate_sites(program); }, options);
-  return constrained(program, fit).select(sites).with_coords(options.coords);
+  return constrained(program, fit, options.seed).select(sites).with_coords(options.coords);
 }
 
 // A program has its data coded as they were when it was saved.
@@ -92,9 +100,7 @@ void require_same_coding(const WholeProgram& program, const Fit& fit) {
   };
   Leaves origin;
   for (const Variable& latent : program.coordinates) origin.push_back(zeros(latent.shape));
-  const Leaves values = program.remembered.empty()
-                            ? Leaves()
-                            : run(*program.values.program, joined(origin, program.values.captures));
+  const Leaves values = program.remembered.empty() ? Leaves() : program.values_at(origin);
   for (std::size_t i = 0; i < program.variables.size(); ++i) {
     const Variable& own = program.variables[i];
     const auto fitted = std::ranges::find(fit.variables(), own.name, &Variable::name);

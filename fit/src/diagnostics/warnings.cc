@@ -7,6 +7,7 @@
 #include "core/origin.h"
 #include "diagnostics/left_out.h"
 #include "fit/draws.h"
+#include "fit/independent_draws.h"
 #include "fit/statistics.h"
 #include "handlers/hints.h"
 #include "support/text.h"
@@ -232,6 +233,10 @@ std::vector<std::string> warnings(const Fit& fit, const Summary& summary) {
   std::vector<std::string> found = findings;
   if (const std::optional<Approximation>& approximation = fit.approximation()) {
     found.insert(found.end(), approximation->warnings.begin(), approximation->warnings.end());
+    add_nan_warning(found, summary);
+    return found;
+  }
+  if (detail::has_independent_draws(fit)) {
     add_nan_warning(found, summary);
     return found;
   }

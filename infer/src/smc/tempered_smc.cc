@@ -35,8 +35,8 @@ void require_unscaled(const Site& site) {
 // The power of the likelihood is the target's last coordinate.
 std::unique_ptr<Target> compile_tempered(const StagedModel& model) {
   ModelProgram program = program_of(model);
-  const Closure values = program.values;
-  const std::vector types = joined(model.coordinate_types(), std::vector{Type{}});
+  const ModelProgram plain = program;
+  std::vector types = joined(model.coordinate_types(), std::vector{Type{}});
   program.coordinates.push_back({"power"});
   program.density = stage_function(types, [&](Arrays in) {
     const Array power = stop_gradient(in.back());
@@ -46,8 +46,9 @@ std::unique_ptr<Target> compile_tempered(const StagedModel& model) {
           return site.observed ? guarded_multiply(power, term) : term;
         })};
   });
+  if (plain.generates()) types.push_back({DType::i64, {}});
   program.values = stage_function(types, [&](Arrays in) {
-    return run(*values.program, joined(in.first(in.size() - 1), values.captures));
+    return plain.values_at(in.first(plain.coordinates.size()), in.back());
   });
   return compile_program(program, {});
 }

@@ -51,11 +51,17 @@ Array SviInputs::key(const std::string& name) {
   return keys_[name];
 }
 
+Array SviInputs::seed() {
+  if (!seed_.has_value()) seed_ = stage_.add_input({DType::i64, {}});
+  return seed_;
+}
+
 Leaves SviInputs::all() const {
   Leaves inputs;
   for (const auto& [name, param] : params_) inputs.push_back(param.input);
   for (const auto& [name, key] : keys_) inputs.push_back(key);
   for (const auto& [name, plate] : plates_) inputs.push_back(plate.input);
+  if (seed_.has_value()) inputs.push_back(seed_);
   return inputs;
 }
 
@@ -73,6 +79,7 @@ SviCall::SviCall(const Executable& program, const SviInputs& inputs, std::span<c
     plates_.push_back({plate.size, std::vector<std::int64_t>(plate.input.size())});
     arguments_.emplace_back(type_of(plate.input), plates_.back().members.data());
   }
+  if (inputs.seed_.has_value()) arguments_.emplace_back(type_of(inputs.seed_), seed_.data());
   for (std::size_t i = 0; i < arguments_.size(); ++i) call_.set_argument(i, arguments_[i].second);
 }
 

@@ -29,10 +29,12 @@ class SviInputs {
   Array param(const std::string& name, const Array& start,
               const Constraint& constraint = constraints::real);
   Array key(const std::string& name);
+  // For what the model generates.
+  Array seed();
 
   const FrozenDict<SviParam>& params() const { return params_; }
   bool subsamples() const { return !plates_.empty(); }
-  // The params, then the keys, then the subsamples.
+  // The params, then the keys, then the subsamples, then any seed.
   Leaves all() const;
 
  private:
@@ -47,6 +49,7 @@ class SviInputs {
   FrozenDict<SviParam> params_;
   Values keys_;
   FrozenDict<Subsample> plates_;
+  Array seed_;
 };
 
 // Makes every plate whole.
@@ -60,6 +63,7 @@ class SviCall {
 
   void use_threads(int count) { call_.use_threads(count); }
   void set_result(std::size_t index, void* elements) { call_.set_result(index, elements); }
+  void set_seed(std::uint64_t seed) { seed_[0] = static_cast<Word>(seed); }
   void run(mcmc::RandomStream& random);
   // Those of the last run.
   Leaves arguments() const;
@@ -75,6 +79,7 @@ class SviCall {
   Invocation call_;
   std::vector<std::pair<Type, const void*>> arguments_;
   std::vector<Word> keys_;
+  std::vector<Word> seed_{0};  // on the heap, like the others, so that a move leaves it in place
   std::vector<Subsample> plates_;
 };
 

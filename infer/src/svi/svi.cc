@@ -7,6 +7,7 @@
 #include "approximation.h"
 #include "core/interpreter.h"
 #include "fit/draws.h"
+#include "model/draw_seed.h"
 #include "option_checks.h"
 #include "support/thread_pool.h"
 #include "svi/trainer.h"
@@ -36,7 +37,7 @@ class Sampler {
       : options_(without_analytic_terms(std::move(options))),
         weighs_(weighs),
         staged_(model, guide, options_, centred, SviInputs::Data::whole,
-                [&](const GuideDraw& draw) { return outputs_of(draw); }),
+                [&](const GuideDraw& draw, SviInputs& inputs) { return outputs_of(draw, inputs); }),
         executable_(restage(staged_.closure, Runner())) {}
 
   // `params` are unconstrained.
@@ -63,6 +64,7 @@ class Sampler {
         call.set_result(i, stacks[i].words + draw * variables_[i].shape.elements());
       }
       call.set_result(stacks.size(), &log_weights[draw]);
+      call.set_seed(draw_seed(options_.seed, 0, draw));
       call.run(random);
     }
     if (weighs_)
@@ -80,8 +82,9 @@ class Sampler {
     return options;
   }
 
-  Leaves outputs_of(const GuideDraw& draw) {
-    const Trace sites = draw.model.trace_at(draw.coordinates);
+  Leaves outputs_of(const GuideDraw& draw, SviInputs& inputs) {
+    const Array seed = draw.model.generates() ? inputs.seed() : Array();
+    const Trace sites = draw.model.trace_at(draw.coordinates, {}, seed);
     std::vector<Variable> all;
     for (const Site& site : sites) {
       if (!draw.model.reports(site) && site.kind != SiteKind::param) continue;

@@ -71,7 +71,8 @@ StagedDraw::StagedDraw(const std::function<void()>& model, const std::function<v
                        SviInputs::Data data, const Outputs& outputs)
     : inputs(*Stage::innermost(), data) {
   const Leaves results = outputs(guide ? draw_from_guide(model, guide, options.analytic_kl, inputs)
-                                       : draw_from_auto_guide(model, options, centred, inputs));
+                                       : draw_from_auto_guide(model, options, centred, inputs),
+                                 inputs);
   closure = stage.finish(inputs.all(), results);
   if (!all_concrete(closure.captures))
     fail("svi cannot run inside a staged function, on its symbolic arrays");
@@ -92,7 +93,7 @@ Trainer::Trainer(const std::function<void()>& model, const std::function<void()>
                  const SviOptions& options, const CentredTarget* centred)
     : options_(options),
       elbo_(model, guide, options, centred, SviInputs::Data::subsampled,
-            [](const GuideDraw& draw) { return Leaves{draw.elbo}; }),
+            [](const GuideDraw& draw, SviInputs& /*inputs*/) { return Leaves{draw.elbo}; }),
       executable_(slopes_in_params(elbo_)),
       climb_(std::make_unique<Climb>(options, first_params(elbo_.inputs))),
       call_(executable_, elbo_.inputs, params()),

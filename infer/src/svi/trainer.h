@@ -7,7 +7,7 @@ namespace tracery::detail::inline infer {
 
 // What a function of one draw from the guide is staged to.
 struct StagedDraw {
-  using Outputs = std::function<Leaves(const GuideDraw&)>;
+  using Outputs = std::function<Leaves(const GuideDraw&, SviInputs&)>;
 
   // The guide is empty for an automatic one, which alone may be centred.
   StagedDraw(const std::function<void()>& model, const std::function<void()>& guide,

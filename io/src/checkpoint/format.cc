@@ -205,7 +205,7 @@ class Reader {
   DrawStats stats_of(const proto::CheckpointTransition& saved) const {
     require(std::isfinite(saved.lp()) && saved.accept_stat() >= 0 && saved.accept_stat() <= 1 &&
                 saved.tree_depth() >= 0 && saved.tree_depth() <= options_.max_tree_depth &&
-                saved.leapfrog_steps() >= 1,
+                saved.leapfrog_steps() >= (dimension_ > 0 ? 1 : 0),
             "a transition");
     return {.lp = saved.lp(),
             .accept_stat = saved.accept_stat(),

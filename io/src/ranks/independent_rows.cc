@@ -13,6 +13,7 @@
 #include "data/entries.h"
 #include "handlers/handling.h"
 #include "handlers/hints.h"
+#include "handlers/key_source.h"
 #include "model/sites.h"
 
 namespace tracery::detail::inline io {
@@ -32,6 +33,7 @@ struct Trial {
     });
     Values given;
     const Barrier barrier;
+    KeySource keys;
     const OnProcess feed([&](Site& site) {
       if (site.kind == SiteKind::plate && is_sharded(site)) check_plate(site);
       const std::optional<Type> type = open_value(site);

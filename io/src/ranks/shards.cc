@@ -40,7 +40,7 @@ Closure density_of_rows(const DataModel& model, const Data& data, const ShardPla
     }
     const auto rows_alone = [&] {
       const OnProcess hide_the_rest([&](Site& site) {
-        if (is_sharded(site)) return;
+        if (is_sharded(site) || site.kind == SiteKind::prng_key) return;
         if (given.contains(site.name)) {
           site.supply(given[site.name]);
         } else if (const auto type = open_value(site); type && site.kind == SiteKind::sample) {
@@ -143,7 +143,7 @@ void run_joined(const DataModel& model, const Data& one_row, const ShardPlan& pl
   Leaves inputs{zeros({0})};
   {
     const OnProcess hide_rows([](Site& site) {
-      if (!is_sharded(site)) return;
+      if (!is_sharded(site) || site.kind == SiteKind::prng_key) return;
       if (const auto type = open_value(site)) site.supply(zeros(type->shape, type->dtype));
       site.stop = true;
     });

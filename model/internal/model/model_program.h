@@ -22,6 +22,14 @@ struct ModelProgram {
   Closure density{};  // gives the log density, with its Jacobians
   Closure values{};   // gives the variables, as f64
   std::string name = "model";
+
+  // Whether `values` takes an i64 seed after the coordinates, as it does if the model asks for
+  // keys.
+  bool generates() const;
+  // Runs `values`, with the seed if it takes one.
+  Leaves values_at(Arrays at, const Array& seed = 0) const;
+  // For each variable, whether it depends on the seed.
+  Flags generated() const;
 };
 
 ModelProgram program_of(const StagedModel& model);

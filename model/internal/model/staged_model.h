@@ -57,6 +57,9 @@ class StagedModel {
   // Whether the site's value, or else its density, changes with the states that are summed out.
   bool value_needs_states(const Site& site) const { return hidden_values_.contains(site.name); }
   bool term_needs_states(const Site& site) const { return hidden_terms_.contains(site.name); }
+  // Whether the model calls prng_key(), and whether the site's value depends on such a key.
+  bool generates() const { return seeded_.program != nullptr; }
+  bool is_generated(const Site& site) const { return generated_.contains(site.name); }
   // Whether a fit has draws of it.
   bool reports(const Site& site) const;
   // With the labels of the categories that its axes run over.
@@ -64,14 +67,16 @@ class StagedModel {
 
   // These take one array of coordinates for each latent, concrete or symbolic.
 
-  // Without `states`, the enumerated sites have their lowest.
-  Trace trace_at(Arrays coordinates, Arrays states = {}) const;
+  // Without `states`, the enumerated sites have their lowest. Without an integer `seed`, the
+  // generated sites are zeros.
+  Trace trace_at(Arrays coordinates, Arrays states = {}, const Array& seed = {}) const;
   Array log_density_at(Arrays coordinates, const Reweigh& reweigh = {}) const;
   Enumeration enumeration_at(Arrays coordinates, const Reweigh& reweigh = {}) const;
 
  private:
   // Returns whether the sites need their terms computed within their steps.
   bool stage(const std::function<void()>& model);
+  void find_generated(const Trace& sites, Stage& stage, Arrays inputs);
   void find_hidden(const Trace& sites, Stage& stage, Arrays inputs);
   Leaves unconstrained(Arrays coordinates) const;
 
@@ -82,7 +87,10 @@ class StagedModel {
   std::vector<EnumeratedSite> enumerated_;
   std::set<std::string> hidden_values_;
   std::set<std::string> hidden_terms_;
-  Closure closure_;  // from the latents' unconstrained values and states to the trace's leaves
+  std::set<std::string> generated_;
+  // From the latents' unconstrained values, the states and any seed, to the trace's leaves.
+  Closure closure_;  // with zeros for what depends on the seed
+  Closure seeded_;   // none unless the model generates
   tree::TreeDef def_;
   std::shared_ptr<const GroupAxes> groups_;
 };

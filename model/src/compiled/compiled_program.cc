@@ -16,13 +16,18 @@ namespace {
 // call.
 constexpr std::size_t most_separate_arrays = 32;
 
-Closure of_one_vector(const Closure& closure) {
-  const std::vector<Type> types = argument_types(closure);
+// Joins the first `count` arguments.
+Closure of_one_vector(const Closure& closure, std::size_t count) {
+  const std::vector<Type> arguments = argument_types(closure);
+  const std::span types = std::span(arguments).first(count);
   if (types.size() <= most_separate_arrays) return closure;
   Type all{DType::f64, {0}};
   for (const Type& type : types) all.shape[0] += type.shape.elements();
-  return stage_function({&all, 1}, [&](Arrays vector) {
-    return run(*closure.program, joined(cut(vector[0], types), closure.captures));
+  std::vector<Type> fewer{all};
+  fewer.insert(fewer.end(), arguments.begin() + std::ssize(types), arguments.end());
+  return stage_function(fewer, [&](Arrays in) {
+    return run(*closure.program,
+               joined(joined(cut(in[0], types), in.subspan(1)), closure.captures));
   });
 }
 
@@ -44,10 +49,15 @@ class CompiledProgram final : public Target, public HasEffects {
  public:
   CompiledProgram(const ModelProgram& program, DensityCheck check, Switches switches)
       : program_{program.coordinates, program.variables, with_canonical_data(program.density)},
+        generates_(program.generates()),
         switches_(switches),
         check_(std::move(check)),
-        gradient_(gradient_program(of_one_vector(program_.density), switches), switches),
-        values_(as_one_vector(of_one_vector(with_canonical_data(program.values))), switches),
+        gradient_(
+            gradient_program(of_one_vector(program_.density, program.coordinates.size()), switches),
+            switches),
+        values_(as_one_vector(
+                    of_one_vector(with_canonical_data(program.values), program.coordinates.size())),
+                switches),
         starts_(starts_of(argument_types(gradient_.closure()))),
         value_starts_(
             starts_of(pick(values_.closure().program->types, values_.closure().program->outputs))) {
@@ -56,6 +66,7 @@ class CompiledProgram final : public Target, public HasEffects {
   std::size_t dimension() const override { return starts_.back(); }
   const std::vector<Variable>& variables() const override { return program_.variables; }
   std::unique_ptr<Evaluator> evaluator() const override { return std::make_unique<Calls>(*this); }
+  bool generates() const override { return generates_; }
   double gradient_cost() const override { return count_operations(*gradient_.closure().program); }
 
   const Effects* effects() const override {
@@ -80,6 +91,7 @@ class CompiledProgram final : public Target, public HasEffects {
     explicit Calls(const CompiledProgram& model)
         : model_(model), gradient_(model.gradient_), values_(model.values_) {
       gradient_.set_result(0, &density_);
+      if (model.generates_) values_.set_argument(model.starts_.size() - 1, &seed_);
     }
 
     double log_density(std::span<const double> position, std::span<double> gradient) override {
@@ -92,6 +104,12 @@ class CompiledProgram final : public Target, public HasEffects {
     }
 
     void constrain(std::span<const double> position, std::span<double> values) override {
+      generate(position, 0, values);
+    }
+
+    void generate(std::span<const double> position, std::uint64_t seed,
+                  std::span<double> values) override {
+      seed_ = static_cast<Word>(seed);
       for (std::size_t i = 0; i + 1 < model_.starts_.size(); ++i) {
         values_.set_argument(i, position.data() + model_.starts_[i]);
       }
@@ -108,6 +126,7 @@ class CompiledProgram final : public Target, public HasEffects {
     Invocation gradient_;
     Invocation values_;
     double density_ = 0;
+    Word seed_ = 0;
   };
 
   Leaves by_latent(std::span<const double> numbers) const {
@@ -120,6 +139,7 @@ class CompiledProgram final : public Target, public HasEffects {
   }
 
   ModelProgram program_;  // without its values
+  bool generates_;
   Switches switches_;
   DensityCheck check_;
   Executable gradient_;

@@ -85,20 +85,26 @@ class StatePicker {
     const std::vector types = joined(std::vector{Type{DType::u32, {2}}}, model_.coordinate_types());
     return restage(
         stage_function(
-            types,
-            [&](Arrays in) { return values_at(in.subspan(1), most_probable ? Array() : in[0]); }),
+            types, [&](Arrays in) { return values_at(fit, in.subspan(1), in[0], most_probable); }),
         Runner());
   }
 
-  Leaves values_at(Arrays latents, const Array& key) {
+  Leaves values_at(const Fit& fit, Arrays latents, const Array& key, bool most_probable) {
     Leaves values;
     const Trace any_states = model_.trace_at(latents);
     if (std::ranges::none_of(any_states,
                              [&](const Site& site) { return model_.value_needs_states(site); })) {
       throw Error("infer_discrete: the model has no latent that is marked {.enumerate = true}");
     }
-    for (const Site& site : model_.trace_at(latents, model_.enumeration_at(latents).states(key))) {
-      if (!model_.value_needs_states(site) || site.observed) continue;
+    // Generated sites may share their random numbers, so all are drawn again if one is.
+    const bool generates = std::ranges::any_of(any_states, [&](const Site& site) {
+      return model_.is_generated(site) && model_.value_needs_states(site);
+    });
+    const Array seed = generates ? rng::bits(rng::fold_in(key, -1), {}, DType::i64) : Array();
+    const Leaves states = model_.enumeration_at(latents).states(most_probable ? Array() : key);
+    for (const Site& site : model_.trace_at(latents, states, seed)) {
+      const bool is_redrawn = generates && model_.is_generated(site) && fit.contains(site.name);
+      if ((!model_.value_needs_states(site) && !is_redrawn) || site.observed) continue;
       added_.push_back(model_.variable_of(site));
       values.push_back(site.value);
     }

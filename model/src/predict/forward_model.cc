@@ -147,7 +147,7 @@ Array lacks_nan(const Distribution& distribution) {
 }
 
 // Either slip would quietly give other draws than were meant.
-void check_use_of_fit(const Trace& sites, const ForwardPlan& plan) {
+void check_use_of_fit(const Trace& sites, const ForwardPlan& plan, bool needs_latents) {
   for (const std::string& name : plan.redraw) {
     if (sites.contains(name) &&
         (sites[name].kind == SiteKind::sample || sites.contains(text(name, unobserved_suffix)))) {
@@ -160,7 +160,10 @@ void check_use_of_fit(const Trace& sites, const ForwardPlan& plan) {
   const std::vector<Variable>& variables = plan.fit->variables();
   const auto is_used = [&](const Variable& variable) {
     const Site* site = sites.find(variable.name);
-    return site != nullptr && (site->kind == SiteKind::sample || site->kind == SiteKind::param);
+    if (site == nullptr) return false;
+    // The fit of a model without latents has only what it generates.
+    if (site->kind == SiteKind::deterministic) return !needs_latents;
+    return site->kind == SiteKind::sample || site->kind == SiteKind::param;
   };
   if (std::ranges::none_of(variables, is_used)) {
     throw Error(text(plan.caller, ": none of the fit's variables, such as '", variables[0].name,
@@ -185,7 +188,7 @@ ForwardModel::ForwardModel(const std::function<void()>& model, const ForwardPlan
   if (plan.observations == Observations::redrawn) forget.emplace();
   FromFit from_fit(*Stage::innermost(), plan, groups_);
   const Trace staged = trace(model);
-  check_use_of_fit(staged, plan);
+  check_use_of_fit(staged, plan, !from_fit.latents.empty());
 
   latents_ = std::move(from_fit.latents);
   fitted_ = std::move(from_fit.fitted);

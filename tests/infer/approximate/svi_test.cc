@@ -143,9 +143,10 @@ TEST(Svi, MinibatchesFitALogisticRegressionOfAMillionRows) {
   EXPECT_THAT(approximation_of(fit).warnings, IsEmpty());
 
   const SviOptions options;
-  const detail::StagedDraw step(
-      model, {}, options, nullptr, detail::SviInputs::Data::subsampled,
-      [](const detail::GuideDraw& draw) { return std::vector{draw.elbo}; });
+  const detail::StagedDraw step(model, {}, options, nullptr, detail::SviInputs::Data::subsampled,
+                                [](const detail::GuideDraw& draw, detail::SviInputs& /*inputs*/) {
+                                  return std::vector{draw.elbo};
+                                });
   EXPECT_LE(widest_value(*step.closure.program), 500 * 3);
 }
 

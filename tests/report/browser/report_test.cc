@@ -4,6 +4,7 @@
 #include <tracery/core/ops.h>
 #include <tracery/distributions/distributions.h>
 #include <tracery/handlers/handlers.h>
+#include <tracery/infer/nuts.h>
 #include <tracery/model/predictive.h>
 #include <tracery/report/report.h>
 
@@ -260,6 +261,21 @@ TEST_F(ReportPage, ShowsAwkwardFits) {
     EXPECT_EQ(browser.count("#summary tbody tr"), 7);
     EXPECT_EQ(browser.count("#sampler[hidden]"), 1);
   }
+}
+
+TEST_F(ReportPage, ShowsWhatAModelWithoutLatentsGenerates) {
+  const auto model = [] {
+    sample("none", Normal().expand({0, 3}));
+    sample("y", Normal(), {.obs = noise({10})});
+    deterministic("count", Poisson(3).sample(prng_key()));
+    deterministic("seven", 7);
+    deterministic("gaps", array({std::nan(""), HUGE_VAL}));
+  };
+  show(nuts(model, {.draws = 50}), {.model = model});
+  browser.evaluate("dispatchEvent(new Event('beforeprint'))");
+  EXPECT_EQ(browser.count("lazy-box:empty"), 0);
+  EXPECT_THAT(browser.texts("#warnings strong"), ElementsAre(HasSubstr("NaN or infinite")));
+  EXPECT_THAT(browser.texts("#graph text"), IsSupersetOf({"count", "y"}));
 }
 
 TEST_F(ReportPage, SaysWhyTheModelsPartsAreMissing) {

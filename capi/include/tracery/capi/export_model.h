@@ -12,9 +12,17 @@
 #pragma GCC visibility push(default)
 namespace tracery::detail::inline capi::bridgestan {
 
+struct Rng;
+
 // Those of its functions that are more than ours by another name. Any failure is -1.
 tracery_model* construct(const SharedModel& shared, const char* data, char** error_msg);
 const tracery_info& info(const tracery_model* model);
+const char* names(const tracery_model* model, bool transformed, bool generated);
+int count(const tracery_model* model, bool transformed, bool generated);
+Rng* construct_rng(unsigned seed, char** error_msg);
+void destruct_rng(Rng* rng);
+int constrain(const tracery_model* model, bool transformed, bool generated, const double* position,
+              double* values, Rng* rng, char** error_msg);
 const char* model_info();
 int hessian(const tracery_model* model, bool jacobian, const double* position, double* log_density,
             double* gradient, double* hessian, char** error_msg);
@@ -23,7 +31,7 @@ inline int status(int code) { return code == TRACERY_OK ? 0 : -1; }
 }  // namespace tracery::detail::inline capi::bridgestan
 #pragma GCC visibility pop
 
-// A model has no generated quantities and prints nothing, so it needs no seed, generator or stream.
+// A model draws nothing as it is constructed and prints nothing, so it needs no seed or stream.
 // The density always has its constants, whatever `propto` is.
 // clang-format off
 #define TRACERY_EXPORT_MODEL(...)                                                                   \
@@ -41,17 +49,17 @@ inline int status(int code) { return code == TRACERY_OK ? 0 : -1; }
   void bs_free_error_msg(char* error) { tracery_free_error_msg(error); }                            \
   const char* bs_name(const tracery_model* m) { return info(m).name; }                              \
   const char* bs_model_info(const tracery_model*) { return model_info(); }                          \
-  const char* bs_param_names(const tracery_model* m, bool all, bool) {                              \
-    return all ? info(m).value_names : info(m).latent_names;                                        \
+  const char* bs_param_names(const tracery_model* m, bool tp, bool gq) {                            \
+    return names(m, tp, gq);                                                                        \
   }                                                                                                 \
-  int bs_param_num(const tracery_model* m, bool all, bool) {                                        \
-    return static_cast<int>(all ? info(m).value_count : info(m).latent_count);                      \
+  int bs_param_num(const tracery_model* m, bool tp, bool gq) {                                      \
+    return count(m, tp, gq);                                                                        \
   }                                                                                                 \
   const char* bs_param_unc_names(const tracery_model* m) { return info(m).coordinate_names; }       \
   int bs_param_unc_num(const tracery_model* m) { return static_cast<int>(info(m).dimension); }      \
-  int bs_param_constrain(const tracery_model* m, bool all, bool, const double* at, double* values,  \
-                         void*, char** error) {                                                     \
-    return status(tracery_constrain(m, all, at, values, error));                                    \
+  int bs_param_constrain(const tracery_model* m, bool tp, bool gq, const double* at,                \
+                         double* values, Rng* rng, char** error) {                                  \
+    return constrain(m, tp, gq, at, values, rng, error);                                            \
   }                                                                                                 \
   int bs_param_unconstrain(const tracery_model* m, const double* values, double* at, char** error) {\
     return status(tracery_unconstrain(m, values, at, error));                                       \
@@ -75,8 +83,8 @@ inline int status(int code) { return code == TRACERY_OK ? 0 : -1; }
       const double* at, const double* vector, double* lp, double* product, char** error) {          \
     return status(tracery_hessian_vector_product(m, jacobian, at, vector, lp, product, error));     \
   }                                                                                                 \
-  void* bs_rng_construct(unsigned, char**) { static char none; return &none; }                      \
-  void bs_rng_destruct(void*) {}                                                                    \
+  Rng* bs_rng_construct(unsigned seed, char** error) { return construct_rng(seed, error); }         \
+  void bs_rng_destruct(Rng* rng) { destruct_rng(rng); }                                             \
   int bs_set_print_callback(void (*)(const char*, size_t), char**) { return 0; }                    \
   } }                                                                                               \
   _Pragma("GCC visibility pop")                                                                     \

@@ -47,6 +47,12 @@ void ChangedEvaluator::constrain(std::span<const double> position, std::span<dou
   own_.constrain(in_target_.position.span(), values);
 }
 
+void ChangedEvaluator::generate(std::span<const double> position, std::uint64_t seed,
+                                std::span<double> values) {
+  to_target(position, in_target_.position.span());
+  own_.generate(in_target_.position.span(), seed, values);
+}
+
 double ChangedEvaluator::to_target(std::span<const double> position, std::span<double> in_target) {
   if (!coordinates_->shears.empty() || !is_centred()) {
     const std::span<double> standardised = is_centred() ? standardised_.span() : in_target;

@@ -25,6 +25,8 @@ class ChangedEvaluator final : public Evaluator {
 
   double log_density(std::span<const double> position, std::span<double> gradient) override;
   void constrain(std::span<const double> position, std::span<double> values) override;
+  void generate(std::span<const double> position, std::uint64_t seed,
+                std::span<double> values) override;
   void use_threads(int count) override { own_.use_threads(count); }
 
   // To the target's coordinates. Returns the log determinant of the Jacobian.

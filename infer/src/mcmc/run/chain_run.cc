@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 #include "mcmc/trajectory/metric.h"
+#include "model/draw_seed.h"
 
 namespace tracery::mcmc {
 namespace {
@@ -174,7 +175,9 @@ void ChainRun::end_warmup() {
 }
 
 void ChainRun::keep(const DrawStats& stats, std::span<const double> position) {
-  sampler_->evaluator->constrain(position, sampler_->values);
+  const detail::DrawNumber number{options_.seed, static_cast<std::uint64_t>(record_.id),
+                                  record_.stats.size()};
+  record_values(run_.target, *sampler_->evaluator, number, position, sampler_->values);
   run_.left_out.put(record_.id, sampler_->values);
   const std::span<double> values(sampler_->values.data(), run_.kept.values_per_draw());
   run_.kept.pick(sampler_->values, values);

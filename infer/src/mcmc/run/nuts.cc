@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "core/origin.h"
+#include "fit/independent_draws.h"
 #include "infer/run_plan.h"
 #include "mcmc/geometry/description.h"
 #include "mcmc/run/chain_run.h"
@@ -35,7 +36,7 @@ constexpr std::int64_t too_short_by = 4;
 
 void check(const Target& target, const NutsOptions& options, const Starts& starts) {
   options.validate();
-  if (target.dimension() == 0) {
+  if (target.dimension() == 0 && !target.generates()) {
     throw Error("nuts: there is nothing to sample: the model has no continuous latent values");
   }
   if (const double cost = target.gradient_cost(); !(std::isfinite(cost) && cost >= 0)) {
@@ -221,7 +222,7 @@ Fit run_nuts(const Target& target, const NutsOptions& options, const Starts& giv
   check(target, options, given);
   prepare_chains(target, options);
   const detail::Selection kept(target.variables(), options.sites, options.coords);
-  const Starts starts = options.init_strategy == InitStrategy::pathfinder
+  const Starts starts = options.init_strategy == InitStrategy::pathfinder && target.dimension() > 0
                             ? detail::pathfinder_starts(target, options, given)
                             : given;
   Run run{target,
@@ -256,6 +257,7 @@ Fit run_nuts(const Target& target, const NutsOptions& options, const Starts& giv
                 : stopped_fit(run, std::move(records), reason);
   RunSettings settings = plan_of(options).settings;
   changes.describe(target, settings);
+  if (target.dimension() == 0) settings.options[detail::independent_option] = "true";
   fit = fit.with_settings(settings).with_findings(findings_of(run, fit, gaps));
   end_sinks(options.sinks, fit);
   return fit;

@@ -81,6 +81,30 @@ class LocalStepper final : public Stepper {
   NutsState state_;
 };
 
+// For a target without coordinates, whose draws differ only in what they generate.
+class StillStepper final : public Stepper {
+ public:
+  StillStepper(const Target& target, Evaluator& evaluator, const NutsOptions& options,
+               const ChainLog& saved)
+      : log_density_(evaluator.log_density({}, {})),
+        transitions_(saved.tuning ? options.warmup + saved.totals.transitions
+                                  : std::ssize(saved.warmup)) {
+    if (!std::isfinite(log_density_)) throw Error("nuts: " + target.explain({}));
+  }
+
+  std::int64_t transitions() const override { return transitions_; }
+  Place place() override { return {.log_density = log_density_}; }
+  Transition transition() override {
+    return {{.lp = log_density_, .accept_stat = 1, .step_size = 1, .energy = 0 - log_density_}};
+  }
+  void learn(const Transition& /*made*/) override { ++transitions_; }
+  Tuning tuning() const override { return {.step_size = 1}; }
+
+ private:
+  double log_density_;
+  std::int64_t transitions_;
+};
+
 }  // namespace
 
 bool coordinates_hold(const Target& target, const NutsOptions& options, const ChainLog& saved) {
@@ -101,12 +125,14 @@ bool coordinates_hold(const Target& target, const NutsOptions& options, const Ch
 }
 
 void prepare_chains(const Target& target, const NutsOptions& options) {
-  NutsKernel::effects_for(target, options);
+  if (target.dimension() > 0) NutsKernel::effects_for(target, options);
 }
 
 std::unique_ptr<Stepper> local_stepper(const Target& target, Evaluator& evaluator,
                                        const NutsOptions& options, int chain,
                                        std::span<const double> start, const ChainLog& saved) {
+  if (target.dimension() == 0)
+    return std::make_unique<StillStepper>(target, evaluator, options, saved);
   return std::make_unique<LocalStepper>(target, evaluator, options, chain, start, saved);
 }
 

@@ -4,6 +4,7 @@
 #include <tracery/fit/variable.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
@@ -24,6 +25,13 @@ class Evaluator {
   // Writes the target's variables at a position, one after another, each in row-major order.
   virtual void constrain(std::span<const double> position, std::span<double> values) = 0;
 
+  // Likewise, with the random variables drawn from the seed; `constrain` gives those of seed 0.
+  // Methods call this, with a new seed for each draw that they record, if the target `generates`.
+  virtual void generate(std::span<const double> position, std::uint64_t /*seed*/,
+                        std::span<double> values) {
+    constrain(position, values);
+  }
+
   // Allows it so many threads for a call, the caller's included. No result may depend on that.
   virtual void use_threads(int /*count*/) {}
 };
@@ -35,6 +43,10 @@ class Target {
   virtual std::size_t dimension() const = 0;
   virtual const std::vector<Variable>& variables() const = 0;
   virtual std::unique_ptr<Evaluator> evaluator() const = 0;
+
+  // Whether its variables may be random at a given position, as those of a model that calls
+  // prng_key() are. Such a target can be sampled even if its dimension is 0.
+  virtual bool generates() const { return false; }
 
   // About how many arithmetic operations a gradient takes, where one in a vectorised loop counts
   // 1 and one outside it 4. Warm-up weighs the cost of a richer metric against it.
