@@ -77,6 +77,7 @@ class ModelRun {
                       Domain own = domains[leaf];
                       own.shape = own.shape.drop_first(position.rank());
                       parts[leaf].push_back(sample(name, own.flat()));
+                      coordinates_ += own.coordinates().inverse_shape(own.shape).elements();
                     });
     });
     for (std::size_t leaf = 0; leaf < domains.size(); ++leaf) {
@@ -141,7 +142,8 @@ class ModelRun {
 
   void generate() {
     const std::vector<Stmt>& block = tree_[BlockName::generated_quantities];
-    if (tree_.generates_draws) interpreter_.use_key(prng_key());
+    // Asking for a key also lets a program without parameters be sampled.
+    if (tree_.generates_draws || coordinates_ == 0) interpreter_.use_key(prng_key());
     for (const Stmt& stmt : block) interpreter_.execute(stmt);
     for_each_leaf(interpreter_, block, [&](const Domain& domain, int slot) {
       outcome_.rejected =
@@ -175,6 +177,7 @@ class ModelRun {
   Interpreter interpreter_;
   Outcome& outcome_;
   std::map<std::string, int> factors_;
+  std::int64_t coordinates_ = 0;
 };
 
 }  // namespace
