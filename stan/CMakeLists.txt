@@ -1,4 +1,4 @@
-tracery_add_library(COLD "syntax|check|library|stan_model")
+tracery_add_library(COLD "syntax|check|library|sites|stan_model")
 target_link_libraries(tracery_stan PRIVATE absl::flat_hash_map absl::inlined_vector absl::strings)
 
 # The parser's header is included as <stan/grammar.h>, from a system folder so that warnings and lint

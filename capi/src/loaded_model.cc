@@ -55,6 +55,19 @@ ValueList list_of(const WholeProgram& program, std::initializer_list<Block> bloc
   return list;
 }
 
+StanOptions converted(const tracery_stan_options& given) {
+  StanOptions options{.seed = given.seed};
+  for (const char* const* path = given.include_paths; path != nullptr && *path != nullptr; ++path) {
+    options.include_paths.emplace_back(*path);
+  }
+  if (given.print != nullptr) {
+    options.print = [given](std::string_view line) {
+      given.print(line.data(), line.size(), given.user_data);
+    };
+  }
+  return options;
+}
+
 std::unique_ptr<Description> describe(const WholeProgram& program, const std::string& name) {
   auto whole = std::make_unique<Description>();
   auto& [info, coordinate_names, lists] = *whole;
@@ -148,9 +161,16 @@ using namespace tracery::detail;
 
 int tracery_load(const char* path, const char* data, const tracery_arrays* arrays,
                  tracery_model** model, char** error_msg) {
+  return tracery_load_with(path, data, arrays, nullptr, model, error_msg);
+}
+
+int tracery_load_with(const char* path, const char* data, const tracery_arrays* arrays,
+                      const tracery_stan_options* options, tracery_model** model,
+                      char** error_msg) {
   return guarded(error_msg, [&] {
     *given(model, "model") = nullptr;
-    ModelSource source = load_model_file(given(path, "path"));
+    ModelSource source = load_model_file(given(path, "path"),
+                                         options != nullptr ? converted(*options) : StanOptions());
     Data all = data_in(data);
     if (arrays != nullptr && arrays->count > 0) all.merge(data_of(*arrays));
     *model = new tracery_model(std::move(source), std::move(all));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <limits>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "array_builder.h"
@@ -46,12 +47,12 @@ class JsonReader final : public Json::json_sax_t {
   bool null() override { return add_real(std::numeric_limits<double>::quiet_NaN()); }
 
   bool boolean(bool flag) override {
-    entry_.builder.add_integer(flag ? 1 : 0, DType::boolean);
+    entry().builder.add_integer(flag ? 1 : 0, DType::boolean);
     return end_value();
   }
 
   bool number_integer(std::int64_t number) override {
-    entry_.builder.add_integer(number);
+    entry().builder.add_integer(number);
     return end_value();
   }
 
@@ -61,13 +62,13 @@ class JsonReader final : public Json::json_sax_t {
   }
 
   bool number_float(double number, const std::string& written) override {
-    if (entry_.has_reals || written.find_first_not_of("-0123456789") != std::string::npos) {
+    if (entry().has_reals || written.find_first_not_of("-0123456789") != std::string::npos) {
       return add_real(number);
     }
-    if (entry_.huge_integer.empty()) {
-      entry_.huge_integer = shortened(written) + entry_.builder.place();
+    if (entry().huge_integer.empty()) {
+      entry().huge_integer = shortened(written) + entry().builder.place();
     }
-    entry_.builder.add_real(number);
+    entry().builder.add_real(number);
     return end_value();
   }
 
@@ -76,32 +77,49 @@ class JsonReader final : public Json::json_sax_t {
     // Spreadsheet exports quote their numbers, and JavaScript its 64-bit integers.
     if (const auto number = parsed<std::int64_t>(words)) return number_integer(*number);
     if (const auto number = parsed<double>(words)) return number_float(*number, words);
-    if (entry_.non_number.empty()) note_non_number("the text \"" + shortened(words) + '"');
+    if (entry().non_number.empty()) note_non_number("the text \"" + shortened(words) + '"');
     return end_value();
   }
 
   bool binary(Json::binary_t& /*bytes*/) override { return false; }  // text holds none
 
   bool start_object(std::size_t /*size*/) override {
-    if (depth_ > 0 && entry_.non_number.empty()) note_non_number("an object");
-    return descend();
-  }
-
-  bool key(std::string& name) override {
-    if (depth_ == 1) key_ = name;
+    if (depth_ > 0 && entry().non_number.empty()) note_non_number("an object");
+    descend();
+    objects_.push_back(path_);
     return true;
   }
 
-  bool end_object() override { return --depth_ == 0 || end_value(); }
+  // Stan writes a tuple as an object with the keys "1", "2" and so on. Each member is read as an
+  // entry of its own, which also has the lists around the tuple.
+  bool key(std::string& name) override {
+    constexpr std::size_t most_members = 200;
+    if (depth_ == 1) {
+      key_ = name;
+      return true;
+    }
+    path_ = objects_.back();
+    const std::string member = text(path_, ':', name);
+    const bool is_member = name.size() <= 3 && parsed<unsigned>(name) && is_tuple_;
+    is_tuple_ = is_member && (open_.contains(member) || open_.size() <= most_members);
+    if (is_tuple_) path_ = open_.try_emplace(member, OpenEntry{entry().builder}).first->first;
+    return true;
+  }
+
+  bool end_object() override {
+    path_ = objects_.back();
+    objects_.pop_back();
+    return --depth_ == 0 || end_value();
+  }
 
   bool start_array(std::size_t /*size*/) override {
     if (depth_ == 0) fail_at_top();
-    entry_.builder.open_list();
+    with_members(&ArrayBuilder::open_list);
     return descend();
   }
 
   bool end_array() override {
-    entry_.builder.close_list();
+    with_members(&ArrayBuilder::close_list);
     --depth_;
     return end_value();
   }
@@ -119,18 +137,18 @@ class JsonReader final : public Json::json_sax_t {
   struct OpenEntry {
     ArrayBuilder builder;
     bool has_reals = false;
-    std::string non_number;    // the first one, and its place
-    std::string huge_integer;  // likewise
+    std::string non_number{};    // the first one, and its place
+    std::string huge_integer{};  // likewise
   };
 
   bool add_real(double number) {
-    entry_.has_reals = true;
-    entry_.builder.add_real(number);
+    entry().has_reals = true;
+    entry().builder.add_real(number);
     return end_value();
   }
 
   void note_non_number(const std::string& what) {
-    entry_.non_number = what + entry_.builder.place();
+    entry().non_number = what + entry().builder.place();
   }
 
   bool descend() {
@@ -142,27 +160,41 @@ class JsonReader final : public Json::json_sax_t {
 
   bool end_value() {
     if (depth_ == 0) fail_at_top();
-    if (entry_.builder.size() > max_elements_) {
+    if (entry().builder.size() > max_elements_) {
       fail_in_entry(text("is over the limit of ", max_elements_, " elements"));
     }
     if (depth_ == 1) end_entry();
     return true;
   }
 
-  void end_entry() {
-    DataEntry entry{.file = file_};
-    if (!entry_.non_number.empty()) {
-      entry.fault = "must be numbers, but holds " + entry_.non_number;
-    } else if (!entry_.builder.raggedness().empty()) {
-      fail_in_entry("is ragged: " + entry_.builder.raggedness());
-    } else if (!entry_.huge_integer.empty() && !entry_.has_reals) {
-      entry.fault = "holds " + entry_.huge_integer +
-                    ", which does not fit a 64-bit integer; add \".0\" to read it as a real";
-    } else {
-      entry.value = std::move(entry_.builder).finish();
+  OpenEntry& entry() { return path_.empty() ? open_.begin()->second : open_.at(path_); }
+
+  void with_members(void (ArrayBuilder::*act)()) {
+    for (auto& [path, open] : open_) {
+      if (path == path_ || path.starts_with(path_ + ':')) (open.builder.*act)();
     }
-    entries_.emplace_back(key_, std::move(entry));
-    entry_ = {};
+  }
+
+  void end_entry() {
+    const bool has_members = is_tuple_ && open_.size() > 1;
+    for (auto& [path, open] : open_) {
+      if (has_members ? open_.contains(path + ":1") || path.empty() : !path.empty()) continue;
+      DataEntry entry{.file = file_};
+      if (!open.non_number.empty()) {
+        entry.fault = "must be numbers, but holds " + open.non_number;
+      } else if (!open.builder.raggedness().empty()) {
+        entry.fault = "is ragged: " + open.builder.raggedness();
+        if (!has_members) fail_in_entry(entry.fault);
+      } else if (!open.huge_integer.empty() && !open.has_reals) {
+        entry.fault = "holds " + open.huge_integer +
+                      ", which does not fit a 64-bit integer; add \".0\" to read it as a real";
+      } else {
+        entry.value = std::move(open.builder).finish();
+      }
+      entries_.emplace_back(key_ + path, std::move(entry));
+    }
+    open_ = {{"", {}}};
+    is_tuple_ = true;
   }
 
   [[noreturn]] void fail_in_entry(const std::string& fault) const {
@@ -178,7 +210,10 @@ class JsonReader final : public Json::json_sax_t {
   std::int64_t max_elements_;
   std::size_t depth_ = 0;  // 1 between the entries
   std::string key_;
-  OpenEntry entry_;
+  std::map<std::string, OpenEntry> open_{{"", {}}};  // the entry, and its members by ":1", ":2:1"
+  std::string path_;                                 // of the one that is being read
+  std::vector<std::string> objects_;                 // the paths of those that are open
+  bool is_tuple_ = true;                             // until a key is no number
   DataEntries entries_;
 };
 

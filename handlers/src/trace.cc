@@ -2,8 +2,11 @@
 #include <tracery/core/ops.h>
 #include <tracery/handlers/trace.h>
 
+#include <cstdlib>
+#include <map>
 #include <utility>
 
+#include "handlers/hints.h"
 #include "recorder.h"
 #include "stack.h"
 
@@ -152,11 +155,30 @@ Array Trace::log_prob() const {
   return total;
 }
 
+namespace {
+
+Trace in_wanted_order(Trace recorded) {
+  std::multimap<long, const Site*> placed;
+  for (const Site& site : recorded) {
+    const auto hint = site.infer.find(detail::position_hint);
+    if (hint != site.infer.end())
+      placed.emplace(std::strtol(hint->second.c_str(), nullptr, 10), &site);
+  }
+  if (placed.empty()) return recorded;
+  Trace sorted;
+  auto next = placed.begin();
+  for (const Site& site : recorded)
+    sorted.add(site.infer.contains(detail::position_hint) ? *next++->second : site);
+  return sorted;
+}
+
+}  // namespace
+
 Trace trace(const std::function<void()>& model) {
   Recorder recorder;
   model();
   if (!recorder.complaint.empty()) throw Error(recorder.complaint);
-  return std::move(recorder.recorded);
+  return in_wanted_order(std::move(recorder.recorded));
 }
 
 }  // namespace tracery

@@ -110,6 +110,7 @@ bool StagedModel::stage(const std::function<void()>& model) {
   KeySource keys([&] { return stage->add_input({DType::i64, {}}); });
   Unconstrainer unconstrainer(*Stage::innermost(), options_, scored_, enumerated_);
   const Trace staged = trace(model);
+  unconstrainer.follow_order_of(staged);
   latents_ = std::move(unconstrainer.latents);
   angles_ = std::move(unconstrainer.angles);
   std::set<std::string_view> names;

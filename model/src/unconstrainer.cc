@@ -4,6 +4,7 @@
 #include <tracery/distributions/bijections.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "handlers/handling.h"
 #include "handlers/hints.h"
@@ -105,6 +106,18 @@ void Unconstrainer::give_point(Site& site, const Constraint& support, const Shap
   }
   site.intermediates.push_back(
       sum(log_det, Axes::last(point.rank() - batch_rank - onto.event_rank())));
+}
+
+void Unconstrainer::follow_order_of(const Trace& sites) {
+  const auto is_placed = [](const Site& site) { return site.infer.contains(position_hint); };
+  if (std::ranges::none_of(sites, is_placed)) return;
+  std::unordered_map<std::string_view, std::size_t> places;
+  for (const Site& site : sites) places.emplace(site.name, places.size());
+  std::vector<ValueId> order(latents.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](ValueId i) { return places[latents[i].name]; });
+  latents = pick(latents, order);
+  points = pick(points, order);
 }
 
 Array Unconstrainer::members_of(const Site& site, Array point, int event_rank) const {

@@ -21,6 +21,8 @@ class Unconstrainer final : public Handler {
 
   void process(Site& site) override;
   void postprocess(Site& site) override;
+  // Where the model has asked for another order than it ran in.
+  void follow_order_of(const Trace& sites);
 
   std::vector<StagedModel::Latent> latents;
   std::set<std::string> angles;

@@ -41,6 +41,17 @@ class Progress(ctypes.Structure):
 
 
 Callback = ctypes.CFUNCTYPE(c_bool, POINTER(Progress), c_int, c_void_p)
+Printer = ctypes.CFUNCTYPE(None, c_void_p, c_size_t, c_void_p)
+
+
+class StanOptions(ctypes.Structure):
+    _fields_ = (
+        ("seed", ctypes.c_uint64),
+        ("include_paths", POINTER(c_char_p)),
+        ("print", Printer),
+        ("user_data", c_void_p),
+    )
+
 
 # A link that the build makes. The library finds its own dependencies from its real place.
 library = ctypes.CDLL(os.fspath(Path(__file__).with_name("libtracery.so").resolve()))

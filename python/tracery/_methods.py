@@ -45,7 +45,7 @@ def _fit(method: str, arguments: Mapping[str, Any], with_jacobians: bool = True)
         *(["coordinates"] if arguments["init_values"] else ()),
         *(() if with_jacobians else ["density_without_jacobians"]),
     }
-    model = load(arguments["model"], arguments["data"], parts)
+    model = load(arguments["model"], arguments["data"], arguments["seed"], parts)
     result = run(model, method, _options(arguments), arguments["progress"])
     try:
         fit = tree_of(result, model.coords | (arguments["coords"] or {}), arguments["dims"] or {})
@@ -104,8 +104,9 @@ def sample(
 ) -> DataTree:
     """Samples the posterior with NUTS.
 
-    `model` is a NumPyro function, or the path of a saved program or of a C++ model's shared object.
-    `data` is a dict, a pandas table or the path of a file. Ctrl-C returns the draws so far.
+    `model` is a NumPyro function, or the path of a Stan program, a saved program or a C++ model's
+    shared object. `data` is a dict, a pandas table or the path of a file. Ctrl-C returns the draws so
+    far.
     """
     return _fit("nuts", locals())
 
@@ -208,7 +209,7 @@ def predict(
         options |= {"redraw": redraw, "keep_observed": keep_observed}
     shapes = None if tree is None else draw_shapes(tree)
     categories = {} if tree is None else json.loads(tree.attrs.get("categories", "{}"))
-    loaded = load_to_predict(model, data, shapes, categories, redraw, keep_observed)
+    loaded = load_to_predict(model, data, seed, shapes, categories, redraw, keep_observed)
 
     result = Result()
     lent = None if tree is None else lend_fit(tree)
@@ -243,7 +244,7 @@ def report(
     inputs = [file for file in (fit, model, data) if isinstance(file, str | os.PathLike)]
     if os.path.exists(path) and any(os.path.samefile(path, file) for file in inputs):
         raise ValueError(f"the report would overwrite the input {path}")
-    loaded = None if model is None else load(model, data, [*_SCORES, "predictive"])
+    loaded = None if model is None else load(model, data, seed, [*_SCORES, "predictive"])
     call_apart("report", loaded, lend_fit(tree), os.fsencode(path), options)
 
 

@@ -34,25 +34,33 @@ def load_program(content: bytes) -> Loaded:
     return model
 
 
-def _load_file(path: FilePath, data: Data) -> Loaded:
+# It must outlive every model.
+_print_line = c.Printer(
+    lambda line, size, _: print(ctypes.string_at(line, size).decode(errors="replace"))
+)
+
+
+def _load_file(path: FilePath, data: Data, seed: int) -> Loaded:
     model = Loaded()
     if isinstance(data, str | os.PathLike):
         file, arrays = os.fsencode(os.path.abspath(data)), None
     else:
         file, arrays = None, Lent(Field(*entry) for entry in entries_of(data).items())
-    c.call("load", os.fsencode(path), file, arrays, model.out)
+    stan = c.StanOptions(seed=seed, print=_print_line)
+    c.call("load_with", os.fsencode(path), file, arrays, ctypes.byref(stan), model.out)
     return model
 
 
 def _load(
     model: Model,
     data: Data,
+    seed: int,
     content_of: Callable[["BoundModel"], bytes],
     prepared: Callable[[dict[str, Any]], dict[str, Any]] = dict,
 ) -> Loaded:
     """`content_of` makes a saved program of a function that is bound to its prepared data."""
     if isinstance(model, str | os.PathLike):
-        return _load_file(model, data)
+        return _load_file(model, data, seed)
     if not callable(model):
         raise TypeError(f"a model is a NumPyro function or a path, not {type(model).__name__}")
     from ._importer.programs import BoundModel
@@ -64,14 +72,15 @@ def _load(
     return loaded
 
 
-def load(model: Model, data: Data, parts: Collection[str]) -> Loaded:
+def load(model: Model, data: Data, seed: int, parts: Collection[str]) -> Loaded:
     """Of a NumPyro function, only those parts of a saved program are traced that are named."""
-    return _load(model, data, lambda bound: bound.program(parts))
+    return _load(model, data, seed, lambda bound: bound.program(parts))
 
 
 def load_to_predict(
     model: Model,
     data: Data,
+    seed: int,
     shapes: Mapping[str, tuple[int, ...]] | None,
     categories: Mapping[str, list[str]],
     redraw: Collection[str],
@@ -81,6 +90,7 @@ def load_to_predict(
     return _load(
         model,
         data,
+        seed,
         lambda bound: bound.predictor(shapes, redraw, keep_observed),
         lambda entries: recoded(entries, categories, may_add=bool(redraw)),
     )

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "check/check.h"
-#include "run/loaded_program.h"
+#include "sites/loaded_program.h"
 #include "syntax/parse.h"
 
 namespace tracery {
@@ -39,7 +39,7 @@ StanModel StanModel::from_text(std::string_view source, const std::string& name,
   return StanModel(std::move(program));
 }
 
-void StanModel::operator()(const Data& data) const { program_->run(data); }
+void StanModel::operator()(const Data& data) const { program_->plan_for(data)->make_sites(); }
 
 const std::string& StanModel::name() const { return program_->name; }
 

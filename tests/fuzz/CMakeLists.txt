@@ -9,7 +9,7 @@ add_library(fuzz_replay OBJECT replay.cc)
 tracery_test_program(fuzz_replay)
 target_link_libraries(fuzz_replay PUBLIC fuzz_support)
 
-set(readers pytree data io exchange)
+set(readers pytree data stan io exchange)
 file(GLOB sources CONFIGURE_DEPENDS *_fuzz.cc)
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM target)

@@ -64,11 +64,24 @@ void tracery_free_arrays(const tracery_arrays* result);
 
 typedef struct tracery_model tracery_model;
 
-/* Loads a model's shared object, whose name ends in .so, or else a saved program, which has its own
- * data. `data` is JSON text or the path of a data file. `arrays` are further data, and are copied.
- * Either may be NULL. */
+/* Loads a Stan program, whose name ends in .stan, a model's shared object, whose name ends in .so,
+ * or else a saved program, which has its own data. `data` is JSON text or the path of a data file.
+ * `arrays` are further data, and are copied. Either may be NULL. */
 int tracery_load(const char* path, const char* data, const tracery_arrays* arrays,
                  tracery_model** model, char** error_msg);
+
+typedef struct tracery_stan_options {
+  uint64_t seed;                    /* of the draws in transformed data */
+  const char* const* include_paths; /* up to a NULL; may be NULL */
+  /* Takes each line that the program prints, from any thread, while the model lives. May be NULL.
+   */
+  void (*print)(const char* line, size_t size, void* user_data);
+  void* user_data;
+} tracery_stan_options;
+
+/* The same, with options that matter if it is a Stan program. They may be NULL. */
+int tracery_load_with(const char* path, const char* data, const tracery_arrays* arrays,
+                      const tracery_stan_options* options, tracery_model** model, char** error_msg);
 /* A saved program from memory. */
 int tracery_load_program(const void* bytes, size_t size, tracery_model** model, char** error_msg);
 void tracery_free_model(tracery_model* model);

@@ -11,6 +11,13 @@ inline constexpr const char* enumerate_hint = "enumerate";
 // Marks a factor that is the Jacobian of a change of variables, which a mode leaves out.
 inline constexpr const char* jacobian_hint = "jacobian";
 
+// On latents that a model cannot state in the order in which it wants them. Traces, and so results
+// and coordinates, have them in the order of these settings, which are numbers.
+inline constexpr const char* position_hint = "position";
+
+// Marks a deterministic site that is the model's own account of its pointwise log likelihood.
+inline constexpr const char* log_likelihood_hint = "log_likelihood";
+
 // Marks a plate whose members are spread over ranks, and the sites in it. Its setting is the
 // plate's name.
 inline constexpr const char* sharded_hint = "sharded";

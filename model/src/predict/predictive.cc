@@ -199,6 +199,8 @@ Predictor ScoredModel::compile_log_likelihood() const {
       const auto hint = site.infer.find(recorded_hint);
       if (!site.observed && hint != site.infer.end() && !hint->second.empty())
         throw Error(hint->second);
+      if (!wanted_.empty() || !site.infer.contains(log_likelihood_hint)) continue;
+      return Predictor::Results{{site.name, {{site.name, site.value.shape()}, site.value}}};
     }
     const Offers offers = observed_sites(sites);
     Predictor::Results chosen = choose(

@@ -122,6 +122,7 @@ void Checker::check_program() {
     block_ = static_cast<BlockName>(place);
     const bool only_declares = block_ == BlockName::data || block_ == BlockName::parameters;
     if (block_ == BlockName::parameters) tree_.data_slots = tree_.slots;
+    if (block_ == BlockName::transformed_parameters) tree_.given_slots = tree_.slots;
     std::optional<Scope> locals;
     if (block_ == BlockName::model) locals.emplace(*this);
     for (Stmt& stmt : tree_.blocks[place]) {

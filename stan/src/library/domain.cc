@@ -1,76 +1,13 @@
 #include "library/domain.h"
 
+#include <map>
+
 #include "core/origin.h"
-#include "core/program.h"
 #include "library/coordinates.h"
 #include "library/value.h"
 
 namespace tracery::detail::inline stan {
 namespace {
-
-// Its parameters are the domain's bounds, offset and multiplier, as far as it has them.
-class DeclaredFamily final : public Family {
- public:
-  static Distribution on(Domain domain) {
-    std::vector<Parameter> declared;
-    std::vector<Array> values;
-    for (const auto& [name, member] : members) {
-      Array& value = domain.*member;
-      if (!value.has_value()) continue;
-      declared.push_back(
-          {name, constraints::independent(constraints::extended_real, value.rank())});
-      values.push_back(std::exchange(value, 0.0));
-    }
-    return {std::make_shared<DeclaredFamily>(std::move(domain), std::move(declared)),
-            std::move(values)};
-  }
-  DeclaredFamily(Domain domain, std::vector<Parameter> parameters)
-      : Family("Flat", std::move(parameters)), domain_(std::move(domain)) {}
-
-  Constraint support(Parameters p) const override {
-    const Constraint set = with(p).constraint();
-    return constraints::independent(set, domain_.shape.rank() - set.event_rank());
-  }
-  Transform bijection(Parameters p) const override { return with(p).coordinates(); }
-  Shape event_shape(Parameters /*p*/) const override { return domain_.shape; }
-  Array log_prob(Parameters /*p*/, const Array& /*value*/) const override { return 0.0; }
-  bool checks_values() const override { return true; }
-  Array sample(Parameters /*p*/, const Array& /*key*/, const Shape& /*shape*/) const override {
-    fail("a parameter of a Stan program has no prior of its own, so it cannot be drawn from one");
-  }
-  std::vector<Requirement> requirements(Parameters p) const override {
-    const Domain own = with(p);
-    if (own.multiplier.has_value())
-      return {{all(own.multiplier > 0.0), "the multiplier must be positive"}};
-    if (!own.lower.has_value() || !own.upper.has_value()) return {};
-    return {{all(own.lower < own.upper), "lower must be less than upper"}};
-  }
-  bool equals(const Family& other) const override {
-    const auto* twin = dynamic_cast<const DeclaredFamily*>(&other);
-    return twin != nullptr && twin->domain_.type == domain_.type &&
-           twin->domain_.shape == domain_.shape &&
-           std::ranges::equal(parameters(), other.parameters(), {}, &Parameter::name,
-                              &Parameter::name);
-  }
-
- private:
-  static constexpr std::array<std::pair<const char*, Array Domain::*>, 4> members{
-      {{"lower", &Domain::lower},
-       {"upper", &Domain::upper},
-       {"offset", &Domain::offset},
-       {"multiplier", &Domain::multiplier}}};
-
-  Domain with(Parameters p) const {
-    Domain own = domain_;
-    auto next = p.begin();
-    for (const auto& [name, member] : members) {
-      if ((own.*member).has_value()) own.*member = *next++;
-    }
-    return own;
-  }
-
-  Domain domain_;
-};
 
 // For each element of the array, or for each entry if it only has bounds.
 Array meets(const Domain& domain, const Array& value) {
@@ -156,7 +93,5 @@ Transform Domain::coordinates() const {
       type == "matrix" || type == "sum_to_zero_matrix" || type.ends_with("stochastic_matrix");
   return has_columns ? by_columns().then(transform()) : transform();
 }
-
-Distribution Domain::flat() const { return DeclaredFamily::on(*this); }
 
 }  // namespace tracery::detail::inline stan

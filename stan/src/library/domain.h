@@ -2,7 +2,6 @@
 #pragma once
 
 #include <tracery/distributions/bijections.h>
-#include <tracery/distributions/distribution.h>
 
 #include "syntax/types.h"
 
@@ -27,8 +26,6 @@ struct Domain {
   Transform transform() const;
   // The same from coordinates in Stan's order, which goes down the columns of a matrix.
   Transform coordinates() const;
-  // Density one, with those coordinates.
-  Distribution flat() const;
 };
 
 // "y[2, 1]", from 1, for a position in row-major order.

@@ -13,10 +13,11 @@ namespace tracery::detail::inline stan {
 
 using Bindings = std::vector<Binding>;
 
-// A density of a data variable, which may become a site.
+// A density of a data variable or a parameter, which may become its site.
 struct Observation {
   const Expr* call;
   std::string name;
+  int slot;
   std::vector<Value> arguments{};  // none if it is in the target already
 };
 
@@ -41,7 +42,7 @@ class Interpreter final : private Context {
   Outcome& outcome() { return outcome_; }
   void use_key(const Array& key) { key_ = key; }
   // From now on, densities of the variables in slots below this are kept as observations.
-  void observe_below(int slot) { data_slots_ = slot; }
+  void observe_below(int slot) { observed_slots_ = slot; }
   // Adds a term to the target that target() gives, but that the outcome does not have.
   void count_as_target(const Array& term) { earlier_target_ = earlier_target_ + term; }
   // Takes the terms of `jacobian +=`.
@@ -151,7 +152,7 @@ class Interpreter final : private Context {
   Outcome outcome_;
   Array jacobian_ = 0.0;
   Array earlier_target_ = 0.0;
-  int data_slots_ = 0;
+  int observed_slots_ = 0;
 
   Array key_;
   std::int64_t keys_ = 0;

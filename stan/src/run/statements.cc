@@ -90,16 +90,17 @@ void Interpreter::assign(const Stmt& stmt) {
   }
 }
 
-// Returns whether it has kept the density of a data variable out of the target.
+// Returns whether it has kept the density of a variable out of the target.
 bool Interpreter::observe(const Expr& call) {
   if (call.builtin == nullptr || call.builtin->law == nullptr || frame_ != &globals_) return false;
   const Expr& variable = root_of(without_promotion(call.operands[0]));
-  if (variable.kind != Expr::Kind::variable || variable.slot >= data_slots_) return false;
-  Observation seen{&call, variable.name};
+  if (variable.kind != Expr::Kind::variable || variable.slot >= observed_slots_) return false;
+  Observation seen{&call, variable.name, variable.slot};
   if (!is_masked() && !lanes_->is_selection() && steps_.empty()) {
     std::vector<Value> values = values_of(call.operands);
     const auto is_padded = [](const Value& value) { return value.length.has_value(); };
     if (values[0].lanes() == lanes_->shape() && std::ranges::none_of(values, is_padded)) {
+      call_builtin(call, values);  // for its errors, which belong to this statement
       seen.arguments = std::move(values);
     }
   }

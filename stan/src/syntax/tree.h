@@ -159,7 +159,8 @@ struct Tree {
   std::deque<Function> functions{};
   std::array<std::vector<Stmt>, block_names.size()> blocks{};
   int slots = 0;
-  int data_slots = 0;  // the first so many are of data and transformed data
+  int data_slots = 0;   // the first so many are of data and transformed data
+  int given_slots = 0;  // likewise, with the parameters
   bool generates_draws = false;
 
   const std::vector<Stmt>& operator[](BlockName block) const {

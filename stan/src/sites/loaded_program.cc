@@ -1,11 +1,14 @@
-// Reads a variable of the data block.
+#include "sites/loaded_program.h"
+
+#include <algorithm>
 
 #include "core/origin.h"
 #include "data/entries.h"
-#include "run/loaded_program.h"
 
 namespace tracery::detail::inline stan {
+namespace {
 
+// As it is declared, and as the data have it.
 std::pair<Array, Array> read_variable(const Data& data, const Domain& domain) {
   const std::string& name = domain.name;
   const DType dtype = dtype_for(domain.element);
@@ -32,6 +35,35 @@ std::pair<Array, Array> read_variable(const Data& data, const Domain& domain) {
     }
   }
   return {astype(value, dtype), given};
+}
+
+}  // namespace
+
+std::shared_ptr<const SitePlan> LoadedProgram::plan_for(const Data& data) const {
+  Interpreter interpreter(Bindings(tree.slots), options);
+  Leaves given;
+  const auto check = [&](const Domain& domain, int slot) {
+    domain.contains(interpreter.globals()[slot].array());
+  };
+  for_each_leaf(interpreter, tree[BlockName::data], [&](const Domain& domain, int slot) {
+    const auto [value, original] = read_variable(data, domain);
+    interpreter.bind(slot, value);
+    given.push_back(original);
+    check(domain, slot);
+  });
+
+  const std::scoped_lock lock(mutex_);
+  if (last_plan_ && std::ranges::equal(given, last_data_, identical)) return last_plan_;
+  interpreter.use_key(rng::key(static_cast<std::int64_t>(options.seed)));
+  for (const Stmt& stmt : tree[BlockName::transformed_data]) interpreter.execute(stmt);
+  for_each_leaf(interpreter, tree[BlockName::transformed_data], check);
+  auto plan =
+      std::make_shared<const SitePlan>(plan_sites(tree, std::move(interpreter.globals()), options));
+  if (all_concrete(given)) {
+    last_data_ = given;
+    last_plan_ = plan;
+  }
+  return plan;
 }
 
 }  // namespace tracery::detail::inline stan
