@@ -7,6 +7,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "centred_target.h"
 #include "core/origin.h"
 #include "fit/draws.h"
 #include "model/draw_seed.h"
@@ -47,6 +48,27 @@ Fit fit_at(const Target& target, const Selection& kept,
 Fit with_log_weights(const Fit& fit, std::vector<double> log_weights) {
   return fit.with_statistics(
       {{"log_weight", {std::move(log_weights), {1, fit.draws_per_chain()}}}});
+}
+
+Fit with_log_densities(const Fit& fit, std::vector<double> log_p,
+                       const std::vector<double>& log_weights) {
+  const Array model(std::move(log_p), {1, fit.draws_per_chain()});
+  return fit.with_statistics({{"log_p", model}, {"log_q", model - array(log_weights)}});
+}
+
+std::vector<double> own_log_densities(const Target& target,
+                                      const std::vector<std::vector<double>>& positions) {
+  const auto* centred = dynamic_cast<const CentredTarget*>(&target);
+  const std::unique_ptr<Evaluator> evaluator = target.evaluator();
+  std::vector<double> gradient(target.dimension());
+  std::vector<double> densities;
+  densities.reserve(positions.size());
+  for (const std::vector<double>& position : positions) {
+    const double log_det =
+        centred != nullptr ? centred->own_position(array(position)).second.item() : 0;
+    densities.push_back(evaluator->log_density(position, gradient) - log_det);
+  }
+  return densities;
 }
 
 std::vector<double> judge_weights(const std::vector<double>& log_weights, const char* advice,

@@ -20,6 +20,13 @@ Fit fit_at(const Target& target, const Selection& kept,
 // The weights of the fit's draws, as the statistic "log_weight".
 Fit with_log_weights(const Fit& fit, std::vector<double> log_weights);
 
+// The model's log density at each draw as "log_p", and that less the draw's weight as "log_q".
+Fit with_log_densities(const Fit& fit, std::vector<double> log_p,
+                       const std::vector<double>& log_weights);
+// In the model's own coordinates, also if the target has centred them.
+std::vector<double> own_log_densities(const Target& target,
+                                      const std::vector<std::vector<double>>& positions);
+
 // Adds the evidence and Pareto k, with a warning that ends in `advice` if k is high. The weights
 // are the posterior's density over the approximation's. Returns them smoothed, and summing to one.
 std::vector<double> judge_weights(const std::vector<double>& log_weights, const char* advice,

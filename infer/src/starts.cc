@@ -1,4 +1,4 @@
-#include "starts.h"
+#include "infer/starts.h"
 
 #include <tracery/core/ops.h>
 

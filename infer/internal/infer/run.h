@@ -7,6 +7,8 @@
 #include <functional>
 #include <vector>
 
+#include "infer/hand_tuning.h"
+
 namespace tracery::mcmc {
 
 class Hosts;
@@ -21,7 +23,7 @@ Starts find_starts(const std::function<void()>& model, const Target& target,
 
 // Fails if the options ask for initial values and there are no starts.
 Fit run_nuts(const Target& target, const NutsOptions& options, const Starts& starts,
-             Journal* journal = nullptr, Hosts* hosts = nullptr);
+             Journal* journal = nullptr, Hosts* hosts = nullptr, const HandTuning& by_hand = {});
 
 // What target_ess is compared with: the lowest bulk or tail ESS. NaN if none is defined.
 double lowest_ess(const Summary& summary);

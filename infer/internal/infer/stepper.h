@@ -4,6 +4,7 @@
 #include <memory>
 
 #include <tracery/infer/target.h>
+#include "infer/hand_tuning.h"
 #include "infer/journal.h"
 
 namespace tracery {
@@ -40,7 +41,8 @@ class Stepper {
 // evaluator and the options must outlive it.
 std::unique_ptr<Stepper> local_stepper(const Target& target, Evaluator& evaluator,
                                        const NutsOptions& options, int chain,
-                                       std::span<const double> start, const ChainLog& saved);
+                                       std::span<const double> start, const ChainLog& saved,
+                                       const HandTuning& by_hand = {});
 
 // Of a chain that is past its warm-up: whether its coordinates fit the target, and lead from its
 // changed position to its position.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "mcmc/adapt/climb.h"
+#include "mcmc/adapt/given_metric.h"
 #include "mcmc/adapt/second_start.h"
 #include "mcmc/adapt/step_size_search.h"
 #include "mcmc/starting_point.h"
@@ -49,24 +50,29 @@ NutsKernel::NutsKernel(const Target& target, Evaluator& evaluator, const NutsOpt
   if (options.kernel) other_kernel_.emplace(*options.kernel, evaluator, target.dimension());
 }
 
-NutsState NutsKernel::init(RandomStream random, std::span<const double> start) {
+NutsState NutsKernel::init(RandomStream random, std::span<const double> start,
+                           const HandTuning& by_hand) {
   Evaluator& evaluator = evaluator_.own();
   Point point =
       start.empty() ? find_starting_point(target_, evaluator, random) : Point(start, evaluator);
   NutsState state{.chain = {std::move(point), random, Metric(target_.dimension())}};
   Chain& chain = state.chain;
-  if (options_.warmup >= least_warmup_for_climb) {
+  const bool adapts = options_.warmup > 0 && by_hand.adapts;
+  if (adapts && options_.warmup >= least_warmup_for_climb) {
     const int gradients =
         climb_gradients_per_transition * std::min(options_.warmup, longest_warmup_for_climb);
     climb_to_bulk(evaluator, chain, gradients);
     if (start.empty()) try_second_start(target_, evaluator, chain, gradients);
   }
-  search_step_size(evaluator, chain);
-  if (options_.warmup == 0) return state;
+  if (by_hand.inverse_metric.has_value())
+    chain.metric = given_metric(by_hand.inverse_metric, target_.dimension());
+  chain.step_size = by_hand.step_size.value_or(chain.step_size);
+  if (adapts || !by_hand.step_size) search_step_size(evaluator, chain);
+  if (!adapts) return state;
   if (options_.kernel) {
     state.warmup.emplace<KernelWarmup>(options_, chain);
   } else if (options_.adapt == Adapt::stan) {
-    state.warmup.emplace<StanWarmup>(options_, chain);
+    state.warmup.emplace<StanWarmup>(options_, chain, by_hand);
   } else {
     state.warmup.emplace<FisherWarmup>(options_, target_.gradient_cost(), chain);
   }

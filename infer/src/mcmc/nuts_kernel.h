@@ -30,7 +30,8 @@ class NutsKernel {
   NutsKernel(const Target& target, Evaluator& evaluator, const NutsOptions& options);
 
   // Starts at random, unless there is a `start`, whose density and gradient must be finite.
-  NutsState init(RandomStream random, std::span<const double> start = {});
+  NutsState init(RandomStream random, std::span<const double> start = {},
+                 const HandTuning& by_hand = {});
 
   // The two halves of a step. Only the first is costly, and it changes only the chain's point and
   // random stream, so a record of those and of the transition can take its place.

@@ -128,11 +128,12 @@ Fit fit_laplace(const Target& target, const OptimizeOptions& options, const mcmc
   record.estimates.set("auto_loc", {numbers_of(centre), {size}});
   record.estimates.set("auto_covariance",
                        {numbers_of(factor.solve(Matrix::Identity(size, size))), {size, size}});
-  return with_log_weights(
-      fit_at(target, kept, positions, record,
-             {.seed = options.seed, .options = {{"iterations", text(options.iterations)}}},
-             options.stop_token.stop_requested()),
-      std::move(log_weights));
+  Fit fit = fit_at(target, kept, positions, record,
+                   {.seed = options.seed, .options = {{"iterations", text(options.iterations)}}},
+                   options.stop_token.stop_requested());
+  if (options.log_densities)
+    fit = with_log_densities(fit, own_log_densities(target, positions), log_weights);
+  return with_log_weights(fit, std::move(log_weights));
 }
 
 }  // namespace tracery::detail::inline infer

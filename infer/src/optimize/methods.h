@@ -1,18 +1,13 @@
-// The forms of `optimize`, `laplace` and `pathfinder` that are told where to start.
+// The parts of `optimize`, `laplace` and `pathfinder`.
 #pragma once
 
 #include <tracery/infer/optimize.h>
 
-#include "infer/run.h"
+#include "infer/starts.h"
 
 namespace tracery::detail::inline infer {
 
-Fit find_mode(const Target& target, const OptimizeOptions& options, const mcmc::Starts& starts);
-Fit run_laplace(const Target& target, const OptimizeOptions& options, const mcmc::Starts& starts);
-Fit run_pathfinder(const Target& target, const OptimizeOptions& options,
-                   const mcmc::Starts& starts);
-
-// Those two, in the target's own coordinates.
+// `run_laplace` and `run_pathfinder`, in the target's own coordinates.
 Fit fit_laplace(const Target& target, const OptimizeOptions& options, const mcmc::Starts& starts);
 Fit fit_pathfinder(const Target& target, const OptimizeOptions& options,
                    const mcmc::Starts& starts);

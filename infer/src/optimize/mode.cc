@@ -55,6 +55,7 @@ void OptimizeOptions::validate() const {
   const detail::OptionCheck require{"optimize"};
   require.at_least(1, "iterations", iterations);
   require.at_least(1, "draws", draws);
+  if (draws_per_path) require.at_least(1, "draws_per_path", *draws_per_path);
   require.at_least(1, "paths", paths);
   require.at_least(0, "threads", threads);
 }

@@ -1,8 +1,8 @@
 // The optimisers on a model. They stand alone so that those on a Target do not link the compiler.
+#include "infer/starts.h"
 #include "model/initial_values.h"
 #include "model/model_program.h"
 #include "optimize/methods.h"
-#include "starts.h"
 
 namespace tracery {
 namespace {

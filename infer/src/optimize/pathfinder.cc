@@ -3,6 +3,7 @@
 #include <Eigen/QR>
 #include <algorithm>
 #include <numbers>
+#include <numeric>
 #include <utility>
 
 #include "approximation.h"
@@ -151,7 +152,7 @@ Path follow_path(const Target& target, std::span<const double> start,
     }
     if (lbfgs.iterate().log_density < before + least_path_gain + lbfgs.iterate().rounding()) break;
   }
-  while (best && std::ssize(path.draws) < options.draws) {
+  while (best && std::ssize(path.draws) < options.draws_per_path.value_or(options.draws)) {
     path.draws.push_back(best->draw(*evaluator, random));
   }
   return path;
@@ -167,7 +168,6 @@ struct Pool {
                              {options.seed, mcmc::RandomStream::for_paths + i});
       return true;
     });
-    std::vector<double> log_weights;
     for (Path& path : paths) {
       for (Draw& draw : path.draws) {
         positions.push_back(std::move(draw.position));
@@ -187,6 +187,7 @@ struct Pool {
 
   Approximation record{.method = "Pathfinder"};
   std::vector<std::vector<double>> positions;
+  std::vector<double> log_weights;  // as they were before smoothing
   std::vector<double> weights;
 };
 
@@ -197,15 +198,23 @@ Fit fit_pathfinder(const Target& target, const OptimizeOptions& options,
   const Selection kept(target.variables(), options.sites, options.coords);
   const Pool pool(target, options, starts);
   mcmc::RandomStream random(options.seed, 0);
+  std::vector<std::int64_t> chosen(pool.positions.size());
+  std::iota(chosen.begin(), chosen.end(), 0);
+  if (options.resample) chosen = resample_shuffled(pool.weights, options.draws, random);
   std::vector<std::vector<double>> positions;
-  for (const std::int64_t index : resample_shuffled(pool.weights, options.draws, random)) {
+  std::vector<double> log_weights;
+  for (const std::int64_t index : chosen) {
     positions.push_back(pool.positions[index]);
+    log_weights.push_back(pool.log_weights[index]);
   }
-  return fit_at(
+  Fit fit = fit_at(
       target, kept, positions, pool.record,
       {.seed = options.seed,
        .options = {{"iterations", text(options.iterations)}, {"paths", text(options.paths)}}},
       options.stop_token.stop_requested());
+  if (options.log_densities)
+    fit = with_log_densities(fit, own_log_densities(target, positions), log_weights);
+  return options.resample ? fit : with_log_weights(fit, std::move(log_weights));
 }
 
 mcmc::Starts pathfinder_starts(const Target& target, const NutsOptions& options,

@@ -56,6 +56,7 @@ class Sampler {
       draws.push_back(stacks.emplace_back(Type{site.dtype, Shape{count} + site.shape}).array);
     }
     std::vector<double> log_weights(count);
+    std::vector<double> log_p(count);
     SviCall call(executable_, staged_.inputs, flat);
     call.use_threads(threads_or_processors(options_.threads));
     mcmc::RandomStream random(options_.seed, 1);
@@ -65,14 +66,16 @@ class Sampler {
       }
       call.set_result(stacks.size(), &log_weights[draw]);
       call.set_seed(draw_seed(options_.seed, 0, draw));
+      call.set_result(stacks.size() + 1, &log_p[draw]);
       call.run(random);
     }
     if (weighs_)
       judge_weights(log_weights,
                     "Its spreads may be too narrow. Try a richer --guide, or sample with NUTS.",
                     record);
-    const Fit fit =
-        fit_of_draws(variables_, draws, std::move(record), std::move(settings), was_stopped);
+    Fit fit = fit_of_draws(variables_, draws, std::move(record), std::move(settings), was_stopped);
+    if (weighs_ && options_.log_densities)
+      fit = with_log_densities(fit, std::move(log_p), log_weights);
     return weighs_ ? with_log_weights(fit, std::move(log_weights)) : fit;
   }
 
@@ -94,6 +97,9 @@ class Sampler {
     Leaves outputs;
     for (const Variable& variable : variables_) outputs.push_back(sites[variable.name].value);
     outputs.push_back(weighs_ ? draw.elbo : Array(0.0));
+    outputs.push_back(weighs_ && options_.log_densities
+                          ? draw.model.log_density_at(draw.coordinates)
+                          : Array(0.0));
     return outputs;
   }
 

@@ -6,6 +6,7 @@
 #include <tracery/infer/target.h>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <stop_token>
 
 #pragma GCC visibility push(default)
@@ -28,6 +29,14 @@ struct OptimizeOptions {
 
   // For laplace and pathfinder: fits the normal in the coordinates that NUTS's warm-up chooses.
   bool auto_geometry = true;
+
+  // For pathfinder. Without resampling, the fit has the draws of all paths, and their weights.
+  std::optional<int> draws_per_path{};  // by default `draws`
+  bool resample = true;
+
+  // For laplace and pathfinder: adds the statistics "log_p" and "log_q", the unconstrained log
+  // densities of the model and of the normal.
+  bool log_densities = false;
 
   // Throws an Error that names the first option out of its range.
   void validate() const;

@@ -61,6 +61,10 @@ struct SviOptions {
   // An automatic guide is normal in the coordinates that NUTS's warm-up chooses.
   bool auto_geometry = true;
 
+  // Where the draws have weights, adds the statistics "log_p" and "log_q": the unconstrained log
+  // densities of the model and of the guide.
+  bool log_densities = false;
+
   // Throws an Error that names the first option out of its range.
   void validate() const;
 };

@@ -1,21 +1,24 @@
-// Steers the step size towards a mean acceptance, by Nesterov's dual averaging with the constants
-// of Hoffman and Gelman (2014).
+// Steers the step size towards a mean acceptance, by Nesterov's dual averaging.
 #pragma once
 
 #include <algorithm>
 #include <cmath>
 
+#include "infer/hand_tuning.h"
+
 namespace tracery::mcmc {
 
 class DualAveraging {
  public:
-  DualAveraging(double step_size, double target_accept)
-      : first_step_size_(step_size),
+  DualAveraging(double step_size, double target_accept, const AveragingConstants& constants = {})
+      : constants_(constants),
+        first_step_size_(step_size),
         target_accept_(target_accept),
         log_centre_(std::log(10 * step_size)) {}
 
   // Returns the step size to try next.
   double update(double accept_stat) {
+    const auto [damping, shrinkage, forgetting] = constants_;
     const double count = ++updates_;
     mean_shortfall_ += (target_accept_ - accept_stat - mean_shortfall_) / (count + damping);
     const double log_step = std::clamp(log_centre_ - mean_shortfall_ * std::sqrt(count) / shrinkage,
@@ -29,15 +32,14 @@ class DualAveraging {
   double settled_step_size() const {
     if (updates_ == 0) return first_step_size_;
     const double average = std::exp(log_average_);
-    return updates_ < damping ? std::min(average, first_step_size_) : average;
+    return updates_ < first_tries ? std::min(average, first_step_size_) : average;
   }
 
  private:
-  static constexpr int damping = 10;           // t0
-  static constexpr double shrinkage = 0.05;    // gamma
-  static constexpr double forgetting = 0.75;   // kappa
+  static constexpr int first_tries = 10;
   static constexpr double max_log_step = 600;  // keeps a stuck chain's step size above zero
 
+  AveragingConstants constants_;
   double first_step_size_;
   double target_accept_;
   double log_centre_;

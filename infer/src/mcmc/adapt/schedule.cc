@@ -5,10 +5,6 @@
 namespace tracery::mcmc {
 namespace {
 
-constexpr int opening = 75;
-constexpr int first_window = 25;
-constexpr int closing = 50;
-
 // A short warm-up has one window or none. Its closing part does not shrink with it, since the
 // step size needs that long to settle on a new metric.
 constexpr int short_opening_percent = 15;
@@ -17,8 +13,10 @@ constexpr int short_closing = 20;
 
 }  // namespace
 
-Schedule::Schedule(int warmup) {
-  if (warmup < opening + first_window + closing) {
+Schedule::Schedule(int warmup, const Windows& windows) {
+  const auto [opening, first_window, closing] = windows;
+  if (first_window == 0) return;
+  if (warmup < std::int64_t{opening} + first_window + closing) {
     windows_begin_ = warmup * short_opening_percent / 100;
     const int end = warmup - short_closing;
     if (end - windows_begin_ >= shortest_window) window_ends_.push_back(end);

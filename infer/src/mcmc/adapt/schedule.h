@@ -5,12 +5,14 @@
 #include <cstdint>
 #include <vector>
 
+#include "infer/hand_tuning.h"
+
 namespace tracery::mcmc {
 
 // Transitions count from 0.
 class Schedule {
  public:
-  explicit Schedule(int warmup);
+  explicit Schedule(int warmup, const Windows& windows = {});
 
   bool is_in_window(std::int64_t transition) const;
   bool ends_window(std::int64_t transition) const;

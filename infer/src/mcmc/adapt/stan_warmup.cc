@@ -4,11 +4,12 @@
 
 namespace tracery::mcmc {
 
-StanWarmup::StanWarmup(const NutsOptions& options, const Chain& chain)
+StanWarmup::StanWarmup(const NutsOptions& options, const Chain& chain, const HandTuning& by_hand)
     : warmup_(options.warmup),
       target_accept_(options.target_accept),
-      schedule_(options.warmup),
-      averaging_(chain.step_size, target_accept_),
+      constants_(by_hand.averaging),
+      schedule_(options.warmup, by_hand.windows),
+      averaging_(chain.step_size, target_accept_, constants_),
       window_(chain.point.position.size()) {}
 
 void StanWarmup::learn(std::int64_t transition, const Transition& made, Chain& chain,
@@ -18,7 +19,7 @@ void StanWarmup::learn(std::int64_t transition, const Transition& made, Chain& c
   if (schedule_.ends_window(transition)) {
     window_.close(chain.metric);
     search_step_size(evaluator, chain);
-    averaging_ = DualAveraging(chain.step_size, target_accept_);
+    averaging_ = DualAveraging(chain.step_size, target_accept_, constants_);
   }
   if (transition + 1 == warmup_) chain.step_size = averaging_.settled_step_size();
 }

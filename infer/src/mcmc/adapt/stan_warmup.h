@@ -13,7 +13,7 @@ namespace tracery::mcmc {
 
 class StanWarmup {
  public:
-  StanWarmup(const NutsOptions& options, const Chain& chain);
+  StanWarmup(const NutsOptions& options, const Chain& chain, const HandTuning& by_hand);
 
   // Tunes the chain after a transition. They count from 0.
   void learn(std::int64_t transition, const Transition& made, Chain& chain, Evaluator& evaluator);
@@ -21,6 +21,7 @@ class StanWarmup {
  private:
   int warmup_;
   double target_accept_;
+  AveragingConstants constants_;
   Schedule schedule_;
   DualAveraging averaging_;
   VarianceWindow window_;

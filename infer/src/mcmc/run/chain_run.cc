@@ -58,8 +58,8 @@ ChainRun::Sampler::Sampler(const Run& run, int chain, const ChainLog& saved)
   const int hosts = run.host_count();
   if (chain % hosts == 0) {
     evaluator->use_threads(threads_of_chain(run.options, chain, hosts));
-    stepper =
-        local_stepper(run.target, *evaluator, run.options, chain, start_of(run, chain), saved);
+    stepper = local_stepper(run.target, *evaluator, run.options, chain, start_of(run, chain), saved,
+                            run.by_hand);
     return;
   }
   stepper = run.hosts->open(chain, start_of(run, chain), saved);
@@ -139,6 +139,18 @@ void ChainRun::step_in_warmup() {
     made.stats.lp = place.log_density;
     unsaved_.warmup.push_back({made, place.random_words, is_changed});
     append(unsaved_.warmup_positions, is_changed ? place.changed_position : place.position);
+  }
+  if (run_.by_hand.warmup_draw && stepper.transitions() % options_.thin == 0) {
+    const Place place = stepper.place();
+    DrawStats stats = made.stats;
+    stats.lp = place.log_density;
+    // These count down from the largest number, and so share no seed with a later draw.
+    const detail::DrawNumber number{options_.seed, static_cast<std::uint64_t>(record_.id),
+                                    ~static_cast<std::uint64_t>(stepper.transitions())};
+    record_values(run_.target, *sampler_->evaluator, number, place.position, sampler_->values);
+    const std::span<double> values(sampler_->values.data(), run_.kept.values_per_draw());
+    run_.kept.pick(sampler_->values, values);
+    run_.by_hand.warmup_draw(stats, values);
   }
   stepper.learn(made);
   if (stepper.transitions() == options_.warmup) end_warmup();

@@ -30,6 +30,7 @@ struct Run {
   const Starts& starts;
   Journal* journal;  // may be null
   Hosts* hosts;      // likewise
+  const HandTuning& by_hand;
   const detail::Selection& kept;
   detail::DrawStore store;
   detail::LeftOutDraws left_out;

@@ -218,7 +218,7 @@ double lowest_ess(const Summary& summary) {
 }
 
 Fit run_nuts(const Target& target, const NutsOptions& options, const Starts& given,
-             Journal* journal, Hosts* hosts) {
+             Journal* journal, Hosts* hosts, const HandTuning& by_hand) {
   check(target, options, given);
   prepare_chains(target, options);
   const detail::Selection kept(target.variables(), options.sites, options.coords);
@@ -230,6 +230,7 @@ Fit run_nuts(const Target& target, const NutsOptions& options, const Starts& giv
           starts,
           journal,
           hosts,
+          by_hand,
           kept,
           {kept.variables(), options.chains, first_round(options)},
           {target.variables(), kept.variables(), options.chains, first_round(options)}};

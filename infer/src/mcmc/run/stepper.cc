@@ -9,11 +9,11 @@ namespace {
 class LocalStepper final : public Stepper {
  public:
   LocalStepper(const Target& target, Evaluator& evaluator, const NutsOptions& options, int chain,
-               std::span<const double> start, const ChainLog& saved)
+               std::span<const double> start, const ChainLog& saved, const HandTuning& by_hand)
       : kernel_(target, evaluator, options),
         in_target_(target.dimension()),
         state_(saved.tuning ? after_warmup(saved, options, RandomStream(options.seed, chain))
-                            : kernel_.init(RandomStream(options.seed, chain), start)) {
+                            : kernel_.init(RandomStream(options.seed, chain), start, by_hand)) {
     replay_warmup(saved);
   }
 
@@ -130,10 +130,11 @@ void prepare_chains(const Target& target, const NutsOptions& options) {
 
 std::unique_ptr<Stepper> local_stepper(const Target& target, Evaluator& evaluator,
                                        const NutsOptions& options, int chain,
-                                       std::span<const double> start, const ChainLog& saved) {
+                                       std::span<const double> start, const ChainLog& saved,
+                                       const HandTuning& by_hand) {
   if (target.dimension() == 0)
     return std::make_unique<StillStepper>(target, evaluator, options, saved);
-  return std::make_unique<LocalStepper>(target, evaluator, options, chain, start, saved);
+  return std::make_unique<LocalStepper>(target, evaluator, options, chain, start, saved, by_hand);
 }
 
 int threads_of_chain(const NutsOptions& options, int chain, int hosts) {

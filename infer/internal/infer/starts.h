@@ -1,6 +1,8 @@
 // The positions that chains, optimisers and particles start from.
 #pragma once
 
+#include <tracery/infer/optimize.h>
+
 #include <cstdint>
 #include <functional>
 #include <vector>
@@ -15,5 +17,11 @@ namespace tracery::detail::inline infer {
 mcmc::Starts find_starts(const std::function<void()>& model,
                          const std::vector<StagedModel::Latent>& latents, const Target& target,
                          const StartPlan& plan, int count, std::uint64_t seed);
+
+// The forms of `optimize`, `laplace` and `pathfinder` that are told where to start.
+Fit find_mode(const Target& target, const OptimizeOptions& options, const mcmc::Starts& starts);
+Fit run_laplace(const Target& target, const OptimizeOptions& options, const mcmc::Starts& starts);
+Fit run_pathfinder(const Target& target, const OptimizeOptions& options,
+                   const mcmc::Starts& starts);
 
 }  // namespace tracery::detail::inline infer
