@@ -25,6 +25,15 @@ char* write_integer(char* out, double number) {
   return std::to_chars(out, out + longest_number, static_cast<std::int64_t>(number)).ptr;
 }
 
+constexpr std::size_t longest_rounded_number = longest_number + 1;  // of 18 digits
+
+char* write_rounded(char* out, double number, int digits) {
+  if (!std::isfinite(number)) return write_real(out, number);
+  return std::to_chars(out, out + longest_rounded_number, number, std::chars_format::general,
+                       digits)
+      .ptr;
+}
+
 std::string to_microseconds(double seconds) {
   std::array<char, 320> digits{};  // room for any double
   return {digits.data(),
@@ -109,25 +118,44 @@ std::string settings_comment(const std::string& model_name, const RunSettings& s
   return lines;
 }
 
-std::string adaptation_comment(const Adaptation& adaptation) {
-  return "# Adaptation terminated\n# Step size = " + as_real(adaptation.step_size) +
-         "\n# Diagonal elements of inverse mass matrix:\n#" + listed(adaptation.inverse_metric) +
-         '\n';
+std::vector<double> row_of_inverse_metric(const Adaptation& adaptation, std::size_t row) {
+  std::vector<double> numbers(adaptation.inverse_metric.size());
+  for (const auto& [weight, direction] : adaptation.low_rank) {
+    for (std::size_t i = 0; i < numbers.size(); ++i)
+      numbers[i] += weight * (direction[row] * direction[i]);
+  }
+  numbers[row] = adaptation.inverse_metric[row];
+  return numbers;
+}
+
+std::string adaptation_comment(const Adaptation& adaptation, bool is_dense) {
+  std::string lines = "# Adaptation terminated\n# Step size = " + as_real(adaptation.step_size);
+  if (!is_dense) {
+    return lines + "\n# Diagonal elements of inverse mass matrix:\n#" +
+           listed(adaptation.inverse_metric) + '\n';
+  }
+  lines += "\n# Elements of inverse mass matrix:\n";
+  for (std::size_t row = 0; row < adaptation.inverse_metric.size(); ++row)
+    lines.append("#").append(listed(row_of_inverse_metric(adaptation, row))).append("\n");
+  return lines;
+}
+
+std::string elapsed_time_lines(const ChainRecord& record, const std::string& prefix) {
+  // Rounded first, so that the total is the sum of what is written.
+  const double warmup = std::round(record.warmup_seconds * 1e6) / 1e6;
+  const double sampling = std::round(record.sampling_seconds * 1e6) / 1e6;
+  return text(prefix, '\n', prefix, " Elapsed Time: ", to_microseconds(warmup),
+              " seconds (Warm-up)\n", prefix, "               ", to_microseconds(sampling),
+              " seconds (Sampling)\n", prefix, "               ",
+              to_microseconds(warmup + sampling), " seconds (Total)\n", prefix, '\n');
 }
 
 // CmdStanPy takes every comment between the metric's diagonal and the times for a row of it, and
 // searches those above the header for words that a label may hold. So ours come last.
 std::string closing_comment(const ChainRecord& record, const std::vector<Variable>& variables) {
   using std::to_string;
-  // Rounded first, so that the total is the sum of what is written.
-  const double warmup = std::round(record.warmup_seconds * 1e6) / 1e6;
-  const double sampling = std::round(record.sampling_seconds * 1e6) / 1e6;
-  std::string lines = comment_of({
-      "",
-      " Elapsed Time: " + to_microseconds(warmup) + " seconds (Warm-up)",
-      "               " + to_microseconds(sampling) + " seconds (Sampling)",
-      "               " + to_microseconds(warmup + sampling) + " seconds (Total)",
-      "",
+  std::string lines = elapsed_time_lines(record, "# ");
+  lines += comment_of({
       "transitions = " + to_string(record.transitions),
       "leapfrog_steps = " + to_string(record.leapfrog_steps),
       "divergences = " + to_string(record.divergences),
@@ -198,19 +226,38 @@ StanCsvColumns::StanCsvColumns(const std::vector<Variable>& statistics,
     }
   }
   header_.back() = '\n';
+  values_ = columns_.size();
+}
+
+StanCsvColumns::StanCsvColumns(const std::vector<NamedColumn>& statistics,
+                               const std::vector<NamedColumn>& columns, std::size_t values,
+                               std::optional<int> digits)
+    : values_(values), digits_(digits) {
+  const auto add = [&](const std::vector<NamedColumn>& named, std::vector<Column>& list) {
+    for (const auto& [name, source, is_integer] : named) {
+      header_.append(name).append(",");
+      list.push_back({source, is_integer});
+    }
+  };
+  add(statistics, statistics_);
+  add(columns, columns_);
+  if (header_.empty()) throw Error("Stan CSV: there are no columns to write");
+  header_.back() = '\n';
 }
 
 std::size_t StanCsvColumns::room_for_row() const {
-  return (longest_number + 1) * (statistics_.size() + columns_.size());
+  return (longest_rounded_number + 1) * (statistics_.size() + columns_.size());
 }
 
 char* StanCsvColumns::write_row(char* out, std::span<const double> statistics,
                                 std::span<const double> values) const {
-  if (values.size() != columns_.size()) {
-    throw Error(text("Stan CSV: a draw has ", values.size(), " values, not ", columns_.size()));
+  if (values.size() != values_) {
+    throw Error(text("Stan CSV: a draw has ", values.size(), " values, not ", values_));
   }
   const auto add = [&](double number, bool is_integer) {
-    out = is_integer ? write_integer(out, number) : write_real(out, number);
+    out = is_integer ? write_integer(out, number)
+          : digits_  ? write_rounded(out, number, *digits_)
+                     : write_real(out, number);
     *out++ = ',';
   };
   for (const Column& column : statistics_) add(statistics[column.source], column.is_integer);

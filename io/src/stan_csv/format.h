@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "fit/statistics.h"
+#include "io/cmdstan_csv.h"
 #include "run_notes.h"
 
 namespace tracery::detail::inline io {
@@ -35,7 +36,6 @@ std::string settings_comment(const std::string& model_name, const RunSettings& s
 inline std::string stop_comment(StopReason reason) {
   return "# stop_reason = " + std::string(name_of(reason)) + '\n';
 }
-std::string adaptation_comment(const Adaptation& adaptation);
 // The times, and then what Stan has no place for.
 std::string closing_comment(const ChainRecord& record, const std::vector<Variable>& variables);
 // Comes last.
@@ -45,18 +45,15 @@ inline std::string end_comment(const RunNotes& notes) { return notes.lines("# ")
 std::string column_stem(const std::string& site, const Shape& shape,
                         int version = stan_csv_version);
 
-struct StanCsvColumn {
-  std::string name;     // "m.2.1"
-  std::size_t element;  // in row-major order
-};
-// A variable's columns count from 0, in column-major order.
-StanCsvColumn column_of(const std::string& stem, const Shape& shape, std::int64_t column);
-
 // The statistics, then each variable in column-major order.
 class StanCsvColumns {
  public:
   // Throws if two columns would have one name.
   StanCsvColumns(const std::vector<Variable>& statistics, const std::vector<Variable>& variables);
+  // With those columns alone, for draws of so many values. `digits` rounds the reals.
+  StanCsvColumns(const std::vector<NamedColumn>& statistics,
+                 const std::vector<NamedColumn>& columns, std::size_t values,
+                 std::optional<int> digits);
 
   const std::string& header() const { return header_; }
   std::size_t room_for_row() const;
@@ -74,6 +71,8 @@ class StanCsvColumns {
   std::string header_;
   std::vector<Column> statistics_;
   std::vector<Column> columns_;
+  std::size_t values_ = 0;  // in a draw
+  std::optional<int> digits_;
 };
 
 }  // namespace tracery::detail::inline io

@@ -8,6 +8,7 @@
 #include "data/entries.h"
 #include "stan_csv/format.h"
 #include "stan_csv/reader.h"
+#include "support/files.h"
 #include "support/unicode.h"
 #include "words.h"
 
@@ -45,9 +46,7 @@ class Parser {
   }
 
   StanCsvChain parse() && {
-    read_rows();
-    if (header_.empty()) fail_at(last_line_, "there is no header, so this is not a Stan CSV file");
-    check_is_whole();
+    read_whole_file();
     keep_draws();
     chain_.variables = at(header_line_, [&] {
       return variables_in(header_, std::exchange(chain_.comments.sites, {}),
@@ -63,7 +62,18 @@ class Parser {
     return std::move(chain_);
   }
 
+  StanCsvTable table() && {
+    read_whole_file();
+    return {std::move(header_), std::move(chain_.cells)};
+  }
+
  private:
+  void read_whole_file() {
+    read_rows();
+    if (header_.empty()) fail_at(last_line_, "there is no header, so this is not a Stan CSV file");
+    check_is_whole();
+  }
+
   template <class... Parts>
   [[noreturn]] void fail_at(std::int64_t line, const Parts&... parts) const {
     throw Error(source_.message(line, text(parts...)));
@@ -244,6 +254,15 @@ class Parser {
   char decimal_mark_ = 0;
 };
 
+Parser parser_of(std::string_view bytes, const std::string& file) {
+  consume(bytes, byte_order_mark);
+  if (bytes.find('\0') != bytes.npos) {
+    throw Error(text("fit: '", file, "' is not text in UTF-8, since it has a zero byte; ",
+                     "if it is a table, save it as \"CSV UTF-8\""));
+  }
+  return {bytes, file};
+}
+
 }  // namespace
 
 bool starts_as_stan_csv(std::string_view start) {
@@ -257,12 +276,12 @@ bool starts_as_stan_csv(std::string_view start) {
 }
 
 StanCsvChain parse_stan_csv(std::string_view bytes, const std::string& file) {
-  consume(bytes, byte_order_mark);
-  if (bytes.find('\0') != bytes.npos) {
-    throw Error(text("fit: '", file, "' is not text in UTF-8, since it has a zero byte; ",
-                     "if it is a table, save it as \"CSV UTF-8\""));
-  }
-  return Parser(bytes, file).parse();
+  return parser_of(bytes, file).parse();
+}
+
+StanCsvTable read_stan_csv_table(const std::string& file) {
+  const std::string bytes = read_file(file, max_stan_csv_bytes);
+  return parser_of(bytes, file).table();
 }
 
 }  // namespace tracery::detail::inline io

@@ -27,18 +27,6 @@ struct alignas(64) RowBuffer {
   std::vector<double> kept;  // of one draw, if only some sites are written
 };
 
-// One of all the fit's draws, counting through the chains, as a sink receives it.
-void read_draw(const std::vector<Array>& draws, std::int64_t row, std::vector<double>& values) {
-  values.clear();
-  for (const Array& array : draws) {
-    const std::int64_t width = array.shape().drop_first(2).elements();
-    const auto append = [&](auto all) {
-      values.insert(values.end(), all.begin() + row * width, all.begin() + (row + 1) * width);
-    };
-    array.dtype() == DType::f64 ? append(array.reals()) : append(array.integers());
-  }
-}
-
 std::vector<Variable> sampler_statistics() {
   std::vector<Variable> statistics;
   statistics.reserve(detail::draw_stats_members.size());
@@ -107,8 +95,8 @@ void write_chains(const Fit& fit, const std::string& model_name,
     append(chain.id, start);
     std::size_t used = 0;
     for (std::int64_t draw = 0; draw < fit.draws_per_chain(); ++draw) {
-      read_draw(recorded, row, stats);
-      read_draw(draws, row++, values);
+      detail::read_draw(recorded, row, stats);
+      detail::read_draw(draws, row++, values);
       used = columns.write_row(&bytes[used], stats, values) - bytes.data();
       if (used >= bytes_per_write) append(chain.id, {bytes.data(), std::exchange(used, 0)});
     }
