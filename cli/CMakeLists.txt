@@ -1,5 +1,6 @@
 tracery_add_library(COLD ".")
-target_link_libraries(tracery_cli PRIVATE $<BUILD_INTERFACE:CLI11::CLI11>)
+target_link_libraries(tracery_cli PRIVATE $<BUILD_INTERFACE:CLI11::CLI11>
+                                          $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 target_compile_definitions(tracery_cli PRIVATE TRACERY_VERSION="${PROJECT_VERSION}")
 
 # The target `tracery` is the library, so the program's has another name than its file.

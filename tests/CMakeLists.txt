@@ -101,6 +101,12 @@ if(TARGET exchange_test)
                              TRACERY_GENERATE_OPS="$<TARGET_FILE:tracery_generate_ops>")
 endif()
 
+# The scripts of a CmdStan folder run the real program.
+if(TARGET cli_test)
+  add_dependencies(cli_test tracery_tool)
+  target_compile_definitions(cli_test PRIVATE TRACERY_BUILD_DIR="${PROJECT_BINARY_DIR}")
+endif()
+
 # For the tests that decode profiles, and that tamper with checkpoints and saved programs.
 foreach(target io_test exchange_test report_test)
   if(TARGET ${target})

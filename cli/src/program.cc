@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "cmdstan/parts.h"
 #include "commands/commands.h"
 #include "io/world.h"
 
@@ -74,6 +75,7 @@ int run(Program program, std::vector<std::string> words, const Console& console)
 
 int run_tool(std::vector<std::string> words, const Console& console) {
   if (!words.empty()) words.erase(words.begin());
+  if (const std::optional<int> status = cmdstan::run_part(words, console)) return *status;
   Program program;
   const Menu menu{
       .name = "tracery",
@@ -81,7 +83,7 @@ int run_tool(std::vector<std::string> words, const Console& console) {
       .commands = {summary_command(), compare_command(), on_file(program, sample_command),
                    on_file(program, svi_command), on_file(program, optimize_command),
                    on_file(program, predict_command), on_file(program, inspect_command),
-                   on_file(program, export_command)}};
+                   on_file(program, export_command), cmdstan::folder_command()}};
   return run_command(menu, std::move(words), console);
 }
 

@@ -83,6 +83,8 @@ std::size_t width_of(const std::string& cell) {
   return std::ranges::count_if(cell, [](char byte) { return (byte & 0xC0) != 0x80; });
 }
 
+}  // namespace
+
 std::string aligned(const std::vector<Row>& rows) {
   std::vector<std::size_t> widths(rows[0].size());
   for (const Row& row : rows) {
@@ -100,8 +102,6 @@ std::string aligned(const std::vector<Row>& rows) {
   }
   return table;
 }
-
-}  // namespace
 
 std::string summary_table(const Summary& summary, Columns columns) {
   std::vector<Row> rows{header_of(summary)};

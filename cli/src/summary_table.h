@@ -4,6 +4,7 @@
 #include <tracery/fit/summary.h>
 
 #include <string>
+#include <vector>
 
 namespace tracery::cli {
 
@@ -11,5 +12,8 @@ namespace tracery::cli {
 enum class Columns { value, spread, all };
 
 std::string summary_table(const Summary& summary, Columns columns = Columns::all);
+
+// The first column to the left, and the others to the right.
+std::string aligned(const std::vector<std::vector<std::string>>& rows);
 
 }  // namespace tracery::cli

@@ -14,6 +14,7 @@ nav:
       - docs/building.md
       - docs/python.md
       - docs/coming-from.md
+      - docs/cmdstan.md
   - Guides:
       - docs/models.md
       - docs/arrays.md
