@@ -1,5 +1,5 @@
 tracery_add_library(COLD ".")
-target_link_libraries(tracery_cli PRIVATE $<BUILD_INTERFACE:CLI11::CLI11>
+target_link_libraries(tracery_cli PRIVATE absl::strings $<BUILD_INTERFACE:CLI11::CLI11>
                                           $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 target_compile_definitions(tracery_cli PRIVATE TRACERY_VERSION="${PROJECT_VERSION}")
 

@@ -25,6 +25,7 @@ inline constexpr std::int64_t fewest_tiled_rows = 256;
 // For fewer, a fit would not win back the time that the longer code of expand_gamma takes to
 // compile.
 inline constexpr std::int64_t fewest_gamma_elements = 32;
+inline constexpr std::int64_t fewest_normal_tails = 32;
 inline constexpr std::int64_t largest_inlined_matrix = 4;
 // unroll_axes takes any axis up to the first, and up to the second one that is summed over.
 inline constexpr std::int64_t longest_usual_axis = 4;

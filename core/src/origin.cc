@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <map>
 #include <tuple>
 #include <utility>
@@ -136,6 +137,10 @@ Origin current_origin() {
 }
 
 Location current_location() { return user_location; }
+
+bool is_in_stan() {
+  return user_location.file != nullptr && std::strstr(user_location.file, ".stan") != nullptr;
+}
 
 // What notes its frame's address must have a frame of its own, also under link-time optimisation.
 [[gnu::noinline]] OriginScope::OriginScope(Location location, const std::string* site)

@@ -54,7 +54,10 @@ std::pair<Array, Shape> event_at(Array value, int event_rank, const Shape& posit
   return {value, index};
 }
 
-std::string subscript(const Shape& index) { return index.empty() ? "" : to_string(index); }
+std::string subscript(Shape index) {
+  for (int axis = 0; axis < index.rank() && is_in_stan(); ++axis) ++index[axis];
+  return index.empty() ? "" : to_string(index);
+}
 
 }  // namespace
 
@@ -106,7 +109,7 @@ void check_within(const Constraint& constraint, const Array& value, const Array&
   const auto [event, index] = event_at(value, constraint.event_rank(), first_true(bad));
   fail(what, subscript(index), " is ", event, ", but must be ", to_string(constraint),
        any(isnan(event)).item<bool>()
-           ? cite_gaps(value, index) + "; for missing data, use obs_mask or Mask"
+           ? cite_gaps(value, index) + (is_in_stan() ? "" : "; for missing data, use obs_mask or Mask")
            : "");
 }
 

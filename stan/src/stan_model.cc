@@ -41,6 +41,8 @@ StanModel StanModel::from_text(std::string_view source, const std::string& name,
 
 void StanModel::operator()(const Data& data) const { program_->plan_for(data)->make_sites(); }
 
+const std::string& StanModel::text() const { return program_->tree.whole_text; }
+
 const std::string& StanModel::name() const { return program_->name; }
 
 std::vector<StanVariable> StanModel::variables() const {

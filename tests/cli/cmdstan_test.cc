@@ -246,8 +246,10 @@ TEST_F(CmdStanFolder, TuplesGoByColumnsToo) {
               HasSubstr(",p.1.1:1,p.1.1:2,p.2.1:1,p.2.1:2,p.1.2:1,"));
   run("generate_quantities fitted_params=draws.csv");
   EXPECT_EQ(column("one"), column("p.1.2:2", "draws.csv"));
-  folder.write("i.json", R"({"p": [[{"1": 0, "2": 0}]]})");
-  EXPECT_THAT(failure_of("./m sample init=i.json"), HasSubstr("a value for the tuple p"));
+  folder.write("i.json", R"({"p": [[{"1": 1, "2": 2}, {"1": 3, "2": 4}],
+                                   [{"1": 5, "2": 6}, {"1": 7, "2": 8}]]})");
+  run("sample algorithm=fixed_param num_samples=1 init=i.json");
+  EXPECT_THAT(column("one"), ElementsAre(4));
 }
 
 TEST_F(CmdStanFolder, ChainsDependOnTheirIdAlone) {

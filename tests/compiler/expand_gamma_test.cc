@@ -54,6 +54,18 @@ Array reflected_digamma(const Array& x) {
   return {std::move(values), x.shape()};
 }
 
+// Far out, exp(x^2) magnifies the rounding of the square.
+TEST(ExpandNormalTail, HoldsOnTheWholeLine) {
+  const Array x = whole_line();
+  const Array near = seeded(5, {4000}, -4, 30);
+  const auto scaled = jit([](const Array& at) { return erfcx(at); });
+  const auto logs = jit([](const Array& at) { return log_ndtr(at); });
+  EXPECT_TRUE(close(scaled(near), erfcx(near), 4e-15, 0));
+  EXPECT_TRUE(close(logs(-near), log_ndtr(-near), 4e-15, 0));
+  EXPECT_TRUE(close(scaled(x), erfcx(x), 2e-13, 1e-300));
+  EXPECT_TRUE(close(logs(x), log_ndtr(x), 4e-13, 1e-300));
+}
+
 TEST(ExpandGamma, DigammaHoldsOnTheWholeLine) {
   const Array x = whole_line();
   const auto compiled = jit([](const Array& at) { return digamma(at); });

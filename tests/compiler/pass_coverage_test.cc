@@ -174,6 +174,8 @@ std::vector<Threshold> thresholds() {
       from("TileSegments", tile_segments, limit::fewest_tiled_rows, grouped),
       from("ExpandGamma", expand_gamma, limit::fewest_gamma_elements,
            [](const Parts& at) { return sum(lgamma(3 + at.rows())); }),
+      from("ExpandNormalTail", expand_normal_tail, limit::fewest_normal_tails,
+           [](const Parts& at) { return sum(log_ndtr(at.rows())); }),
       up_to("UnrollAnyAxis", unroll_axes, limit::longest_usual_axis,
             [](const Parts& at) { return short_axis(at, false); }),
       up_to("UnrollSummedAxis", unroll_axes, limit::longest_unrolled_axis,

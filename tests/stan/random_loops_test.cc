@@ -50,7 +50,7 @@ class ProgramWriter {
       case 3:
         return "order[" + number + "]";
       case 4:
-        return below(2) == 0 ? "at" : text(1 + below(side));
+        return below(3) == 0 ? text(1 + below(side)) : below(2) == 0 ? "at" : "count % N + 1";
       default:
         return number;
     }
@@ -136,7 +136,10 @@ class ProgramWriter {
                           : "m[ : , " + index() + "] += sin(x) * ");
       write(term() + ";\n");
     } else if (choice == 9) {
-      write(below(2) == 0 ? "at = at % 9 + 1;\n" : "at = " + turn() + ";\n");
+      const int kind = below(4);
+      write(kind == 0   ? "at = at % 9 + 1;\n"
+            : kind == 1 ? "at = " + turn() + ";\n"
+                        : "count += group[" + turn() + "];\n");
     } else if (choice == 10) {
       write(below(3) == 0 ? "u = cos(x) * " + term() + ";\n" : "t = " + value() + ";\n");
     } else if (choice == 11) {
@@ -188,11 +191,11 @@ std::string program_with(const std::string& loops, const std::string& blocks) {
   return R"(functions {
     real folded(real x, int k) { if (k > 3) return x; if (x < 0) return -x; return x * k; }
     vector run(vector x, vector y, array[] int group, array[] int order) {
-      int N = rows(x); int at = 1; real s = 0.1; real t = y[1];
+      int N = rows(x); int at = 1; int count = 0; real s = 0.1; real t = y[1];
       vector[N] u = y / 2; vector[N] v = x / 2; matrix[N, N] m = y * y';
 )" + loops +
          R"(
-      return append_row([s, t, at]', append_row(append_row(u, v), to_vector(m)));
+      return append_row([s, t, at + 10 * count]', append_row(append_row(u, v), to_vector(m)));
     } }
     data { int N; vector[N] given; vector[N] y; array[N] int group; array[N] int order; vector[N] slope; }
 )" + blocks;

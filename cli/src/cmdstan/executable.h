@@ -17,9 +17,4 @@ struct BuiltProgram {
 void write_executable(const std::string& path, const BuiltProgram& program);
 BuiltProgram read_executable(const std::string& path);
 
-// The text of a program that has been checked, with each #include replaced by its file. Takes
-// those as StanModel lists them: one for each #include, in the order of reading.
-std::string text_with_includes(const std::string& path,
-                               const std::vector<std::string>& included_files);
-
 }  // namespace tracery::cli::cmdstan

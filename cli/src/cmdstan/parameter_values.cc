@@ -1,5 +1,6 @@
 #include "cmdstan/parameter_values.h"
 
+#include <absl/strings/str_split.h>
 #include <tracery/core/ops.h>
 
 #include <algorithm>
@@ -18,12 +19,21 @@ Values parameters_in(const std::string& file, const std::vector<Variable>& param
   const Data given = Data::read(file);
   Values values;
   for (const auto& [name, shape, dtype, dims, deterministic] : parameters) {
-    if (given.contains(name)) {
-      values.set(name, astype(given.at(name, shape), DType::f64));
-    } else if (const std::string tuple = variable_of_site(name); given.contains(tuple)) {
-      refuse(detail::text("a value for the tuple ", tuple, " in '", file, "'"),
-             "give each member by its own name, such as \"" + name + '"');
+    // Of an array of tuples, the site "t.2:1" is row 2 of the entry "t:1".
+    std::string key;
+    std::vector<std::int64_t> position;
+    for (const std::string& part : std::vector<std::string>(absl::StrSplit(name, ':'))) {
+      const std::vector<std::string> words = absl::StrSplit(part, '.');
+      key += (key.empty() ? "" : ":") + words[0];
+      for (std::size_t i = 1; i < words.size(); ++i) position.push_back(std::stoll(words[i]) - 1);
     }
+    if (!given.contains(key)) continue;
+    Array value = position.empty() ? given.at(key, shape) : given[key];
+    for (const std::int64_t row : position) value = value[row];
+    if (value.shape() != shape) {
+      throw Error(detail::text("'", name, "' in '", file, "' has shape ", value.shape(), ", but needs ", shape));
+    }
+    values.set(name, astype(value, DType::f64));
   }
   return values;
 }

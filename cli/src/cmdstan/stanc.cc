@@ -170,7 +170,7 @@ void run_build(const Words& words, const Console& /*console*/) {
       .name = arguments.name.empty() ? model.name() + "_model" : arguments.name,
       .file = arguments.shown_file.empty() ? file : arguments.shown_file,
       .has_threads = !(threads.empty() || threads == "0" || threads[0] == 'f' || threads[0] == 'F'),
-      .text = text_with_includes(file, model.included_files())};
+      .text = model.text()};
   for (const std::string& flag : flags) program.flags += (program.flags.empty() ? "" : " ") + flag;
   // Line numbers then count the included lines too, and messages should say so.
   if (!model.included_files().empty()) program.file += " with its includes";

@@ -21,6 +21,7 @@ enum class Pass {
   banded_products,
   tile_segments,
   expand_gamma,
+  expand_normal_tail,
   unroll_axes,
   block_recurrences,
   simplify_sums,
@@ -33,10 +34,10 @@ enum class Pass {
   share_rows,
 };
 
-inline constexpr std::array<std::string_view, 23> pass_names{
+inline constexpr std::array<std::string_view, 24> pass_names{
     "reroll_loops",    "forward_stores", "split_scans",  "drop_identities", "compress_squares",
     "narrow_lookups",  "trim_scans",     "pool_rows",    "tabulate_calls",  "sparse_products",
-    "banded_products", "tile_segments",  "expand_gamma", "unroll_axes",     "block_recurrences",
+    "banded_products", "tile_segments",  "expand_gamma", "expand_normal_tail", "unroll_axes",     "block_recurrences",
     "simplify_sums",   "multiply_logs",  "inline_exp",   "inline_log",      "cut_phases",
     "inline_random",   "open_sizes",     "share_rows"};
 

@@ -41,6 +41,7 @@ Closure run_pass(Pass pass, const Closure& closure, Switches switches) {
       {Pass::compress_squares, compress_squares},
       {Pass::tile_segments, tile_segments},
       {Pass::expand_gamma, expand_gamma},
+      {Pass::expand_normal_tail, expand_normal_tail},
       {Pass::unroll_axes, unroll_axes},
       {Pass::block_recurrences, block_recurrences},
       {Pass::simplify_sums, simplify_sums}};
@@ -79,7 +80,7 @@ Closure prepare_for_gradient(Closure closure, Switches switches) {
 
 Closure prepare_for_loops(Closure closure, Switches switches) {
   for (const Pass pass :
-       {Pass::reroll_loops, Pass::forward_stores, Pass::split_scans, Pass::expand_gamma}) {
+       {Pass::reroll_loops, Pass::forward_stores, Pass::split_scans, Pass::expand_gamma, Pass::expand_normal_tail}) {
     closure = run_pass(pass, closure, switches);
   }
   closure = run_pass("expand_composites", closure, expand_composites);

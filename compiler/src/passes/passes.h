@@ -64,6 +64,8 @@ Closure compress_squares(const Closure& closure);
 // Spells out lgamma, digamma and their differences on arrays, in ops that vectorise. The result is
 // not fit to be differentiated.
 Closure expand_gamma(const Closure& closure);
+// Likewise for erfcx and log_ndtr.
+Closure expand_normal_tail(const Closure& closure);
 
 // Spells out, in simpler ops, those that have no loop of their own or are too small to be worth a
 // call.

@@ -1,4 +1,5 @@
 // Walks a fit's variables, element by element.
+#include <tracery/core/ops.h>
 #include <tracery/fit/summary.h>
 
 #include <algorithm>
@@ -79,7 +80,12 @@ Summary summarize(const Fit& fit, const SummaryOptions& options) {
     const auto summarize_values = [&](auto values) {
       return summarize_elements(values, variable.shape.elements(), options.probabilities, analyzer);
     };
-    const Array draws = fit[variable.name];
+    Array draws = fit[variable.name];
+    // That is how Stan writes an int that is undefined.
+    if (variable.deterministic && draws.dtype() == DType::i64 &&
+        std::ranges::count(draws.integers(), INT32_MIN) > 0) {
+      draws = where(draws == INT32_MIN, std::numeric_limits<double>::quiet_NaN(), draws);
+    }
     summary.variables.push_back({variable, draws.dtype() == DType::f64
                                                ? summarize_values(draws.reals())
                                                : summarize_values(draws.integers())});

@@ -215,6 +215,7 @@ void Checker::check_call(Expr& expr) {
     return promote(expr, expr.type.made_real());
   }
   expr.name = current_name(expr.name);
+  if (!knows(expr.name)) fail_to_resolve(expr);
   check_placement(expr.span, expr.name);
   if (block_ == BlockName::generated_quantities && expr.name.ends_with("_rng")) {
     tree_.generates_draws = true;

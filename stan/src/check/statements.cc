@@ -271,8 +271,10 @@ void Checker::check_for_each(Stmt& stmt) {
   check(items);
   if (items.type.rank() == 0)
     fail_at(span, "expected a range or a container, but found ", items.type);
-  if (items.type.is(Base::matrix)) {
-    items = make_call("to_vector", span, list_of(std::move(items)));
+  // By rows, as stanc has it, though Stan's manual says by columns.
+  for (const char* name : {"transpose", "to_vector"}) {
+    if (!items.type.is(Base::matrix)) break;
+    items = make_call(name, span, list_of(std::move(items)));
     resolve(items);
   }
   list.type = items.type;

@@ -1,6 +1,7 @@
 // How each loop uses the variables from outside it, as far as its text tells.
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <set>
 
@@ -8,6 +9,14 @@
 
 namespace tracery::detail::inline stan {
 namespace {
+
+constexpr std::size_t most_counters = 8;
+
+void for_each_size(const SizedType& declared, const std::function<void(const Expr&)>& act) {
+  std::ranges::for_each(declared.array_sizes, act);
+  std::ranges::for_each(declared.sizes, act);
+  for (const SizedType& member : declared.members) for_each_size(member, act);
+}
 
 class UsageFinder {
  public:
@@ -26,6 +35,12 @@ class UsageFinder {
         found.written.emplace_back(slot, use_of(accesses));
     }
     return found;
+  }
+
+  bool may_count(int slot) const {
+    return std::ranges::all_of(accesses_.at(slot), [](const Access& access) {
+      return access.expr->kind == Expr::Kind::variable && access.expr->type.is_scalar() && access.writes == access.adds;
+    });
   }
 
  private:
@@ -78,12 +93,6 @@ class UsageFinder {
     for (const Expr& operand : expr.operands) read(operand);
   }
 
-  void read(const SizedType& declared) {
-    for (const Expr& size : declared.array_sizes) read(size);
-    for (const Expr& size : declared.sizes) read(size);
-    for (const SizedType& member : declared.members) read(member);
-  }
-
   void visit(const Stmt& stmt) {
     if (stmt.kind == Stmt::Kind::assignment) {
       note({stmt.operands.data(), true, stmt.name == "+="});
@@ -96,7 +105,7 @@ class UsageFinder {
     for (std::size_t leaf = 0; leaf < stmt.type.leaves().size(); ++leaf) {
       locals_.insert(stmt.slot + static_cast<int>(leaf));
     }
-    if (stmt.declared) read(*stmt.declared);
+    if (stmt.declared) for_each_size(*stmt.declared, [&](const Expr& size) { read(size); });
     for (const Expr& operand : stmt.operands) read(operand);
     for (const Stmt& inner : stmt.body) visit(inner);
   }
@@ -108,11 +117,58 @@ class UsageFinder {
   bool draws_ = false;
 };
 
+void add_slots(const Expr& expr, std::set<int>& slots) {
+  for (std::size_t leaf = 0; expr.kind == Expr::Kind::variable && leaf < expr.type.leaves().size(); ++leaf) {
+    slots.insert(expr.slot + static_cast<int>(leaf));
+  }
+  for (const Expr& operand : expr.operands) add_slots(operand, slots);
+}
+
+// The program slice: all that sets the `needed` variables. What that reads becomes needed too.
+std::optional<Stmt> slice_of(const Stmt& stmt, std::set<int>& needed) {
+  Stmt kept{stmt.kind, stmt.span, stmt.name, {}, {}, stmt.declared, stmt.depth, stmt.type, stmt.slot, stmt.stop};
+  const int target = stmt.kind == Stmt::Kind::assignment ? root_of(stmt.operands[0]).slot : stmt.slot;
+  const std::size_t leaves = (stmt.kind == Stmt::Kind::assignment ? stmt.operands[0].type : stmt.type).leaves().size();
+  const auto first_needed = needed.lower_bound(target);
+  bool matters = first_needed != needed.end() && std::cmp_less(*first_needed - target, leaves);
+  for (const Stmt& inner : stmt.body) {
+    std::optional<Stmt> part = slice_of(inner, needed);
+    matters = matters || part;
+    kept.body.push_back(part ? std::move(*part) : Stmt{.span = inner.span});
+  }
+  if (!matters) return std::nullopt;
+  kept.operands = stmt.operands;
+  for (const Expr& operand : stmt.operands) add_slots(operand, needed);
+  if (stmt.declared) for_each_size(*stmt.declared, [&](const Expr& size) { add_slots(size, needed); });
+  return kept;
+}
+
+std::optional<Stmt> counter_in(const Stmt& loop, int slot) {
+  constexpr int most_rounds = 8;
+  std::set<int> needed{slot};
+  for (int round = 0; round < most_rounds; ++round) {
+    const std::size_t before = needed.size();
+    std::optional<Stmt> slice = slice_of(loop, needed);
+    if (needed.size() > before) continue;
+    const LoopUsage usage = UsageFinder(*slice).usage();
+    if (usage.draws || usage.written != std::vector{std::pair{slot, LoopUsage::Use::added_to}}) break;
+    find_usage(*slice);
+    return slice;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 void find_usage(Stmt& stmt) {
   if (stmt.kind == Stmt::Kind::for_range || stmt.kind == Stmt::Kind::while_loop) {
-    stmt.usage = UsageFinder(stmt).usage();
+    const UsageFinder finder(stmt);
+    stmt.usage = finder.usage();
+    for (const auto& [slot, use] : stmt.usage.written) {
+      if (stmt.kind == Stmt::Kind::while_loop || use == LoopUsage::Use::added_to || !finder.may_count(slot)) continue;
+      if (std::optional<Stmt> counter = counter_in(stmt, slot)) stmt.usage.counters.push_back(std::move(*counter));
+      if (stmt.usage.counters.size() == most_counters) break;
+    }
   }
   for (Stmt& inner : stmt.body) find_usage(inner);
 }

@@ -73,6 +73,15 @@ Transform onto_zero_sum() {
   return Map::of({"sum_to_zero", 1, to_zero_sum, from_zero_sum, {}, grown_by(1), grown_by(-1)});
 }
 
+Transform with_first_entry_last() {
+  const auto rotated = [](std::int64_t cut) {
+    return [cut](const Array& x) {
+      return concatenate({slice(x, {.start = cut, .axis = -1}), slice(x, {.stop = cut, .axis = -1})}, -1);
+    };
+  };
+  return Map::of({"rotate", 1, rotated(1), rotated(-1)});
+}
+
 // The isometric log-ratio transform.
 Transform onto_simplex() {
   const auto logs = [](const Array& x) { return log_softmax(to_zero_sum(x)); };
@@ -169,8 +178,10 @@ std::optional<Transform> stan_transform(std::string_view type, const Shape& shap
   if (type == "column_stochastic_matrix")
     return by_columns().then(onto_simplex()).then(by_columns());
   if (type == "sum_to_zero_vector") return onto_zero_sum();
-  if (type == "sum_to_zero_matrix")
-    return onto_zero_sum().then(by_columns()).then(onto_zero_sum()).then(by_columns());
+  if (type == "sum_to_zero_matrix") {
+    const Transform along_rows = onto_zero_sum().then(with_first_entry_last());
+    return along_rows.then(by_columns()).then(along_rows).then(by_columns());
+  }
   if (type == "unit_vector") return onto_sphere();
   if (type == "positive_ordered") return increasing_from_zero();
   if (type == "cov_matrix")

@@ -72,6 +72,10 @@ class Interpreter final : private Context {
     Array first;
     Array counts;  // in each lane
     std::int64_t most;
+    // The counters that are known for all turns: their values as each starts, by slot.
+    std::map<int, Array> counted{};
+
+    std::vector<int> carried() const;  // the slots of the other variables that it writes
   };
 
   // interpreter.cc
@@ -110,8 +114,11 @@ class Interpreter final : private Context {
   // loops.cc
   void run_for(const Stmt& loop);
   void run_all_turns(const Turns& turns, const Lanes& lanes);
+  void count_ahead(Turns& turns, const Stmt& counter);
+  bool run_at_once(Turns turns, bool is_known, std::string& cause);
   void run_side_by_side(const Turns& turns);
   void run_as_scan(const Turns& turns);
+  void run_compiled(const Turns& turns);
   void run_one_by_one(const Turns& turns, bool is_known, const std::string& cause);
   bool is_known(const LoopUsage& usage) const;
   void count_unrolled(const std::string& cause);

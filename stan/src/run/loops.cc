@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "compiler/executable.h"
 #include "core/internal_ops.h"
 #include "core/origin.h"
 #include "run/interpreter.h"
@@ -16,6 +17,8 @@ constexpr std::int64_t longest_unrolled_loop = 8;
 constexpr std::int64_t most_copies = 32;
 // Loops and the axes of the values in them share the axes of an array.
 constexpr std::size_t most_lane_axes = 4;
+// A loop of the data alone is compiled if interpreting it would take longer than that does.
+constexpr std::int64_t shortest_compiled_loop = 5000;
 // A turn of the data alone takes about as long as copying so many entries.
 constexpr std::int64_t entries_a_turn = 256;
 
@@ -27,6 +30,12 @@ std::vector<int> written_slots(const LoopUsage& usage) {
 }
 
 }  // namespace
+
+std::vector<int> Interpreter::Turns::carried() const {
+  std::vector<int> slots = written_slots(loop.usage);
+  std::erase_if(slots, [&](int slot) { return counted.contains(slot); });
+  return slots;
+}
 
 bool Interpreter::is_known(const LoopUsage& usage) const {
   return (!usage.draws || (key_.is_concrete() && steps_.empty())) &&
@@ -61,37 +70,55 @@ void Interpreter::count_unrolled(const std::string& cause) {
 void Interpreter::run_all_turns(const Turns& turns, const Lanes& lanes) {
   const Array numbers = lanes.position(lanes.axes().back().id, 0).positions();
   (*frame_)[turns.loop.slot] = {{turns.first + numbers}, lanes};
+  for (const auto& [slot, starts] : turns.counted) (*frame_)[slot] = {{starts}, lanes};
   const Array is_due = turns.counts.size() == 1 ? Array(true) : numbers < turns.counts;
   const bool has_steps = lanes.stepping(is_due.shape(), 0) != nullptr;
-  within(is_due.size() == 1 ? lanes
-         : has_steps        ? lanes.masked(is_due)
-                            : lanes.selected(is_due),
+  within(is_due.size() == 1 ? lanes : has_steps ? lanes.masked(is_due) : lanes.selected(is_due),
          [&] { execute(turns.loop.body[0]); });
+}
+
+// A counter of the data is the running sum of what each turn adds, so no turn need wait for another.
+// Its variable is left with the final value.
+void Interpreter::count_ahead(Turns& turns, const Stmt& counter) {
+  const int slot = counter.usage.written[0].first;
+  if (!is_known(counter.usage)) return;
+  attempt([&] {
+    Binding variable = (*frame_)[slot];
+    const Array start = variable.load(*lanes_).array;
+    const Lanes lanes = lanes_->with_axis(turns.most);
+    const Outcome outcome = outcome_;
+    run_all_turns({counter, turns.first, turns.counts, turns.most, {{slot, zeros({}, start.dtype())}}}, lanes);
+    outcome_ = outcome;
+    const Array found = (*frame_)[slot].array();
+    const Shape shape = found.shape().padded(static_cast<int>(lanes.axes().size()));
+    const Array totals = start + cumsum(broadcast_to(found, shape.with(0, turns.most)), 0);
+    variable.store(*lanes_, {trimmed(totals[-1], 0)});
+    (*frame_)[slot] = variable;
+    turns.counted[slot] = concatenate({broadcast_to(start, totals.shape().with(0, 1)), totals.slice(0, turns.most - 1)});
+  });
 }
 
 void Interpreter::run_side_by_side(const Turns& turns) {
   const Lanes lanes = lanes_->with_axis(turns.most);
-  lanes.require_room(static_cast<double>(lanes_->shape(true).elements()) *
-                     static_cast<double>(turns.most));
+  lanes.require_room(static_cast<double>(lanes_->shape(true).elements()) * static_cast<double>(turns.most));
   std::map<int, Binding> outside;
+  std::vector<int> shared;
   for (const auto& [slot, use] : turns.loop.usage.written) {
     Binding& variable = (*frame_)[slot];
+    if (turns.counted.contains(slot)) continue;
     if (use == LoopUsage::Use::scratch && !variable.is_shared()) {
       variable = outside.emplace(slot, variable).first->second.scratch(lanes);
     } else {
       const bool is_safe = use == LoopUsage::Use::added_to || use == LoopUsage::Use::own_part;
       variable.share(is_safe ? nullptr : std::make_shared<Conflicts>(lanes.axes()));
+      shared.push_back(slot);
     }
   }
   run_all_turns(turns, lanes);
-  for (const auto& [slot, use] : turns.loop.usage.written) {
-    Binding& variable = (*frame_)[slot];
-    if (!outside.contains(slot)) {
-      variable.end_sharing();
-      continue;
-    }
-    outside[slot].take_last(*lanes_, variable);
-    variable = outside[slot];
+  for (const int slot : shared) (*frame_)[slot].end_sharing();
+  for (auto& [slot, variable] : outside) {
+    variable.take_last(*lanes_, (*frame_)[slot]);
+    (*frame_)[slot] = variable;
   }
 }
 
@@ -136,7 +163,57 @@ void Interpreter::run_as_scan(const Turns& turns) {
     run_all_turns(turns, lanes);
     return Leaves();
   };
-  carry(loop, written_slots(turns.loop.usage), lanes, {}, step, true);
+  const std::vector<int> slots = turns.carried();
+  carry(loop, slots, lanes, {}, step, true);
+}
+
+// A scan of the data alone, which runs now as machine code.
+void Interpreter::run_compiled(const Turns& turns) {
+  const Outcome outcome = outcome_;
+  const Array jacobian = jacobian_;
+  const std::vector<int> slots = turns.carried();
+  StageScope stage;
+  Leaves starts;
+  Leaves inputs;
+  for (const int slot : slots) {
+    Binding& variable = (*frame_)[slot];
+    starts.push_back(variable.carried(*lanes_));
+    variable.leave_loop(variable, inputs.emplace_back(stage->add_input(type_of(starts.back()))));
+  }
+  run_as_scan(turns);
+  if (!identical(outcome.target, outcome_.target) || !identical(outcome.rejected, outcome_.rejected) ||
+      !identical(outcome.printed, outcome_.printed) || !identical(jacobian, jacobian_)) {
+    fail("it does more than assign");
+  }
+  Leaves ends;
+  for (const int slot : slots) ends.push_back((*frame_)[slot].array());
+  ends = Executable(stage.finish(inputs, ends))(starts);
+  for (std::size_t i = 0; i < slots.size(); ++i) (*frame_)[slots[i]].leave_loop((*frame_)[slots[i]], ends[i]);
+}
+
+// Side by side or as a scan. If neither serves, nothing has changed, and `cause` may say why.
+bool Interpreter::run_at_once(Turns turns, bool is_known, std::string& cause) {
+  const Stmt& loop = turns.loop;
+  const bool may_be_parallel = loop.stop < 0 && !dependent_loops_.contains(&loop);
+  const bool may_scan = is_known ? turns.most >= shortest_compiled_loop && lanes_->axes().empty() && steps_.empty() && loop.stop < 0
+      : turns.most > longest_unrolled_loop || copies_ * turns.most > most_copies;
+  if (!may_be_parallel && !may_scan) return false;
+
+  const Snapshot before = snapshot();
+  for (const Stmt& counter : loop.usage.counters) count_ahead(turns, counter);
+  std::map<int, Binding> counted;
+  for (const auto& [slot, starts] : turns.counted) counted[slot] = (*frame_)[slot];
+  std::optional<std::string> failure = "";
+  if (may_be_parallel) failure = attempt([&] { run_side_by_side(turns); });
+  if (failure) dependent_loops_.insert(&loop);
+  if (failure && may_scan) failure = attempt([&] { is_known ? run_compiled(turns) : run_as_scan(turns); });
+  if (failure) {
+    cause = *failure;
+    restore(before);
+  } else {
+    for (const auto& [slot, variable] : counted) (*frame_)[slot] = variable;
+  }
+  return !failure;
 }
 
 void Interpreter::run_one_by_one(const Turns& turns, bool is_known, const std::string& cause) {
@@ -190,17 +267,10 @@ void Interpreter::run_for(const Stmt& loop) {
   }
   const bool is_quicker_alone = known && lanes_->axes().empty() &&
                                 (most < longest_unrolled_loop || most * entries_a_turn < entries);
+  std::string cause = "it is nested in too many others";
   const bool has_room = most > 1 && lanes_->axes().size() < most_lane_axes;
-  if (has_room && loop.stop < 0 && !is_quicker_alone && !dependent_loops_.contains(&loop)) {
-    if (!attempt([&] { run_side_by_side(turns); })) return;
-    dependent_loops_.insert(&loop);
-  }
-  std::optional<std::string> cause = "it is nested in too many others";
-  if (has_room && !known && (most > longest_unrolled_loop || copies_ * most > most_copies)) {
-    cause = attempt([&] { run_as_scan(turns); });
-    if (!cause) return;
-  }
-  run_one_by_one(turns, known, *cause);
+  if (has_room && !is_quicker_alone && run_at_once(turns, known, cause)) return;
+  run_one_by_one(turns, known, cause);
 }
 
 // A while loop runs one turn after another for as long as its condition is known, or it is short.

@@ -21,7 +21,7 @@ std::pair<Array, Array> read_variable(const Data& data, const Domain& domain) {
     const auto size_of = [](const Shape& shape) {
       return shape.empty() ? "a scalar" : text("of size ", shape);
     };
-    fail("'", name, "' is declared as ", size_of(domain.shape), ", but in the data it is ",
+    fail("'", name, "' is declared to be ", size_of(domain.shape), ", but in the data it is ",
          size_of(given.shape()));
   }
   Array value = reshape(given, domain.shape);

@@ -33,6 +33,7 @@ void Reader::include() {
   const char* ends = consume(words, "\"") ? "\"" : consume(words, "<") ? ">" : " \t";
   const std::string name(words.substr(0, words.find_first_of(ends)));
   const Span span = take(std::min(line.size() - words.size() + name.size() + 1, line.size()));
+  tree_.whole_text.resize(tree_.whole_text.size() - (span.end.offset - span.begin.offset));
   if (name.empty()) fail_at(span, "expected a file's name after #include");
   if (tree_.files.size() > StanModel::max_included_files) {
     fail_at(span, "a program may include at most ", StanModel::max_included_files, " files");

@@ -43,6 +43,7 @@ std::size_t after_digits(std::string_view words, std::size_t start) {
 
 Span Reader::take(std::size_t length) {
   const Place begin = places_.back();
+  tree_.whole_text += rest().substr(0, length);
   places_.back().offset += static_cast<int>(length);
   return {begin, places_.back()};
 }
@@ -53,6 +54,7 @@ void Reader::skip_spaces() {
     if (words.empty()) {
       if (places_.size() == 1) return;
       places_.pop_back();
+      if (!tree_.whole_text.ends_with('\n')) tree_.whole_text += '\n';  // it may end in a comment
     } else if (absl::ascii_isspace(words[0])) {
       take(1);
     } else if (words.starts_with("#include")) {

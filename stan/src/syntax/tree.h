@@ -69,6 +69,8 @@ struct SizedType {
   std::vector<SizedType> members{};
 };
 
+struct Stmt;
+
 // What a loop does with the variables that are declared outside it, by slot.
 struct LoopUsage {
   enum class Use : std::uint8_t {
@@ -80,6 +82,9 @@ struct LoopUsage {
   std::vector<std::pair<int, Use>> written{};
   std::vector<int> mentioned{};
   bool draws = false;
+  // For each scalar that it reads and adds to, as it does a position in a ragged array: the same loop
+  // with only what that sum needs. Each writes just its scalar.
+  std::vector<Stmt> counters{};
 };
 
 struct Stmt {
@@ -156,6 +161,7 @@ inline constexpr std::array block_names{"functions",
 
 struct Tree {
   std::deque<SourceFile> files{};  // the program's own is first
+  std::string whole_text{};        // with each #include replaced by its file
   std::deque<Function> functions{};
   std::array<std::vector<Stmt>, block_names.size()> blocks{};
   int slots = 0;

@@ -39,13 +39,13 @@ transformed parameters {
     pareto_type_2_lccdf(y | mu, s, a), rayleigh_lcdf(y | s), skew_double_exponential_lcdf(y | mu, s, p),
     student_t_lccdf(y | 3, mu, s), uniform_lcdf(y | mu, a + 1), weibull_lcdf(y | s, a),
     gamma_lccdf(y | 3, s), poisson_lccdf(n | a), binomial_lcdf(n | 7, p)};
-  array[28] real discrete = {
+  array[27] real discrete = {
     bernoulli_lpmf(flags | p), bernoulli_logit_lpmf(flags | y), beta_binomial_lpmf(n | 7, a, s),
     binomial_lpmf(n | 7, p), binomial_logit_lpmf(n | {5, 6, 7}, mu), discrete_range_lpmf(n | 0, 7),
     neg_binomial_lpmf(n | a, s), neg_binomial_2_lpmf(n | y, s), neg_binomial_2_log_lpmf(n | mu, s),
     poisson_lpmf(n | y), poisson_log_lpmf(n | mu), categorical_lpmf(kinds | shares),
     categorical_logit_lpmf(2 | y), ordered_logistic_lpmf(kinds | y - 2, cuts),
-    ordered_probit_lpmf(2 | mu, cuts), multinomial_lpmf(n | shares), multinomial_logit_lpmf(n | y),
+    multinomial_lpmf(n | shares), multinomial_logit_lpmf(n | y),
     dirichlet_multinomial_lpmf(n | y), hypergeometric_lpmf(2 | 5, 6, 7),
     beta_neg_binomial_lpmf(n | a, s, y), yule_simon_lpmf(kinds | s),
     bernoulli_logit_glm_lpmf(flags | x, mu, beta), poisson_log_glm_lpmf(n | x, y / 3, beta),
@@ -70,4 +70,8 @@ model {
   y ~ weibull(y, a) T[1, 4];
   n[2] ~ poisson(a) T[1, 6];
   n[2 : 3] ~ poisson(a) T[2, ];
+}
+generated quantities {
+  // Stan's derivatives of these hold to only six digits.
+  array[2] real values_alone = {ordered_probit_lpmf(2 | mu, cuts), normal_lcdf(y | mu, s)};
 }

@@ -36,13 +36,13 @@ functions {
     return log1m(gate) + poisson_lupmf(y | rate) - log1m_exp(-rate);
   }
   real spread_lpdf(real y, real s) {
-    return normal_lpdf(y | 0, s);
+    return logistic_lpdf(y | 0, s);
   }
   real spread_lcdf(real y, real s) {
-    return normal_lcdf(y | 0, s);
+    return logistic_lcdf(y | 0, s);
   }
   real spread_lccdf(real y, real s) {
-    return normal_lccdf(y | 0, s);
+    return logistic_lccdf(y | 0, s);
   }
   void shrink_lp(vector x) {
     x ~ normal(0, 3);

@@ -31,7 +31,9 @@ Array rows_of(const Array& x, std::span<const std::int64_t> rows) {
   std::vector<EvenRun> runs;
   for (std::size_t i = 0; i < rows.size() && runs.size() <= most_runs; ++i) {
     const std::int64_t step = i == 0 ? 0 : rows[i] - rows[i - 1];
-    if (runs.empty() || (runs.back().count > 1 && runs.back().step != step)) {
+    // A lone row does not take the first of a run of neighbours, which may then be a whole array.
+    const bool starts_run = step != 1 && i + 1 < rows.size() && rows[i + 1] == rows[i] + 1;
+    if (runs.empty() || (runs.back().count > 1 ? runs.back().step != step : starts_run)) {
       runs.push_back({rows[i]});
     } else {
       runs.back() = {runs.back().start, step, runs.back().count + 1};

@@ -41,7 +41,8 @@ struct StanVariable {
 };
 
 // Parameters are latent sites, and transformed parameters and generated quantities deterministic
-// ones, in the program's order. Member 2 of a tuple `t` is the site "t:2".
+// ones, in the program's order. Member 2 of a tuple `t` is the site "t:2", and that of tuple 1
+// of an array is "t.1:2".
 class StanModel {
  public:
   static constexpr std::int64_t max_source_bytes = std::int64_t{1} << 22;  // with what it includes
@@ -57,6 +58,8 @@ class StanModel {
 
   // The file's, without its folder and extension.
   const std::string& name() const;
+  // With each #include replaced by its file.
+  const std::string& text() const;
   std::vector<StanVariable> variables() const;
   const std::vector<std::string>& included_files() const;
 
