@@ -109,7 +109,8 @@ void check_within(const Constraint& constraint, const Array& value, const Array&
   const auto [event, index] = event_at(value, constraint.event_rank(), first_true(bad));
   fail(what, subscript(index), " is ", event, ", but must be ", to_string(constraint),
        any(isnan(event)).item<bool>()
-           ? cite_gaps(value, index) + (is_in_stan() ? "" : "; for missing data, use obs_mask or Mask")
+           ? cite_gaps(value, index) +
+                 (is_in_stan() ? "" : "; for missing data, use obs_mask or Mask")
            : "");
 }
 

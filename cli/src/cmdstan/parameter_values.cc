@@ -31,7 +31,8 @@ Values parameters_in(const std::string& file, const std::vector<Variable>& param
     Array value = position.empty() ? given.at(key, shape) : given[key];
     for (const std::int64_t row : position) value = value[row];
     if (value.shape() != shape) {
-      throw Error(detail::text("'", name, "' in '", file, "' has shape ", value.shape(), ", but needs ", shape));
+      throw Error(detail::text("'", name, "' in '", file, "' has shape ", value.shape(),
+                               ", but needs ", shape));
     }
     values.set(name, astype(value, DType::f64));
   }

@@ -14,6 +14,10 @@ namespace tracery::detail::inline compiler {
 // The passes, in order, for a log density that is about to be differentiated.
 Closure prepare_for_gradient(Closure closure, Switches switches);
 
+// Just the pass that takes the arrays which loops fill out of their carries. Without it, the
+// interpreter and a gradient go over the whole array at every step.
+Closure with_stores_forwarded(const Closure& closure);
+
 // A rough count of the work of one run of a program, in the units of Target::gradient_cost.
 double count_operations(const Program& program);
 

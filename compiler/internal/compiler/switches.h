@@ -35,11 +35,12 @@ enum class Pass {
 };
 
 inline constexpr std::array<std::string_view, 24> pass_names{
-    "reroll_loops",    "forward_stores", "split_scans",  "drop_identities", "compress_squares",
-    "narrow_lookups",  "trim_scans",     "pool_rows",    "tabulate_calls",  "sparse_products",
-    "banded_products", "tile_segments",  "expand_gamma", "expand_normal_tail", "unroll_axes",     "block_recurrences",
-    "simplify_sums",   "multiply_logs",  "inline_exp",   "inline_log",      "cut_phases",
-    "inline_random",   "open_sizes",     "share_rows"};
+    "reroll_loops",     "forward_stores",     "split_scans",     "drop_identities",
+    "compress_squares", "narrow_lookups",     "trim_scans",      "pool_rows",
+    "tabulate_calls",   "sparse_products",    "banded_products", "tile_segments",
+    "expand_gamma",     "expand_normal_tail", "unroll_axes",     "block_recurrences",
+    "simplify_sums",    "multiply_logs",      "inline_exp",      "inline_log",
+    "cut_phases",       "inline_random",      "open_sizes",      "share_rows"};
 
 class Switches {
  public:

@@ -38,7 +38,7 @@ std::string table(const std::string& declaration, std::int64_t size, const Item&
 Switches switches_for_cpp() {
   return Switches::all_but(
       "tile_segments expand_gamma expand_normal_tail unroll_axes block_recurrences simplify_sums "
- "multiply_logs");
+      "multiply_logs");
 }
 
 void CppSource::add_function(const std::string& comment, const CppSignature& signature,

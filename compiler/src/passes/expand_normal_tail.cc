@@ -1,5 +1,6 @@
 // erfcx and log_ndtr of arrays in ops that vectorise. After Shepherd and Laframboise (1981),
-// (1 + 2 x) erfcx(x) is smooth in t = (x - k) / (x + k) for all x from 0 on, so one polynomial serves.
+// (1 + 2 x) erfcx(x) is smooth in t = (x - k) / (x + k) for all x from 0 on, so one polynomial
+// serves.
 #include <tracery/core/ops.h>
 
 #include <array>
@@ -24,14 +25,17 @@ std::array<double, tail_terms> tail_coefficients() {
   Powers before{0, 1};
   Powers chebyshev{1};
   std::vector<double> places(nodes);
-  const auto angle = [](int node) { return std::numbers::pi_v<long double> * (node + 0.5L) / nodes; };
+  const auto angle = [](int node) {
+    return std::numbers::pi_v<long double> * (node + 0.5L) / nodes;
+  };
   for (int node = 0; node < nodes; ++node) {
     places[node] = static_cast<double>(middle / std::pow(std::tan(angle(node) / 2), 2));
   }
   const Array values = (1.0 + 2.0 * array(places)) * erfcx(array(places));
   for (int degree = 0; degree < tail_terms; ++degree) {
     long double weight = 0;
-    for (int node = 0; node < nodes; ++node) weight += values.reals()[node] * std::cos(degree * angle(node));
+    for (int node = 0; node < nodes; ++node)
+      weight += values.reals()[node] * std::cos(degree * angle(node));
     for (int k = 0; k < tail_terms; ++k) {
       total[k] += (degree == 0 ? 1 : 2) * weight / nodes * chebyshev[k];
       before[k] = (k > 0 ? 2 * chebyshev[k - 1] : 0) - before[k];
@@ -53,7 +57,8 @@ struct Tail {
     Array odd = 0.0;
     for (int k = tail_terms - 2; k >= 0; k -= 2) {
       even = k == tail_terms - 2 ? Array(coefficients[k]) : even * square(t) + coefficients[k];
-      odd = k == tail_terms - 2 ? Array(coefficients[k + 1]) : odd * square(t) + coefficients[k + 1];
+      odd =
+          k == tail_terms - 2 ? Array(coefficients[k + 1]) : odd * square(t) + coefficients[k + 1];
     }
     half = (even + t * odd) * 0.25 / (0.5 + abs(x));
   }
@@ -64,7 +69,8 @@ struct Tail {
   Array log_ndtr(const Array& z) const {
     const Array beyond = half * gauss;
     const Array rounded = 1.0 - beyond;
-    return log(where(x < 0.0, rounded, half)) + where(x < 0.0, (1.0 - rounded) - beyond, -0.5 * square(z));
+    return log(where(x < 0.0, rounded, half)) +
+           where(x < 0.0, (1.0 - rounded) - beyond, -0.5 * square(z));
   }
 
   Array x;

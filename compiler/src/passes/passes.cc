@@ -78,9 +78,13 @@ Closure prepare_for_gradient(Closure closure, Switches switches) {
   return closure;
 }
 
+Closure with_stores_forwarded(const Closure& closure) {
+  return run_pass(Pass::forward_stores, closure, Switches::from_environment());
+}
+
 Closure prepare_for_loops(Closure closure, Switches switches) {
-  for (const Pass pass :
-       {Pass::reroll_loops, Pass::forward_stores, Pass::split_scans, Pass::expand_gamma, Pass::expand_normal_tail}) {
+  for (const Pass pass : {Pass::reroll_loops, Pass::forward_stores, Pass::split_scans,
+                          Pass::expand_gamma, Pass::expand_normal_tail}) {
     closure = run_pass(pass, closure, switches);
   }
   closure = run_pass("expand_composites", closure, expand_composites);

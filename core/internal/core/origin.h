@@ -32,7 +32,8 @@ struct Origin {
 
 Origin current_origin();
 Location current_location();
-// Whether that is in a Stan program, whose indices count from 1, and which has no use for advice on C++.
+// Whether that is in a Stan program, whose indices count from 1, and which has no use for advice on
+// C++.
 bool is_in_stan();
 
 // Attributes the ops of a scope to a site, or to the equation that they are derived from.

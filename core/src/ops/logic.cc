@@ -86,7 +86,8 @@ const std::vector<Elementwise>& logic_family() {
             fail("a drawn count does not fit an i64, whose limit is 9.2e18. Use a narrower prior ",
                  "for its rate, or a continuous distribution");
           }
-          if (is_in_stan()) fail("the index ", index + 1, " is out of range: it must be from 1 to ", size);
+          if (is_in_stan())
+            fail("the index ", index + 1, " is out of range: it must be from 1 to ", size);
           fail("take: index ", index, " is out of range for size ", size, "; indices start at 0",
                index == size ? ", so subtract 1 if the data counts from 1" : "");
         })}},

@@ -39,7 +39,8 @@ class UsageFinder {
 
   bool may_count(int slot) const {
     return std::ranges::all_of(accesses_.at(slot), [](const Access& access) {
-      return access.expr->kind == Expr::Kind::variable && access.expr->type.is_scalar() && access.writes == access.adds;
+      return access.expr->kind == Expr::Kind::variable && access.expr->type.is_scalar() &&
+             access.writes == access.adds;
     });
   }
 
@@ -118,7 +119,8 @@ class UsageFinder {
 };
 
 void add_slots(const Expr& expr, std::set<int>& slots) {
-  for (std::size_t leaf = 0; expr.kind == Expr::Kind::variable && leaf < expr.type.leaves().size(); ++leaf) {
+  for (std::size_t leaf = 0; expr.kind == Expr::Kind::variable && leaf < expr.type.leaves().size();
+       ++leaf) {
     slots.insert(expr.slot + static_cast<int>(leaf));
   }
   for (const Expr& operand : expr.operands) add_slots(operand, slots);
@@ -126,9 +128,12 @@ void add_slots(const Expr& expr, std::set<int>& slots) {
 
 // The program slice: all that sets the `needed` variables. What that reads becomes needed too.
 std::optional<Stmt> slice_of(const Stmt& stmt, std::set<int>& needed) {
-  Stmt kept{stmt.kind, stmt.span, stmt.name, {}, {}, stmt.declared, stmt.depth, stmt.type, stmt.slot, stmt.stop};
-  const int target = stmt.kind == Stmt::Kind::assignment ? root_of(stmt.operands[0]).slot : stmt.slot;
-  const std::size_t leaves = (stmt.kind == Stmt::Kind::assignment ? stmt.operands[0].type : stmt.type).leaves().size();
+  Stmt kept{stmt.kind,     stmt.span,  stmt.name, {},        {},
+            stmt.declared, stmt.depth, stmt.type, stmt.slot, stmt.stop};
+  const int target =
+      stmt.kind == Stmt::Kind::assignment ? root_of(stmt.operands[0]).slot : stmt.slot;
+  const std::size_t leaves =
+      (stmt.kind == Stmt::Kind::assignment ? stmt.operands[0].type : stmt.type).leaves().size();
   const auto first_needed = needed.lower_bound(target);
   bool matters = first_needed != needed.end() && std::cmp_less(*first_needed - target, leaves);
   for (const Stmt& inner : stmt.body) {
@@ -139,7 +144,8 @@ std::optional<Stmt> slice_of(const Stmt& stmt, std::set<int>& needed) {
   if (!matters) return std::nullopt;
   kept.operands = stmt.operands;
   for (const Expr& operand : stmt.operands) add_slots(operand, needed);
-  if (stmt.declared) for_each_size(*stmt.declared, [&](const Expr& size) { add_slots(size, needed); });
+  if (stmt.declared)
+    for_each_size(*stmt.declared, [&](const Expr& size) { add_slots(size, needed); });
   return kept;
 }
 
@@ -151,7 +157,8 @@ std::optional<Stmt> counter_in(const Stmt& loop, int slot) {
     std::optional<Stmt> slice = slice_of(loop, needed);
     if (needed.size() > before) continue;
     const LoopUsage usage = UsageFinder(*slice).usage();
-    if (usage.draws || usage.written != std::vector{std::pair{slot, LoopUsage::Use::added_to}}) break;
+    if (usage.draws || usage.written != std::vector{std::pair{slot, LoopUsage::Use::added_to}})
+      break;
     find_usage(*slice);
     return slice;
   }
@@ -165,8 +172,11 @@ void find_usage(Stmt& stmt) {
     const UsageFinder finder(stmt);
     stmt.usage = finder.usage();
     for (const auto& [slot, use] : stmt.usage.written) {
-      if (stmt.kind == Stmt::Kind::while_loop || use == LoopUsage::Use::added_to || !finder.may_count(slot)) continue;
-      if (std::optional<Stmt> counter = counter_in(stmt, slot)) stmt.usage.counters.push_back(std::move(*counter));
+      if (stmt.kind == Stmt::Kind::while_loop || use == LoopUsage::Use::added_to ||
+          !finder.may_count(slot))
+        continue;
+      if (std::optional<Stmt> counter = counter_in(stmt, slot))
+        stmt.usage.counters.push_back(std::move(*counter));
       if (stmt.usage.counters.size() == most_counters) break;
     }
   }

@@ -76,7 +76,8 @@ Transform onto_zero_sum() {
 Transform with_first_entry_last() {
   const auto rotated = [](std::int64_t cut) {
     return [cut](const Array& x) {
-      return concatenate({slice(x, {.start = cut, .axis = -1}), slice(x, {.stop = cut, .axis = -1})}, -1);
+      return concatenate(
+          {slice(x, {.start = cut, .axis = -1}), slice(x, {.stop = cut, .axis = -1})}, -1);
     };
   };
   return Map::of({"rotate", 1, rotated(1), rotated(-1)});

@@ -97,7 +97,11 @@ Array Interpreter::total_of(const Value& term) {
   }
   const std::int64_t repeats =
       lanes_->shape(terms.is_concrete()).elements() / terms.shape().drop_last(term.rank).elements();
-  return repeats == 1 ? sum(as_real(terms)) : sum(as_real(terms)) * repeats;
+  // The passes know one sum over all axes, and not a sum of each lane's sum.
+  const Array unshaped = operands_of(terms, Op::reshape).value_or(Leaves{terms})[0];
+  const Array total =
+      sum(as_real(operands_of(unshaped, Op::reduce_sum).value_or(Leaves{terms})[0]));
+  return repeats == 1 ? total : total * repeats;
 }
 
 void Interpreter::add_jacobian(const Array& term) {

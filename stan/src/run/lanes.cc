@@ -130,7 +130,7 @@ void Lanes::require_room(double elements, std::int64_t source) const {
 }
 
 void Lanes::require_little_padding(const Array& counts) const {
-  constexpr double harmless_waste = 1 << 16;
+  constexpr double harmless_waste = 4096;
   if (counts.size() == 1 || stepping(counts.shape(), 0) != nullptr) return;
   const double padded = max(counts).item() * static_cast<double>(counts.size());
   if (padded <= 4 * sum(counts).item() + harmless_waste) return;

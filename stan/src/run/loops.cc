@@ -73,12 +73,14 @@ void Interpreter::run_all_turns(const Turns& turns, const Lanes& lanes) {
   for (const auto& [slot, starts] : turns.counted) (*frame_)[slot] = {{starts}, lanes};
   const Array is_due = turns.counts.size() == 1 ? Array(true) : numbers < turns.counts;
   const bool has_steps = lanes.stepping(is_due.shape(), 0) != nullptr;
-  within(is_due.size() == 1 ? lanes : has_steps ? lanes.masked(is_due) : lanes.selected(is_due),
+  within(is_due.size() == 1 ? lanes
+         : has_steps        ? lanes.masked(is_due)
+                            : lanes.selected(is_due),
          [&] { execute(turns.loop.body[0]); });
 }
 
-// A counter of the data is the running sum of what each turn adds, so no turn need wait for another.
-// Its variable is left with the final value.
+// A counter of the data is the running sum of what each turn adds, so no turn need wait for
+// another. Its variable is left with the final value.
 void Interpreter::count_ahead(Turns& turns, const Stmt& counter) {
   const int slot = counter.usage.written[0].first;
   if (!is_known(counter.usage)) return;
@@ -87,20 +89,24 @@ void Interpreter::count_ahead(Turns& turns, const Stmt& counter) {
     const Array start = variable.load(*lanes_).array;
     const Lanes lanes = lanes_->with_axis(turns.most);
     const Outcome outcome = outcome_;
-    run_all_turns({counter, turns.first, turns.counts, turns.most, {{slot, zeros({}, start.dtype())}}}, lanes);
+    run_all_turns(
+        {counter, turns.first, turns.counts, turns.most, {{slot, zeros({}, start.dtype())}}},
+        lanes);
     outcome_ = outcome;
     const Array found = (*frame_)[slot].array();
     const Shape shape = found.shape().padded(static_cast<int>(lanes.axes().size()));
     const Array totals = start + cumsum(broadcast_to(found, shape.with(0, turns.most)), 0);
     variable.store(*lanes_, {trimmed(totals[-1], 0)});
     (*frame_)[slot] = variable;
-    turns.counted[slot] = concatenate({broadcast_to(start, totals.shape().with(0, 1)), totals.slice(0, turns.most - 1)});
+    turns.counted[slot] = concatenate(
+        {broadcast_to(start, totals.shape().with(0, 1)), totals.slice(0, turns.most - 1)});
   });
 }
 
 void Interpreter::run_side_by_side(const Turns& turns) {
   const Lanes lanes = lanes_->with_axis(turns.most);
-  lanes.require_room(static_cast<double>(lanes_->shape(true).elements()) * static_cast<double>(turns.most));
+  lanes.require_room(static_cast<double>(lanes_->shape(true).elements()) *
+                     static_cast<double>(turns.most));
   std::map<int, Binding> outside;
   std::vector<int> shared;
   for (const auto& [slot, use] : turns.loop.usage.written) {
@@ -181,22 +187,26 @@ void Interpreter::run_compiled(const Turns& turns) {
     variable.leave_loop(variable, inputs.emplace_back(stage->add_input(type_of(starts.back()))));
   }
   run_as_scan(turns);
-  if (!identical(outcome.target, outcome_.target) || !identical(outcome.rejected, outcome_.rejected) ||
+  if (!identical(outcome.target, outcome_.target) ||
+      !identical(outcome.rejected, outcome_.rejected) ||
       !identical(outcome.printed, outcome_.printed) || !identical(jacobian, jacobian_)) {
     fail("it does more than assign");
   }
   Leaves ends;
   for (const int slot : slots) ends.push_back((*frame_)[slot].array());
   ends = Executable(stage.finish(inputs, ends))(starts);
-  for (std::size_t i = 0; i < slots.size(); ++i) (*frame_)[slots[i]].leave_loop((*frame_)[slots[i]], ends[i]);
+  for (std::size_t i = 0; i < slots.size(); ++i)
+    (*frame_)[slots[i]].leave_loop((*frame_)[slots[i]], ends[i]);
 }
 
 // Side by side or as a scan. If neither serves, nothing has changed, and `cause` may say why.
 bool Interpreter::run_at_once(Turns turns, bool is_known, std::string& cause) {
   const Stmt& loop = turns.loop;
   const bool may_be_parallel = loop.stop < 0 && !dependent_loops_.contains(&loop);
-  const bool may_scan = is_known ? turns.most >= shortest_compiled_loop && lanes_->axes().empty() && steps_.empty() && loop.stop < 0
-      : turns.most > longest_unrolled_loop || copies_ * turns.most > most_copies;
+  const bool may_scan =
+      is_known ? turns.most >= shortest_compiled_loop && lanes_->axes().empty() && steps_.empty() &&
+                     loop.stop < 0
+               : turns.most > longest_unrolled_loop || copies_ * turns.most > most_copies;
   if (!may_be_parallel && !may_scan) return false;
 
   const Snapshot before = snapshot();
@@ -206,7 +216,8 @@ bool Interpreter::run_at_once(Turns turns, bool is_known, std::string& cause) {
   std::optional<std::string> failure = "";
   if (may_be_parallel) failure = attempt([&] { run_side_by_side(turns); });
   if (failure) dependent_loops_.insert(&loop);
-  if (failure && may_scan) failure = attempt([&] { is_known ? run_compiled(turns) : run_as_scan(turns); });
+  if (failure && may_scan)
+    failure = attempt([&] { is_known ? run_compiled(turns) : run_as_scan(turns); });
   if (failure) {
     cause = *failure;
     restore(before);

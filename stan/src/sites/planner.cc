@@ -2,6 +2,7 @@
 
 #include <tracery/distributions/improper.h>
 
+#include "compiler/executable.h"
 #include "core/internal_ops.h"
 #include "core/origin.h"
 #include "handlers/hints.h"
@@ -69,7 +70,7 @@ class Planner {
     plan_.latents = latents_.size();
     // Asking for a key also lets a program without parameters be sampled.
     plan_.takes_key = tree_.generates_draws || coordinates == 0;
-    plan_.closure = stage_.finish(inputs_, outputs_);
+    plan_.closure = with_stores_forwarded(stage_.finish(inputs_, outputs_));
     return std::move(plan_);
   }
 

@@ -82,8 +82,8 @@ struct LoopUsage {
   std::vector<std::pair<int, Use>> written{};
   std::vector<int> mentioned{};
   bool draws = false;
-  // For each scalar that it reads and adds to, as it does a position in a ragged array: the same loop
-  // with only what that sum needs. Each writes just its scalar.
+  // For each scalar that it reads and adds to, as it does a position in a ragged array: the same
+  // loop with only what that sum needs. Each writes just its scalar.
   std::vector<Stmt> counters{};
 };
 
