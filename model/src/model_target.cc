@@ -36,6 +36,7 @@ class ModelTarget final : public Target, public HasPrior, public HasEffects {
   const std::vector<Variable>& variables() const override { return target_->variables(); }
   std::unique_ptr<Evaluator> evaluator() const override { return target_->evaluator(); }
   bool generates() const override { return target_->generates(); }
+  bool has_traps() const override { return target_->has_traps(); }
   double gradient_cost() const override { return target_->gradient_cost(); }
   std::string explain(std::span<const double> position) const override {
     return target_->explain(position);

@@ -5,7 +5,7 @@
 
 #include "mcmc/adapt/climb.h"
 #include "mcmc/adapt/given_metric.h"
-#include "mcmc/adapt/second_start.h"
+#include "mcmc/adapt/other_starts.h"
 #include "mcmc/adapt/step_size_search.h"
 #include "mcmc/starting_point.h"
 
@@ -62,7 +62,7 @@ NutsState NutsKernel::init(RandomStream random, std::span<const double> start,
     const int gradients =
         climb_gradients_per_transition * std::min(options_.warmup, longest_warmup_for_climb);
     climb_to_bulk(evaluator, chain, gradients);
-    if (start.empty()) try_second_start(target_, evaluator, chain, gradients);
+    if (start.empty()) try_other_starts(target_, evaluator, chain, gradients);
   }
   if (by_hand.inverse_metric.has_value())
     chain.metric = given_metric(by_hand.inverse_metric, target_.dimension());

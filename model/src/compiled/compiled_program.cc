@@ -67,6 +67,10 @@ class CompiledProgram final : public Target, public HasEffects {
   const std::vector<Variable>& variables() const override { return program_.variables; }
   std::unique_ptr<Evaluator> evaluator() const override { return std::make_unique<Calls>(*this); }
   bool generates() const override { return generates_; }
+  // A solution that oscillates also fits the data roughly at a wrong period.
+  bool has_traps() const override {
+    return contains_op(*program_.density.program, [](Op op) { return op == Op::ode_flow; });
+  }
   double gradient_cost() const override { return count_operations(*gradient_.closure().program); }
 
   const Effects* effects() const override {

@@ -31,8 +31,7 @@ class UsageFinder {
     for (const auto& [slot, accesses] : accesses_) {
       if (locals_.contains(slot)) continue;
       found.mentioned.push_back(slot);
-      if (std::ranges::any_of(accesses, &Access::writes))
-        found.written.emplace_back(slot, use_of(accesses));
+      if (written_.contains(slot)) found.written.emplace_back(slot, use_of(accesses));
     }
     return found;
   }
@@ -74,7 +73,7 @@ class UsageFinder {
   bool may_change(const Expr& expr) const {
     if (expr.kind == Expr::Kind::variable) {
       if (locals_.contains(expr.slot)) return !inner_turns_.contains(expr.slot);
-      return std::ranges::any_of(accesses_.at(expr.slot), &Access::writes);
+      return written_.contains(expr.slot);
     }
     return std::ranges::any_of(expr.operands,
                                [&](const Expr& operand) { return may_change(operand); });
@@ -83,7 +82,9 @@ class UsageFinder {
   void note(const Access& access) {
     const Expr& variable = root_of(*access.expr);
     for (std::size_t leaf = 0; leaf < variable.type.leaves().size(); ++leaf) {
-      accesses_[variable.slot + static_cast<int>(leaf)].push_back(access);
+      const int slot = variable.slot + static_cast<int>(leaf);
+      accesses_[slot].push_back(access);
+      if (access.writes) written_.insert(slot);
     }
     for (std::size_t i = 1; i < access.expr->operands.size(); ++i) read(access.expr->operands[i]);
   }
@@ -113,6 +114,7 @@ class UsageFinder {
 
   const Stmt& loop_;
   std::map<int, std::vector<Access>> accesses_;
+  std::set<int> written_;
   std::set<int> locals_;
   std::set<int> inner_turns_;
   bool draws_ = false;
@@ -149,6 +151,15 @@ std::optional<Stmt> slice_of(const Stmt& stmt, std::set<int>& needed) {
   return kept;
 }
 
+bool is_loop(const Stmt& stmt) {
+  return stmt.kind == Stmt::Kind::for_range || stmt.kind == Stmt::Kind::while_loop;
+}
+
+void fill_in_usage(Stmt& stmt) {
+  if (is_loop(stmt)) stmt.usage = UsageFinder(stmt).usage();
+  for (Stmt& inner : stmt.body) fill_in_usage(inner);
+}
+
 std::optional<Stmt> counter_in(const Stmt& loop, int slot) {
   constexpr int most_rounds = 8;
   std::set<int> needed{slot};
@@ -159,28 +170,30 @@ std::optional<Stmt> counter_in(const Stmt& loop, int slot) {
     const LoopUsage usage = UsageFinder(*slice).usage();
     if (usage.draws || usage.written != std::vector{std::pair{slot, LoopUsage::Use::added_to}})
       break;
-    find_usage(*slice);
+    fill_in_usage(*slice);
     return slice;
   }
   return std::nullopt;
 }
 
+void find_counters(Stmt& stmt) {
+  for (Stmt& inner : stmt.body) find_counters(inner);
+  if (stmt.kind != Stmt::Kind::for_range) return;
+  const UsageFinder finder(stmt);
+  std::size_t tries = 0;
+  for (const auto& [slot, use] : stmt.usage.written) {
+    if (use == LoopUsage::Use::added_to || !finder.may_count(slot) || ++tries > most_counters)
+      continue;
+    if (std::optional<Stmt> counter = counter_in(stmt, slot))
+      stmt.counters.push_back(std::move(*counter));
+  }
+}
+
 }  // namespace
 
 void find_usage(Stmt& stmt) {
-  if (stmt.kind == Stmt::Kind::for_range || stmt.kind == Stmt::Kind::while_loop) {
-    const UsageFinder finder(stmt);
-    stmt.usage = finder.usage();
-    for (const auto& [slot, use] : stmt.usage.written) {
-      if (stmt.kind == Stmt::Kind::while_loop || use == LoopUsage::Use::added_to ||
-          !finder.may_count(slot))
-        continue;
-      if (std::optional<Stmt> counter = counter_in(stmt, slot))
-        stmt.usage.counters.push_back(std::move(*counter));
-      if (stmt.usage.counters.size() == most_counters) break;
-    }
-  }
-  for (Stmt& inner : stmt.body) find_usage(inner);
+  fill_in_usage(stmt);
+  find_counters(stmt);
 }
 
 }  // namespace tracery::detail::inline stan

@@ -210,7 +210,7 @@ bool Interpreter::run_at_once(Turns turns, bool is_known, std::string& cause) {
   if (!may_be_parallel && !may_scan) return false;
 
   const Snapshot before = snapshot();
-  for (const Stmt& counter : loop.usage.counters) count_ahead(turns, counter);
+  for (const Stmt& counter : loop.counters) count_ahead(turns, counter);
   std::map<int, Binding> counted;
   for (const auto& [slot, starts] : turns.counted) counted[slot] = (*frame_)[slot];
   std::optional<std::string> failure = "";

@@ -69,8 +69,6 @@ struct SizedType {
   std::vector<SizedType> members{};
 };
 
-struct Stmt;
-
 // What a loop does with the variables that are declared outside it, by slot.
 struct LoopUsage {
   enum class Use : std::uint8_t {
@@ -82,9 +80,6 @@ struct LoopUsage {
   std::vector<std::pair<int, Use>> written{};
   std::vector<int> mentioned{};
   bool draws = false;
-  // For each scalar that it reads and adds to, as it does a position in a ragged array: the same
-  // loop with only what that sum needs. Each writes just its scalar.
-  std::vector<Stmt> counters{};
 };
 
 struct Stmt {
@@ -121,6 +116,9 @@ struct Stmt {
   int slot = -1;    // of what it declares, or of a loop's variable
   int stop = -1;    // the slot of a flag that ends the loop
   LoopUsage usage{};
+  // For each scalar that a loop reads and adds to, as it does a position in a ragged array: the
+  // same loop with only what that sum needs. Each writes just its scalar.
+  std::vector<Stmt> counters{};
 };
 
 struct Argument {

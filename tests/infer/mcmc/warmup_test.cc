@@ -110,6 +110,21 @@ TEST(SecondStart, LeavesAModeOfNoWeightButNotOneThatMatters) {
   EXPECT_LT(chains_in_left_mode(-50, Adapt::automatic), 15);
 }
 
+TEST(SecondStart, IsFollowedByMoreWhereTheTargetHasTraps) {
+  // Three quarters of the starts lead to a mode of no weight.
+  struct Trapped : AnalyticTarget {
+    using AnalyticTarget::AnalyticTarget;
+    bool has_traps() const override { return true; }
+  };
+  const Trapped target(1, [](std::span<const double> x, std::span<double> gradient) {
+    const double z = (x[0] - 1) - std::copysign(100, x[0] - 1);
+    gradient[0] = -z;
+    return -z * z / 2 + (x[0] < 1 ? -30 : 0);
+  });
+  const Fit fit = nuts(target, {.chains = 100, .warmup = 350, .draws = 1});
+  EXPECT_LT(std::ranges::count_if(fit["x"].to_vector(), [](double x) { return x < 1; }), 6);
+}
+
 TEST(LowRankWarmup, ShortensTheTrajectoriesOfACorrelatedNormalAndReportsItsCovariance) {
   constexpr int dimension = 20;
   constexpr double variance = 1e-4;

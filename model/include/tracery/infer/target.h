@@ -52,6 +52,9 @@ class Target {
   // 1 and one outside it 4. Warm-up weighs the cost of a richer metric against it.
   virtual double gradient_cost() const { return 100 * static_cast<double>(dimension()); }
 
+  // Whether local modes of no weight are to be expected. A chain then compares many random starts.
+  virtual bool has_traps() const { return false; }
+
   // Says in words why the density or its gradient is not finite at a position.
   virtual std::string explain(std::span<const double> /*position*/) const {
     return "the log density or its gradient is not finite";
