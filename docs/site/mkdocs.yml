@@ -13,8 +13,9 @@ nav:
       - docs/tutorial.md
       - docs/building.md
       - docs/python.md
-      - docs/coming-from.md
+      - docs/stan.md
       - docs/cmdstan.md
+      - docs/coming-from.md
   - Guides:
       - docs/models.md
       - docs/arrays.md

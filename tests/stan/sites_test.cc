@@ -124,6 +124,31 @@ TEST(StanSites, AModeLeavesOutJacobians) {
   EXPECT_NEAR(optimize(model, {.jacobian = true})["s"].item(), 3, 1e-5);
 }
 
+TEST(StanDensities, AreFiniteAtTheEndsThatStanAllows) {
+  const auto model = stan(R"(
+    parameters { real<lower=0, upper=1> p; }
+    transformed parameters {
+      array[12] real ends = {
+        exponential_lpdf(0 | p), weibull_lpdf(0 | 1, 1 / p), gamma_lpdf(0 | 1, p),
+        pareto_lpdf(1 | 1, p), uniform_lpdf(0 | 0, 1 / p), categorical_lpmf(1 | [p, 1 - p, 0]'),
+        multinomial_lpmf({1, 0, 0} | [p, 1 - p, 0]'), poisson_lpmf(0 | 0 * p),
+        binomial_lpmf(0 | 4, 0 * p), binomial_lpmf(4 | 4, 1), binomial_lpmf(0 | 0, p),
+        bernoulli_lpmf(1 | 1)};
+    })");
+  EXPECT_TRUE(close(values_at(*compile_model(model), array({0.0})).slice(1, 13),
+                    concatenate({zeros({7}) + std::log(0.5), zeros({5})})));
+}
+
+TEST(StanFunctions, MixIntegersWithVectorsAndReturnFromLoops) {
+  const auto model = stan(R"(
+    functions { real first(vector x) { for (entry in x) return entry; } }
+    generated quantities {
+      vector[2] scaled = ldexp(6 / [2, 3]', {1, 2});
+      real head = first(scaled) + elt_divide(7, 2);
+    })");
+  EXPECT_TRUE(close(sites_at(model)["head"].value, 9.0));
+}
+
 TEST(StanRejections, GiveNoDensity) {
   const auto is_possible = [](const std::string& blocks, double a) {
     return std::isfinite(

@@ -18,6 +18,8 @@ bool always_leaves(const Stmt& stmt) {
       return std::ranges::any_of(stmt.body, always_leaves);
     case Kind::if_else:
       return stmt.body.size() == 2 && std::ranges::all_of(stmt.body, always_leaves);
+    case Kind::for_range:  // stanc takes it that there is a first turn
+      return always_leaves(stmt.body[0]);
     case Kind::while_loop:
       return stmt.operands[0].kind == Expr::Kind::integer && stmt.operands[0].number != 0;
     default:

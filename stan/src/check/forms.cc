@@ -81,7 +81,8 @@ std::optional<Match> match_form(const std::string& form, const std::vector<StanT
     match.promotions += *type == given[i] ? 0 : 1;
     match.parameters.push_back(*type);
   }
-  const std::optional<StanType> type = result_for(result, match.parameters);
+  const std::optional<StanType> type =
+      result_for(result, result == "each_real" ? given : match.parameters);
   if (!type) return std::nullopt;
   match.result = *type;
   return match;

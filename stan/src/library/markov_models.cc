@@ -1,7 +1,7 @@
-// Hidden Markov models, from the log likelihoods [state, time], the transitions and the first
-// state's probabilities.
+// Models whose hidden states are summed or integrated out. Those of hidden Markov models take the
+// log likelihoods [state, time], the transitions and the first state's probabilities.
 
-#include <tracery/distributions/discrete.h>
+#include <tracery/distributions/distributions.h>
 
 #include "core/control.h"
 #include "core/origin.h"
@@ -73,6 +73,41 @@ Array drawn_states(const Arguments& x) {
   return moveaxis(argmax(chosen), 0, -1) + 1;
 }
 
+// The Kalman filter on covariances. StateSpace takes their factors, which a singular one lacks.
+Array dynamic_linear_model(const Arguments& x) {
+  const auto given = [&](std::size_t i) { return x.context.single(x.values[i]); };
+  const Array series = matrix_transpose(given(0));
+  const Array observation = matrix_transpose(given(1));
+  const Array transition = given(2);
+  const Array noise = x.values[3].rank == 1 ? given(3) * eye(x.values[3].size()) : given(3);
+  const std::int64_t width = series.shape()[1];
+  const std::int64_t states = x.values[5].size();
+  const Shape square{states, states};
+  if (observation.shape() != Shape{width, states} || noise.shape() != Shape{width, width} ||
+      transition.shape() != square || x.values[4].shape() != square ||
+      x.values[6].shape() != square) {
+    fail(x.call.name, ": the sizes of the matrices do not suit ", width, " series and ", states,
+         " states");
+  }
+  const auto moved = [](const Array& map, const Array& covariance) {
+    return matmul(matmul(map, covariance), matrix_transpose(map));
+  };
+
+  Loop loop(series.shape()[0]);
+  const Array mean = matmul(transition, loop.carry(given(5)));
+  const Array covariance = moved(transition, loop.carry(given(6))) + given(4);
+  const Array lower = cholesky(moved(observation, covariance) + noise);
+  const Array gain = solve_triangular(lower, matmul(observation, covariance));
+  const Array surprise = squeeze(
+      solve_triangular(lower, expand_dims(loop.element(series) - matmul(observation, mean), -1)),
+      -1);
+  const Array after = covariance - matmul(matrix_transpose(gain), gain);
+  // Rounding that is not symmetric would grow from step to step.
+  return sum(loop.finish_scan(
+      Leaves{mean + matmul(surprise, gain), 0.5 * (after + matrix_transpose(after))},
+      Leaves{sum(Normal().log_prob(surprise) - log(diagonal(lower)))})[2]);
+}
+
 }  // namespace
 
 void add_markov_models(Library& table) {
@@ -86,6 +121,10 @@ void add_markov_models(Library& table) {
                                           0, -1);
                         }});
   table.emplace("hmm_latent_rng", Builtin{"matrix, matrix, vector -> int[]", drawn_states});
+  table.emplace("gaussian_dlm_obs_lpdf",
+                Builtin{"matrix, matrix, matrix, matrix, matrix, vector, matrix -> real; "
+                        "matrix, matrix, matrix, vector, matrix, vector, matrix -> real",
+                        dynamic_linear_model});
 }
 
 }  // namespace tracery::detail::inline stan

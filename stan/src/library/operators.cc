@@ -79,9 +79,8 @@ void add_operators(Library& table) {
       {"matrix, vector -> vector; row_vector, matrix -> row_vector; matrix, matrix -> matrix",
        [](const Arguments& x) { return product(x.values[0], x.values[1]); }});
 
-  add({"/", "divide"},
-      elementwise("real, real -> real; dense, real -> =0", [](Scalars x) { return x[0] / x[1]; }));
-  add({"/", "divide", "%/%", "./"}, {"int, int -> int", quotient});
+  add({"/", "divide"}, elementwise(with_scalar, [](Scalars x) { return x[0] / x[1]; }));
+  add({"/", "divide", "%/%", "./", "elt_divide"}, {"int, int -> int", quotient});
   add({"%", "modulus"},
       {"int, int -> int", [](const Arguments& x) { return x[0] - quotient(x) * x[1]; }});
   add({"\\", "mdivide_left", "mdivide_left_spd"},

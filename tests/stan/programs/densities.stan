@@ -52,7 +52,7 @@ transformed parameters {
     neg_binomial_2_log_glm_lpmf(n | x, mu, beta, s), binomial_logit_glm_lpmf(n | 7, x, mu, beta),
     ordered_logistic_glm_lpmf(kinds | x, beta, cuts),
     categorical_logit_glm_lpmf(kinds | x, y, beta * y'), poisson_lpmf(n[1 : 0] | s)};
-  array[15] real multivariate = {
+  array[17] real multivariate = {
     dirichlet_lpdf(shares | y), multi_normal_lpdf(y | shares, cov),
     multi_normal_lpdf({y, 2 * y} | shares, cov), multi_normal_cholesky_lpdf(y' | {shares, y}, low),
     multi_normal_prec_lpdf(y | shares, cov), multi_student_t_lpdf(y | a, shares, cov),
@@ -60,7 +60,9 @@ transformed parameters {
     lkj_corr_lpdf(tcrossprod(low) | a), wishart_lpdf(cov | a, tcrossprod(low)),
     inv_wishart_lpdf(cov | a, tcrossprod(low)), wishart_cholesky_lpdf(cholesky_decompose(cov) | a, low),
     inv_wishart_cholesky_lpdf(cholesky_decompose(cov) | a, low), multi_gp_lpdf(x' | cov, exp(beta)),
-    multi_gp_cholesky_lpdf(x' | low, exp(beta))};
+    multi_gp_cholesky_lpdf(x' | low, exp(beta)),
+    gaussian_dlm_obs_lpdf(x' | x, cov / 4, exp(beta), diag_matrix([s, 0, p]'), y, cov),
+    gaussian_dlm_obs_lpdf(x | low, cov / 4, cov, tcrossprod(low), y, s * cov)};
 }
 model {
   target += mix(continuous) + mix(tails) + mix(discrete) + mix(multivariate);
