@@ -115,7 +115,7 @@ void Unconstrainer::follow_order_of(const Trace& sites) {
   for (const Site& site : sites) places.emplace(site.name, places.size());
   std::vector<ValueId> order(latents.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](ValueId i) { return places[latents[i].name]; });
+  std::ranges::sort(order, {}, [&](ValueId i) { return places[latents[i].name]; });
   latents = pick(latents, order);
   points = pick(points, order);
 }

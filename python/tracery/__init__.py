@@ -1,4 +1,4 @@
-"""Fits NumPyro, Stan and C++ models, and saved programs, with Tracery. Results are ArviZ's trees."""
+"""Fits NumPyro, Stan and C++ models, and saved programs. Results are ArviZ's trees."""
 
 from ._errors import FitWarning, ModelError
 from ._library import version as _version

@@ -105,8 +105,8 @@ def sample(
     """Samples the posterior with NUTS.
 
     `model` is a NumPyro function, or the path of a Stan program, a saved program or a C++ model's
-    shared object. `data` is a dict, a pandas table or the path of a file. Ctrl-C returns the draws so
-    far.
+    shared object. `data` is a dict, a pandas table or the path of a file. Ctrl-C returns the draws
+    so far.
     """
     return _fit("nuts", locals())
 

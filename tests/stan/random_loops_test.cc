@@ -39,7 +39,7 @@ class ProgramWriter {
 
   // Turns run from 2 to side - 1 at most, so a step of one stays in range.
   std::string index() {
-    const std::string number = turn();
+    std::string number = turn();
     switch (below(10)) {
       case 0:
         return number + " - 1";

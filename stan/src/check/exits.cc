@@ -20,11 +20,12 @@ class ExitRewriter {
     rewrite(body, true);
     if (levels_[0].goes_on >= 0) declare_before(body, levels_[0].goes_on);
     if (function_ == nullptr || function_->result.base == Base::nothing) return;
+    const Span span = body.span;
     Stmt result{.kind = Stmt::Kind::declaration,
-                .span = body.span,
+                .span = span,
                 .type = function_->result,
                 .slot = function_->result_slot};
-    body = make_stmt(Stmt::Kind::block, body.span, {}, list_of(std::move(result), std::move(body)));
+    body = make_stmt(Stmt::Kind::block, span, {}, list_of(std::move(result), std::move(body)));
   }
 
  private:

@@ -141,7 +141,7 @@ Transform with_triangle_by_rows(std::int64_t side) {
 // A square factor, and then the free rows below it.
 Transform onto_tall_factor(const Shape& shape) {
   const std::int64_t side = shape[1];
-  const Transform top = with_diagonal_last(side).then(transforms::lower_cholesky());
+  Transform top = with_diagonal_last(side).then(transforms::lower_cholesky());
   if (shape[0] == side) return top;
   const std::int64_t triangle = side * (side + 1) / 2;
   const Shape rest{shape[0] - side, side};

@@ -57,7 +57,7 @@ Value Interpreter::solve(const Expr& call) {
   }
 
   for (Value& value : given) value.array = single(value);
-  const auto apply = [&](std::vector<Value> first, std::size_t further) {
+  const auto apply = [&](const std::vector<Value>& first, std::size_t further) {
     return apply_alone(function, joined(first, std::span(given).subspan(further)));
   };
   const Array& start = given[0].array;

@@ -82,7 +82,7 @@ SourceError::SourceError(const Span& span, const std::string& message)
 
 std::string suggestion(std::string_view word, const std::vector<std::string>& names) {
   constexpr std::size_t longest_compared = 64;
-  std::size_t least = word.size() < 6 ? 2 : 3;
+  std::size_t least = word.size() < 5 ? 2 : 3;
   std::string found;
   for (const std::string& name : names) {
     if (std::max(word.size(), name.size()) > longest_compared || name.starts_with('#')) continue;
