@@ -267,6 +267,11 @@ TEST(StanData, MayChangeBetweenRuns) {
     EXPECT_EQ(log_density([&] { model({{"y", y}}); }, {}).item(), y);
 }
 
+TEST(StanSyntax, MayBePastedFromAWebPage) {
+  EXPECT_TRUE(
+      close(sites_at(stan("generated quantities {\r\n\u00A0real\u00A0a = 2; }"))["a"].value, 2.0));
+}
+
 TEST(StanSyntax, OfBeforeVersion233StillRuns) {
   const auto model = stan(
       "\xEF\xBB\xBF"

@@ -57,6 +57,8 @@ void Reader::skip_spaces() {
       if (!tree_.whole_text.ends_with('\n')) tree_.whole_text += '\n';  // it may end in a comment
     } else if (absl::ascii_isspace(words[0])) {
       take(1);
+    } else if (words.starts_with("\u00A0")) {  // a no-break space, as pasted from a web page
+      take(2);
     } else if (words.starts_with("#include")) {
       include();
     } else if (words.starts_with("//") || words[0] == '#') {
