@@ -14,7 +14,7 @@ from tracery import _library, _models
 def by_tracery(model, position):
     value, gradient = ctypes.c_double(), np.empty(position.size)
     at, slope = (ctypes.c_void_p(array.ctypes.data) for array in (position, gradient))
-    loaded = _models.load(model, None, [])
+    loaded = _models.load(model, None, 0, [])
     _library.call("log_density", loaded, ctypes.c_bool(True), at, ctypes.byref(value), slope)
     return value.value, gradient
 
