@@ -231,7 +231,9 @@ class Printer {
 
   void print_call(const Statement& call) {
     if (call.op == Op::external)
-      fail("a model that has an ExternalOp, or rows on other ranks, cannot be exported");
+      fail(
+          "a model that has an ExternalOp, Stan's print or fatal_error, or rows on other ranks, "
+          "cannot be exported");
     const auto [batch, rows, inner, columns] = call.plan.sizes;
     const bool wraps =
         call.op == Op::cumsum && program_.buffers[call.arrays[0].first].dtype != DType::f64;

@@ -52,7 +52,9 @@ class Writer {
  private:
   void write(const Equation& equation, proto::SavedEquation& out) {
     if (equation.op == Op::external)
-      throw Error("a model that has an ExternalOp, or rows on other ranks, cannot be saved");
+      throw Error(
+          "a model that has an ExternalOp, Stan's print or fatal_error, or rows on other ranks, "
+          "cannot be saved");
     const OpInfo& op = info(equation.op);
     out.set_op(std::string(op.name));
     const std::vector<Parameter> names = parameters_in(op.operands);
