@@ -133,6 +133,7 @@ def test_coords_and_dims_name_the_axes_and_a_wrong_one_loses_nothing(groups):
 
 def test_ctrl_c_from_another_thread_keeps_the_draws(groups, capsys, monkeypatch):
     """That thread runs only if the GIL is free. It waits for the bar to show draws."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     sampling = threading.Event()
     write = sys.stderr.write
 
