@@ -1,5 +1,6 @@
 #include "cmdstan/parts.h"
 
+#include <absl/strings/str_split.h>
 #include <filesystem>
 #include <map>
 #include <ostream>
@@ -65,10 +66,14 @@ void refuse(const std::string& name, const std::string& reason) {
   throw Error(name + " is not supported by Tracery: " + reason);
 }
 
-Words split_at_commas(const std::string& list) {
-  Words pieces(1);
-  for (const char c : list) c == ',' ? void(pieces.emplace_back()) : pieces.back().push_back(c);
-  return pieces;
+Words split_at_commas(const std::string& list) { return absl::StrSplit(list, ','); }
+
+std::string option_value(const char* program, const Words& words, std::size_t& place) {
+  const std::string& word = words[place];
+  if (const std::size_t sign = word.find('='); sign != word.npos) return word.substr(sign + 1);
+  if (++place == words.size())
+    throw Error(detail::text("the ", program, " option ", word, " needs a value"));
+  return words[place];
 }
 
 }  // namespace tracery::cli::cmdstan

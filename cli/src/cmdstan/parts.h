@@ -46,4 +46,7 @@ void run_diagnose(const Words& words, const Console& console);
 // Every piece between the commas.
 Words split_at_commas(const std::string& list);
 
+// What follows the option's "=", or else the next word, to which `place` then moves.
+std::string option_value(const char* program, const Words& words, std::size_t& place);
+
 }  // namespace tracery::cli::cmdstan

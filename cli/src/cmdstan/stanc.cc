@@ -57,11 +57,7 @@ StancArguments stanc_arguments(const Words& words) {
     const std::string& word = words[i];
     const std::string name = word.substr(0, word.find('='));
     const auto is = [&](auto... names) { return ((name == names) || ...); };
-    const auto value = [&] {
-      if (name != word) return word.substr(name.size() + 1);
-      if (++i == words.size()) throw Error("the stanc option " + name + " needs a value");
-      return words[i];
-    };
+    const auto value = [&] { return option_value("stanc", words, i); };
     if (!word.starts_with('-')) {
       arguments.files.push_back(word);
     } else if (is("--include-paths", "-I")) {

@@ -38,11 +38,7 @@ StansummaryArguments stansummary_arguments(const Words& words) {
   for (std::size_t i = 0; i < words.size(); ++i) {
     const std::string& word = words[i];
     const std::string name = word.substr(0, word.find('='));
-    const auto value = [&] {
-      if (name != word) return word.substr(name.size() + 1);
-      if (++i == words.size()) throw Error("the stansummary option " + name + " needs a value");
-      return words[i];
-    };
+    const auto value = [&] { return option_value("stansummary", words, i); };
     if (!word.starts_with('-')) {
       arguments.files.push_back(word);
     } else if (name == "-s" || name == "--sig_figs") {

@@ -1,8 +1,10 @@
 // Calls that take a function. Each becomes one of a few kinds, with its controls in one order:
 //
-//   ode       start, first time, times, rtol, atol, most steps, then the function's further
-//   arguments root      guess, then likewise integral  lower, upper, rtol, then likewise sum the
-//   terms, then likewise map_rect  as written
+//   ode       start, first time, times, rtol, atol, most steps, then the function's own arguments
+//   root      guess, then likewise
+//   integral  lower, upper, rtol, then likewise
+//   sum       the terms, then likewise
+//   map_rect  as written
 
 #include <absl/strings/str_join.h>
 
